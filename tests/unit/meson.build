@@ -5,6 +5,7 @@ foreach area : [
   'code',
   'flow',
   'image',
+  'titles',
   'runs',
   'blame',
   'locks',

@@ -19,6 +19,7 @@ lib_sources += files(
   'repair.c',
   'source_counts.c',
   'text.c',
+  'title.c',
   'totals.c',
   'words.c',
   'wrap.c',

@@ -30,6 +30,7 @@ typedef struct {
     Profile *profile;
     const char *kind; /* "opreport -l" */
     uint64_t line;
+    uint64_t end; /* the number of the line after it */
     unsigned quotes;
     bool is_doubtful; /* it may be prose */
     uint64_t rows;

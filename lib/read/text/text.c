@@ -1,10 +1,14 @@
 /* Finds the passages of a text, and picks the one that the user means. */
 #include "base/text.h"
+#include "base/file.h"
 #include "read/format.h"
 #include "read/text/preamble.h"
+#include "read/text/tables.h"
+#include "read/text/title.h"
 #include "read/text/wrap.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 enum {
     MOST_PASSAGES = 1000,
@@ -81,6 +85,7 @@ static void read_passage(Scan *scan, const TextFormat *format, Start start)
     passage_finish(passage);
 
     const Line *next = lines_peek(passage->lines, 0);
+    passage->end = next ? next->number : UINT64_MAX;
     if (next && next->number == passage->line)
         skip_other_line(scan, next);
     if (passage->error)
@@ -231,29 +236,47 @@ static Passage *choose_passage(Scan *scan, GError **error)
     return NULL;
 }
 
+static void scan_clear(Scan *scan)
+{
+    g_clear_error(&scan->refusal);
+    g_array_unref(scan->strays);
+    g_ptr_array_unref(scan->passages);
+    preamble_free(scan->setting.preamble);
+    lines_free(scan->setting.lines);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
+
+/* Reads every table of the text. The scan must be cleared even if that fails. */
+static bool scan_text(Scan *scan, const Input *input, const ReadRequest *request, TimeSpan time,
+                      GError **error)
+{
+    *scan = (Scan){
+        .input = input,
+        .request = request,
+        .setting = {.lines = lines_from_file(input->fd, input->size),
+                    .preamble = preamble_new(),
+                    .start_at = any_start_at,
+                    .time = time},
+        .passages = g_ptr_array_new_with_free_func((GDestroyNotify)passage_free),
+        .strays = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+    };
+    if (!find_passages(scan, error))
+        return false;
+    drop_doubtful(scan);
+    drop_copies(scan->passages);
+    return true;
+}
+
 static Passage *read_chosen(const Input *input, const ReadRequest *request, TimeSpan time,
                             GError **error)
 {
-    g_autoptr(Lines) lines = lines_from_file(input->fd, input->size);
-    g_autoptr(Preamble) preamble = preamble_new();
-    g_autoptr(GPtrArray) passages = g_ptr_array_new_with_free_func((GDestroyNotify)passage_free);
-    g_autoptr(GArray) strays = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    Scan scan = {
-        .input = input,
-        .request = request,
-        .setting = {.lines = lines, .preamble = preamble, .start_at = any_start_at, .time = time},
-        .passages = passages,
-        .strays = strays,
-    };
-    g_autoptr(Passage) passage = NULL;
-    if (find_passages(&scan, error)) {
-        drop_doubtful(&scan);
-        drop_copies(passages);
-        passage = choose_passage(&scan, error);
-    }
+    g_auto(Scan) scan;
+    if (!scan_text(&scan, input, request, time, error))
+        return NULL;
+    g_autoptr(Passage) passage = choose_passage(&scan, error);
     if (passage && scan.refusal)
         diagnose(passage->profile->diagnostics, SEVERITY_WARNING, "%s", scan.refusal->message);
-    g_clear_error(&scan.refusal);
     if (!passage || !passage->error)
         return g_steal_pointer(&passage);
     g_propagate_error(error, g_steal_pointer(&passage->error));
@@ -300,3 +323,32 @@ static bool recognises_text(Cursor head)
 }
 
 const InputFormat text_format = {.recognises = recognises_text, .read = read_text};
+
+static bool is_text_file(int fd)
+{
+    uint8_t head[4096];
+    ssize_t size = file_read_at(fd, head, sizeof head, 0);
+    return size > 0 && lines_look_like_text(head, size);
+}
+
+char **text_table_titles(const char *path)
+{
+    auto_fd int fd = file_open_regular(path, NULL);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0 || !is_text_file(fd) || read_is_binary_profile(path))
+        return NULL;
+    Input input = {.name = path, .path = path, .fd = fd, .size = status.st_size};
+    ReadRequest request = {0};
+    g_auto(Scan) scan;
+    if (!scan_text(&scan, &input, &request, (TimeSpan){0, UINT64_MAX}, NULL))
+        return NULL;
+    g_autoptr(Lines) lines = lines_from_file(fd, input.size);
+    char **titles = g_new0(char *, scan.passages->len + 1);
+    uint64_t previous_end = 0;
+    for (guint i = 0; i < scan.passages->len; i++) {
+        const Passage *passage = scan.passages->pdata[i];
+        titles[i] = title_take(lines, previous_end, passage->line);
+        previous_end = passage->end;
+    }
+    return titles;
+}
