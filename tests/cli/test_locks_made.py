@@ -98,8 +98,17 @@ def test_a_wait_without_an_end_is_counted_and_left_out(sleepers, tmp_path):
     sleepers.switch(True, tid=102, time=8 * SECOND)
     done = hotlock("report", sleepers.save(tmp_path / "perf.data"), "--by", "tid", "--event",
                    "wait", "--format", "tsv")
-    assert total(parse_tsv(done.stdout), "tid", "period") == {"101": 4 * SECOND}
+    assert total(parse_tsv(done.stdout), "tid", "period") == {"101": 4 * SECOND, "102": SECOND}
     assert "1 of 4 waits are left out" in done.stderr
+
+
+def test_a_lost_sample_does_not_end_the_waits_that_are_open(sleepers, tmp_path):
+    sleepers.lost(1)
+    sleepers.switch(True, tid=103, time=2 * SECOND)
+    sleepers.sample(0x1000, tid=103, time=4 * SECOND)  # so its wake-up was among the lost
+    path = sleepers.save(tmp_path / "perf.data")
+    assert waits(path) == {"101": 4 * SECOND, "102": 2 * SECOND}
+    assert "1 thread was never seen to wake" in hotlock("report", path).stderr
 
 
 class Server:

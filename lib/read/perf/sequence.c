@@ -43,6 +43,12 @@ void sequence_add(Sequence *sequence, const Step *step)
     sequence->latest = MAX(sequence->latest, step->time);
 }
 
+void sequence_note_running(Sequence *sequence, int32_t tid, uint64_t time)
+{
+    if (sequence->waits)
+        waits_note_running(sequence->waits, tid, time);
+}
+
 /* Counts a thread's waiting samples; those with the cookie of `arrived` get its frames. */
 static void release_samples(Sequence *sequence, ThreadState *thread, const Step *arrived)
 {

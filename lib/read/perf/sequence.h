@@ -12,5 +12,6 @@ Sequence *sequence_new(Profile *profile, StackReader *stacks, const WaitPlan *wa
 void sequence_free(Sequence *sequence);
 
 void sequence_add(Sequence *sequence, const Step *step);
+void sequence_note_running(Sequence *sequence, int32_t tid, uint64_t time);
 void sequence_end_round(Sequence *sequence);
 void sequence_finish(Sequence *sequence);

@@ -244,6 +244,8 @@ static void count_with_tail(Tally *tally, Record *record, const Task *task, cons
         count.key.access = access_of_sample(tally->accesses, task, sample, &tail, &count.key);
     if (is_leaving)
         queue_leaving(tally, sample, &tail, count);
+    else
+        sequence_note_running(tally->sequence, sample->tid, sample->time);
     count.amount.weight = tail.weight;
     if (sample->attr->fields & HAS_READ)
         add_counters(tally, sample, &tail, count);

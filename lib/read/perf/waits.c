@@ -2,12 +2,16 @@
 
 #include "base/text.h"
 
-enum { SOFTWARE_CONTEXT_SWITCHES = 3 };
+enum {
+    SOFTWARE_CONTEXT_SWITCHES = 3,
+    LONGEST_SWITCH = 1000000, /* nanoseconds: a sample this soon after one may be part of it */
+};
 
 typedef struct {
     int64_t tid;
     enum { THREAD_RUNNING, THREAD_LEAVING, THREAD_OUT, THREAD_GONE } state;
-    Step wait; /* from when it began to leave */
+    Step wait;             /* from when it began to leave */
+    uint64_t last_sampled; /* on a CPU; only noted where records were lost */
 } Waiter;
 
 struct Waits {
@@ -16,7 +20,8 @@ struct Waits {
     Interner waiters;
     uint32_t next_unfinished;
     uint64_t begun;
-    uint64_t unended; /* their thread was seen to leave again, but not to come back */
+    uint64_t unfinished; /* counted up to the end of the recording */
+    uint64_t unended;    /* their thread was seen to leave again, but not to come back */
     EventId event;
 };
 
@@ -140,19 +145,37 @@ bool waits_take(Waits *waits, const Step *step, Step *wait)
     if (step->kind != STEP_LEAVING)
         begin_wait(waits, waiter, step);
     else if (waiter->state != THREAD_LEAVING || !waiter->wait.sample.key.stack)
-        *waiter = (Waiter){waiter->tid, THREAD_LEAVING, *step};
+        *waiter = (Waiter){waiter->tid, THREAD_LEAVING, *step, waiter->last_sampled};
     return false;
 }
 
+void waits_note_running(Waits *waits, int32_t tid, uint64_t time)
+{
+    if (!waits->profile->lost.samples)
+        return;
+    Waiter *waiter = interner_get(&waits->waiters, &(int64_t){tid}, sizeof(int64_t));
+    waiter->last_sampled = MAX(waiter->last_sampled, time);
+}
+
+/*
+ * A thread whose wake-up was lost would have been seen again, in a sample or in its next switch.
+ * But the tracepoint of one process never shows wake-ups, and then nothing is known.
+ */
 bool waits_take_unfinished(Waits *waits, Step *wait)
 {
-    /* Where wake-ups go missing, a thread that is not seen again need not be asleep. */
-    if (waits->unended || waits->profile->lost.samples)
+    if (waits->plan->source == WAITS_FROM_TRACEPOINT &&
+        waits->unended > waits->profile->lost.samples)
         return false;
-    while (waits->next_unfinished < waits->waiters.count)
-        if (end_wait(waits, interner_item(&waits->waiters, waits->next_unfinished++),
-                     waits->plan->end, wait))
+    while (waits->next_unfinished < waits->waiters.count) {
+        const Waiter *waiter = interner_item(&waits->waiters, waits->next_unfinished++);
+        if (waiter->state == THREAD_OUT &&
+            waiter->last_sampled > waiter->wait.time + LONGEST_SWITCH) {
+            waits->unended++;
+        } else if (end_wait(waits, waiter, waits->plan->end, wait)) {
+            waits->unfinished++;
             return true;
+        }
+    }
     return false;
 }
 
@@ -164,4 +187,10 @@ void waits_report(const Waits *waits)
                  waits->profile->origin.name, text_grouped(waits->unended).text,
                  text_grouped(waits->begun).text,
                  waits->plan->source == WAITS_FROM_TRACEPOINT ? "; add --switch-events" : "");
+    if (waits->unfinished && waits->profile->lost.samples)
+        diagnose(waits->profile->diagnostics, SEVERITY_WARNING,
+                 "%s: %s thread%s never seen to wake, and count%s as asleep to the end, although "
+                 "records were lost",
+                 waits->profile->origin.name, text_grouped(waits->unfinished).text,
+                 waits->unfinished == 1 ? " was" : "s were", waits->unfinished == 1 ? "s" : "");
 }

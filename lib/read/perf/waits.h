@@ -60,6 +60,9 @@ void waits_free(Waits *waits);
 /* Takes steps in order of time. True if this one ends a wait, which is then a STEP_SAMPLE. */
 bool waits_take(Waits *waits, const Step *step, Step *wait);
 
+/* For each sample of a thread on a CPU, in any order. */
+void waits_note_running(Waits *waits, int32_t tid, uint64_t time);
+
 /* Gives the waits that outlast the recording, one at each call. */
 bool waits_take_unfinished(Waits *waits, Step *wait);
 
