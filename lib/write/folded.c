@@ -115,7 +115,8 @@ static bool write_folded(const Result *result, G_GNUC_UNUSED const Style *style,
                               "--format pprof or tsv can hold those");
     /* How often a thread slept says little, so waits are in microseconds. */
     bool is_wait = event_has_unit(&stacks, event, "wait");
-    g_autoptr(GArray) lines = sorted_lines(&stacks, is_wait ? LEAF_PERIOD : LEAF_SAMPLES);
+    bool by_period = is_wait || whole_at(stacks.events, event, EVENT_UNEVEN);
+    g_autoptr(GArray) lines = sorted_lines(&stacks, by_period ? LEAF_PERIOD : LEAF_SAMPLES);
     write_lines(lines, is_wait ? 1000 : 1, stream);
     return true;
 }

@@ -3,7 +3,7 @@
  * row of another table holds that row's index.
  *
  * WANT_STACKS:
- *   events     event, unit, samples, period, nanoseconds: the totals that percentages refer to
+ *   events     event, unit, samples, period, nanoseconds, uneven: what percentages refer to
  *   frames     symbol, image, kind, outer; with WANT_LINES path, build_id, address, file and line
  *   calls      caller, frame: a tree, in which a call comes after its caller
  *   leaves     event, call, samples, period, and a column for each key; in order of event
@@ -26,6 +26,7 @@ enum {
     EVENT_SAMPLES,
     EVENT_PERIOD,
     EVENT_DURATION, /* of the recording */
+    EVENT_UNEVEN,   /* one if samples differ in their periods */
 };
 enum {
     FRAME_SYMBOL,

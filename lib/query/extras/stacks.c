@@ -188,6 +188,21 @@ static const char *unit_of(const Event *event)
     return event->kind == EVENT_WAIT ? "wait" : event->in_nanoseconds ? "nanoseconds" : "count";
 }
 
+static bool has_uneven_periods(const Profile *profile, EventId event)
+{
+    double usual = NAN;
+    for (uint32_t i = 0; i < profile->counts.count; i++) {
+        const Count *count = profile_count(profile, i);
+        if (count->key.event != event)
+            continue;
+        double period = (double)count->amount.period / (double)count->amount.samples;
+        if (islessgreater(period, usual))
+            return true;
+        usual = isnan(period) ? usual : period;
+    }
+    return false;
+}
+
 static void tabulate_events(Result *result, const Stacker *stacker, const Amount *totals)
 {
     static const Column columns[] = {
@@ -196,6 +211,7 @@ static void tabulate_events(Result *result, const Stacker *stacker, const Amount
         {"samples", .type = COLUMN_COUNT},
         {"period", .type = COLUMN_COUNT},
         {"nanoseconds", .type = COLUMN_COUNT},
+        {"uneven", .type = COLUMN_COUNT},
     };
     const Profile *profile = stacker->analysis->profile;
     Table *table = result_add_table(result, "events", FOR_MACHINES);
@@ -208,6 +224,7 @@ static void tabulate_events(Result *result, const Stacker *stacker, const Amount
         table_set_whole(table, "samples", totals[id].samples);
         table_set_whole(table, "period", totals[id].period);
         table_set_whole(table, "nanoseconds", profile->origin.duration);
+        table_set_whole(table, "uneven", has_uneven_periods(profile, id));
         double elided = percent_of((double)event->elided_period, (double)totals[id].period);
         if (elided > 0 && extras_replace_view(stacker->query))
             diagnose(result->diagnostics, SEVERITY_WARNING,
