@@ -6,7 +6,7 @@ import pytest
 
 from support.tools import BUILD, ROOT, record, run
 
-pytestmark = pytest.mark.contends
+pytestmark = pytest.mark.alone
 
 
 def demo(folder, status=0, **variables):

@@ -6,8 +6,6 @@ import pytest
 
 from support.tools import BUILD, PROGRAMS, ROOT, compile_program, need, run
 
-pytestmark = pytest.mark.contends
-
 SOURCE = ROOT / "samples" / "lockbench"
 VARIANTS = ["base", "partitions1", "partitions128", "spinlock", "spinning", "split", "dense",
             "stride64", "stride128", "stride4096"]
@@ -38,11 +36,15 @@ def test_no_two_variants_have_the_same_code():
     assert len({code(variant) for variant in VARIANTS}) == len(VARIANTS)
 
 
-def test_a_lock_that_excludes_nobody_breaks_an_invariant(tmp_path):
+@pytest.mark.parametrize("fault, work", [
+    ("STAYS_TAKEN", ("-c", 1, "-t", 10)),
+    pytest.param("EXCLUDES_NOBODY", ("-c", 4, "-T", 60),
+                 marks=[pytest.mark.alone, pytest.mark.full])])
+def test_a_broken_lock_breaks_an_invariant(tmp_path, fault, work):
     sources = [SOURCE / name for name in ("main.c", "server.c", "system.c")]
-    broken = compile_program(tmp_path / "broken", "-D_GNU_SOURCE", "-pthread", *sources,
-                             PROGRAMS / "no_lock.c")
-    done = run(broken, "-c", 4, "-T", 60, "-s", 1, status=1)
+    broken = compile_program(tmp_path / "broken", "-D_GNU_SOURCE", f"-D{fault}", "-pthread",
+                             *sources, PROGRAMS / "no_lock.c")
+    done = run(broken, *work, "-s", 1, status=1)
     assert "broken invariant" in done.stderr
     assert "tps" not in done.stdout
 

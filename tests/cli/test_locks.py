@@ -1,4 +1,7 @@
-"""Locks, waits and cache lines, on real recordings of programs whose answers are known."""
+"""Locks, waits and cache lines, on real recordings of programs whose answers are known.
+
+Where samples fall depends on the machine. test_locks_simulated.py has the same cases without that.
+"""
 
 import json
 
@@ -7,7 +10,7 @@ import pytest
 from support.postgres import Postgres
 from support.tools import BUILD, PROGRAMS, ROOT, compile_program, hotlock, record, table, total
 
-pytestmark = pytest.mark.contends
+pytestmark = [pytest.mark.alone, pytest.mark.full]
 
 REGISTERS = ("-F", 10000, "--user-regs")
 SWITCHES = ("-e", "context-switches/period=1/", "--switch-events", "--user-regs")
@@ -120,9 +123,9 @@ def test_diff_matches_one_partition_with_128(tmp_path):
     assert one == 1 and 8 < many <= 128
     row, = (row for row in table("diff", *paths, "--by", "lock") if row["lock"] == label)
     assert float(row["base"]) > 0 and float(row["value"]) > 0
+    assert (row["base_locks"], row["locks"]) == ("1", str(many))
 
 
-@pytest.mark.full
 def test_postgresqls_locks_by_name(tmp_path):
     script, names = ROOT / "samples/postgres/lock-names", tmp_path / "names"
     with Postgres() as server:

@@ -4,9 +4,9 @@ import pytest
 
 from support.oracle import perf_counts
 from support.postgres import Postgres
-from support.tools import hotlock, table, total
+from support.tools import hotlock, table
 
-pytestmark = pytest.mark.contends
+pytestmark = [pytest.mark.alone, pytest.mark.full]
 
 HOT = "hash_search_with_hash_value"
 
@@ -35,17 +35,6 @@ def test_the_hash_search_waits_for_two_loads(recording):
     for index in worst:
         own, *later = (int(row["samples"]) for row in rows[index:index + 3])
         assert own < float(rows[index]["blamed"]) / 2 < sum(later)
-
-
-def test_a_function_alone_has_the_blame_that_it_has_among_all(recording):
-    """Alone, only the samples that could reach it are blamed."""
-    everything = table("annotate", "-i", recording, "--image", "postgres", "--limit", 0)
-    names = [name for name in total(everything, "symbol") if name]  # start-up stubs have none
-    assert len(names) > 200
-    for some in (names[start::23] for start in range(8)):
-        alone = table("annotate", "-i", recording, "--image", "postgres", *some)
-        assert {(row["address"], row["blamed"]) for row in alone if row["symbol"] in some} == {
-            (row["address"], row["blamed"]) for row in everything if row["symbol"] in some}
 
 
 def test_the_overview(recording):

@@ -14,5 +14,9 @@ void lock_release(Lock *lock, LockMode mode, const Waiter *self)
 bool lock_is_idle(const Lock *lock)
 {
     (void)lock;
+#ifdef STAYS_TAKEN
+    return false;
+#else
     return true;
+#endif
 }

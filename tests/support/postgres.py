@@ -8,13 +8,18 @@ from pathlib import Path
 from support.tools import missing, record, run
 
 
+def postgres_tools():
+    """PGBIN names a build's bin directory; the default is the system's."""
+    installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/pgbench"))
+    return Path(os.environ.get("PGBIN") or (installed and installed[-1].parent)
+                or missing("PostgreSQL is not installed"))
+
+
 class Postgres:
-    """A context manager. PGBIN names a build's bin directory; the default is the system's."""
+    """A context manager."""
 
     def __init__(self, tools=None):
-        installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/pgbench"))
-        self.tools = (tools or os.environ.get("PGBIN") or (installed and installed[-1].parent)
-                      or missing("PostgreSQL is not installed"))
+        self.tools = tools or postgres_tools()
         self.home = Path(tempfile.mkdtemp())
         self.user = ""
         if os.geteuid() == 0:
