@@ -73,6 +73,8 @@ HL_API void hl_result_free(hl_result *result);
 HL_API const char *hl_result_warning(const hl_result *result, size_t index);
 /* Whether a "fail-if" threshold was crossed. */
 HL_API bool hl_result_crossed_threshold(const hl_result *result);
+/* Why the runs can show neither that it was crossed nor that it was not; NULL if they can. */
+HL_API const char *hl_result_undecided(const hl_result *result);
 /* The tables in turn, as --format json has them; NULL after the last. tsv writes the first. */
 HL_API const hl_table *hl_result_table(const hl_result *result, size_t index);
 

@@ -204,6 +204,11 @@ int cli_show(Cli *cli, hl_result *result, hl_error *error)
     int status = !result || !write_out(cli, result, &error) ? cli_fail(cli, error)
                  : hl_result_crossed_threshold(result)      ? STATUS_THRESHOLD
                                                             : STATUS_DONE;
+    if (status == STATUS_DONE && hl_result_undecided(result)) {
+        fflush(stdout);
+        fprintf(stderr, "%s: %s\n", cli->command->name, hl_result_undecided(result));
+        status = STATUS_FAILED;
+    }
     hl_result_free(result);
     return status;
 }

@@ -46,6 +46,7 @@ const Flag output_flags[] = {
     {"output", 'o', "FILE", "Write to FILE"},
     {"limit", 0, "N", "Show N rows; 0 is all"},
     {"width", 0, "N", "Fit N columns, in ASCII; 72 suits mail"},
+    {"no-source", 0, NULL, "Leave out all source text"},
     {"no-pager", 0, NULL, "Never start a pager"},
     {"stdio", .option = "no-pager"},
     {NULL},

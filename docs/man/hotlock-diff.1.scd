@@ -10,7 +10,7 @@ hotlock-diff - compare profiles and throughput across variants, allowing for noi
 
 *hotlock-diff* [_option_...] _sweep-directory_
 
-*hotlock-diff* [_option_...] _throughput-file_
+*hotlock-diff* [_option_...] _text-file_
 
 # DESCRIPTION
 
@@ -21,7 +21,10 @@ throughput, the transaction count, and any figures of *perf stat* and *vmstat*.
 
 A sole argument is a directory that *hotlock-sweep*(1) wrote, or a file of
 pasted throughput: lines such as "master-64 tps = 1234.5", or a table of
-variants and client counts. *-* is standard input.
+variants and client counts. It may also be a mail with several profiles, which
+are then the variants. *-* is standard input.
+
+Runs that did not finish, and second copies of a run, are left out with a warning.
 
 Each row has the change, its 95% interval and a verdict:
 
@@ -43,8 +46,8 @@ code is marked *same*, *moved* or *changed*.
 	Compares by these keys of *hotlock-report*(1). The default is *symbol*.
 
 *--per* *share*|*txn*|*second*
-	The unit of cost. The default is *txn* if every run has a transaction count,
-	else *share*.
+	The unit of cost. The default is *txn* if every run has a transaction count
+	for the time that it recorded, else *share*.
 
 *--baseline* _name_
 	Compares with this variant, not the first.
@@ -66,12 +69,12 @@ code is marked *same*, *moved* or *changed*.
 
 *--fail-if* _percent_
 	Exits with 3 if a cost is confirmed higher, or throughput confirmed lower, by
-	more than this.
+	more than this. Exits with 1, and says why, if the runs cannot tell.
 
 *--count-pattern* _regex_, *--tps-pattern* _regex_
 	Finds the transaction count or the throughput in the output of a benchmark
-	other than pgbench, lockbench, sysbench and HammerDB. The first group is the
-	number.
+	other than pgbench, lockbench, sysbench, HammerDB and db_bench. The first
+	group is the number.
 
 *--inline*
 	Shows inlined functions as frames.
@@ -83,8 +86,8 @@ The filters and the options for locks, input, symbols and output are in *hotlock
 
 # EXIT STATUS
 
-0 when done, 1 if the comparison could not be made, 2 for wrong usage, and 3 if
-the threshold of *--fail-if* was crossed.
+0 when done, 1 if the comparison could not be made or *--fail-if* could not
+judge, 2 for wrong usage, and 3 if the threshold of *--fail-if* was crossed.
 
 # EXAMPLES
 

@@ -102,6 +102,9 @@ Results go to standard output, and warnings to standard error.
 *--width* _n_
 	Fit text into _n_ columns of ASCII. 72 suits mail.
 
+*--no-source*
+	Leave out all source text. File names, line numbers and fields stay.
+
 *--no-pager*
 	Never start a pager.
 

@@ -44,6 +44,9 @@ A few options have no flag:
 A function that fails returns NULL or false, and gives an *hl_error* with a
 message of one line. Warnings come with the result. The library never prints.
 
+With *fail-if*, a variant has passed only if *hl_result_crossed_threshold*() is
+false and *hl_result_undecided*() is NULL.
+
 # COMPATIBILITY
 
 Functions, option names and column names keep their meaning in later versions.

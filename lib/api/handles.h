@@ -1,7 +1,7 @@
 /* What is behind the handles of hotlock.h. */
 #pragma once
 
-#include "base/file.h"
+#include "base/output_file.h"
 #include "diff/diff.h"
 #include "hotlock.h"
 #include "query/analysis.h"
@@ -15,7 +15,6 @@ struct hl_options {
     Style style;
     Progress progress;
     bool keep_all;
-    bool no_source;
     bool strict;
     bool verbose;
 };
@@ -31,6 +30,3 @@ bool error_export(GError *failure, hl_error **error);
 
 /* Takes `result`. `inputs` may be NULL. */
 hl_result *result_export(Result *result, FileSet *inputs, bool verbose);
-
-/* Refuses to write over any of `inputs`, which may be NULL. */
-bool output_open(OutputFile *output, const char *path, FileSet *inputs, GError **error);

@@ -3,7 +3,6 @@
 
 static const Option own_options[] = {
     {"keep-all", OPTION_FLAG, offsetof(hl_options, keep_all)},
-    {"no-source", OPTION_FLAG, offsetof(hl_options, no_source)},
     {"strict", OPTION_FLAG, offsetof(hl_options, strict)},
     {"verbose", OPTION_FLAG, offsetof(hl_options, verbose)},
     {NULL},

@@ -8,14 +8,15 @@ static Result *pack(hl_profile *profile, const hl_options *options, const char *
 {
     Analysis *analysis = profile->analysis;
     g_auto(OutputFile) output = {0};
-    if (!output_open(&output, path, profile->inputs, error))
+    if (!output_file_open(&output, path, profile->inputs, error))
         return NULL;
     /* The overview has to look at all the code that any other view will, and a pack keeps that. */
     g_autoptr(Result) overview = analysis_answer(analysis, &(Query){VIEW_TABLE}, error);
     g_auto(PackRows) rows;
     pack_rows_init(&rows);
     uint64_t size;
-    if (!overview || !pack_gather(analysis, !options->no_source, &rows, error) ||
+    if (!overview ||
+        !pack_gather(analysis, !options->query.no_source, &options->diff.patterns, &rows, error) ||
         !pack_write(&rows, result_find_table(overview, "report"), output.stream, &size, error) ||
         !output_file_commit(&output, error))
         return NULL;
@@ -23,8 +24,8 @@ static Result *pack(hl_profile *profile, const hl_options *options, const char *
     Result *result = result_new("pack");
     result_summarise(result, "%s", (const char *)overview->summary->pdata[0]);
     result_summarise(result, "%s: %s bytes, %s", path, text_grouped(size).text,
-                     options->no_source ? "with no source"
-                                        : "with the source around sampled lines");
+                     options->query.no_source ? "with no source"
+                                              : "with the source around sampled lines");
     diagnostics_append(result->diagnostics, analysis->diagnostics);
     return result;
 }

@@ -80,6 +80,11 @@ bool hl_result_crossed_threshold(const hl_result *result)
     return result->result->threshold_crossed;
 }
 
+const char *hl_result_undecided(const hl_result *result)
+{
+    return result->result->undecided;
+}
+
 const hl_table *hl_result_table(const hl_result *result, size_t index)
 {
     return item_or_null(result->tables, index);
@@ -94,17 +99,10 @@ bool hl_result_write(const hl_result *result, const hl_options *options, FILE *s
            error_export(failure, error);
 }
 
-bool output_open(OutputFile *output, const char *path, FileSet *inputs, GError **error)
-{
-    if (inputs && file_set_has(inputs, path))
-        return failure(error, "%s: is an input, and will not be overwritten", path);
-    return output_file_open(output, path, error);
-}
-
 static bool save(const hl_result *result, const Style *style, const char *path, GError **error)
 {
     g_auto(OutputFile) output = {0};
-    return output_open(&output, path, result->inputs, error) &&
+    return output_file_open(&output, path, result->inputs, error) &&
            write_result(result->result, style, output.stream, path, error) &&
            output_file_commit(&output, error);
 }

@@ -91,17 +91,14 @@ static bool spool_failure(const char *name, GError **error)
                    g_get_tmp_dir(), g_strerror(errno));
 }
 
-static bool copy_stream(int from, int to, const char *name, GError **error)
+bool file_copy(int from, int to)
 {
     /* A larger pipe means fewer switches between the writer and us; other files refuse. */
     fcntl(from, F_SETPIPE_SZ, COPY_SIZE);
     g_autofree char *block = g_malloc(COPY_SIZE);
-    for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(from, block, COPY_SIZE))) != 0;) {
-        if (got < 0)
-            return system_failure(name, error);
-        if (!write_all(to, block, (size_t)got))
-            return spool_failure(name, error);
-    }
+    for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(from, block, COPY_SIZE))) != 0;)
+        if (got < 0 || !write_all(to, block, (size_t)got))
+            return false;
     return true;
 }
 
@@ -114,57 +111,9 @@ int file_spool(int fd, const char *name, GError **error)
         return -1;
     }
     unlink(path);
-    if (!copy_stream(fd, spool, name, error))
+    if (!file_copy(fd, spool)) {
+        spool_failure(name, error);
         file_close(&spool);
+    }
     return spool;
-}
-
-static int open_temporary(OutputFile *output, const struct stat *existing)
-{
-    g_autofree char *resolved = realpath(output->name, NULL);
-    output->target = g_strdup(resolved ? resolved : output->name);
-    g_autofree char *folder = g_path_get_dirname(output->target);
-    g_autofree char *temporary = g_build_filename(folder, ".hotlock-XXXXXX", NULL);
-    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC,
-                            existing ? (int)(existing->st_mode & 0777) : 0666);
-    if (fd >= 0)
-        output->temporary = g_steal_pointer(&temporary);
-    return fd;
-}
-
-bool output_file_open(OutputFile *output, const char *path, GError **error)
-{
-    *output = (OutputFile){.name = g_strdup(path)};
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    int fd = exists && !S_ISREG(status.st_mode) ? open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY)
-                                                : open_temporary(output, exists ? &status : NULL);
-    if (fd >= 0 && (output->stream = fdopen(fd, "w")))
-        return true;
-    system_failure(path, error);
-    file_close(&fd);
-    return false;
-}
-
-bool output_file_commit(OutputFile *output, GError **error)
-{
-    if (fflush(output->stream) != 0 || ferror(output->stream) ||
-        (output->temporary && fsync(fileno(output->stream)) != 0) ||
-        fclose(g_steal_pointer(&output->stream)) != 0 ||
-        (output->temporary && rename(output->temporary, output->target) != 0))
-        return system_failure(output->name, error);
-    g_clear_pointer(&output->temporary, g_free);
-    return true;
-}
-
-void output_file_clear(OutputFile *output)
-{
-    if (output->stream)
-        fclose(output->stream);
-    if (output->temporary)
-        unlink(output->temporary);
-    g_free(output->name);
-    g_free(output->target);
-    g_free(output->temporary);
-    *output = (OutputFile){0};
 }

@@ -1,4 +1,4 @@
-/* Opening files safely, and writing them whole or not at all. */
+/* Opening and reading files safely. */
 #pragma once
 
 #include <glib.h>
@@ -31,20 +31,8 @@ char *file_read_regular(const char *path, size_t limit, size_t *size, GError **e
 /* Reads `size` bytes, or fewer at the end of the file. Returns -1 with errno set. */
 ssize_t file_read_at(int fd, void *buffer, size_t size, uint64_t offset);
 
+/* Copies what is left to read of `from`. False with errno set. */
+bool file_copy(int from, int to);
+
 /* Copies the rest of a stream to an unlinked file in $TMPDIR, and returns that. */
 int file_spool(int fd, const char *name, GError **error);
-
-/* A file that takes its name only when it is complete. Devices and pipes are written in place. */
-typedef struct {
-    FILE *stream;
-    char *name;      /* as the user gave it */
-    char *target;    /* with symbolic links followed */
-    char *temporary; /* where `stream` writes until the commit; NULL when in place */
-} OutputFile;
-
-bool output_file_open(OutputFile *output, const char *path, GError **error);
-bool output_file_commit(OutputFile *output, GError **error);
-
-/* Discards the file, unless it was committed. */
-void output_file_clear(OutputFile *output);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OutputFile, output_file_clear)

@@ -13,6 +13,7 @@ typedef struct {
 struct FileSet {
     pthread_mutex_t lock;
     Interner files;
+    Readers readers;
 };
 
 FileSet *file_set_new(void)
@@ -20,6 +21,7 @@ FileSet *file_set_new(void)
     FileSet *set = g_atomic_rc_box_new(FileSet);
     pthread_mutex_init(&set->lock, NULL);
     interner_init(&set->files, sizeof(Identity), sizeof(Identity));
+    set->readers = ANY_READERS;
     return set;
 }
 
@@ -41,13 +43,22 @@ void file_set_unref(FileSet *set)
         g_atomic_rc_box_release_full(set, clear);
 }
 
+static void restrict_readers(Readers *readers, const struct stat *status)
+{
+    if (status->st_mode & S_IROTH || S_ISDIR(status->st_mode))
+        return;
+    bool has_group = status->st_mode & S_IRGRP &&
+                     (readers->are_all || (readers->has_group && readers->group == status->st_gid));
+    *readers = (Readers){.has_group = has_group, .group = status->st_gid};
+}
+
 static void add(FileSet *set, const struct stat *status)
 {
-    /* A spooled copy has no name, and its inode will soon be another file's. */
-    if (status->st_nlink == 0)
-        return;
     pthread_mutex_lock(&set->lock);
-    interner_add(&set->files, &(Identity){status->st_dev, status->st_ino}, sizeof(Identity));
+    restrict_readers(&set->readers, status);
+    /* A spooled copy has no name, and its inode will soon be another file's. */
+    if (status->st_nlink > 0)
+        interner_add(&set->files, &(Identity){status->st_dev, status->st_ino}, sizeof(Identity));
     pthread_mutex_unlock(&set->lock);
 }
 
@@ -75,4 +86,12 @@ bool file_set_has(FileSet *set, const char *path)
         interner_find(&set->files, &(Identity){status.st_dev, status.st_ino}, sizeof(Identity));
     pthread_mutex_unlock(&set->lock);
     return id != NOT_INTERNED;
+}
+
+Readers file_set_readers(FileSet *set)
+{
+    pthread_mutex_lock(&set->lock);
+    Readers readers = set->readers;
+    pthread_mutex_unlock(&set->lock);
+    return readers;
 }

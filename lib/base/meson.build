@@ -5,6 +5,7 @@ lib_sources += files(
   'file_set.c',
   'interner.c',
   'option.c',
+  'output_file.c',
   'parallel.c',
   'string_pool.c',
   'table_memory.c',

@@ -121,8 +121,9 @@ static void fill_side(const Alignment *alignment, size_t side)
             observe_run(alignment, body, run_at(runs, i), observations + count++, runs->len);
     for (size_t row = 0; row < alignment->pairings->len; row++) {
         Contrast *contrast = &alignment->contrasts[row];
-        Side found = side_of(
-            observations + (size_t)(step_index(alignment, row, side) + 1) * runs->len, count);
+        Side found =
+            side_of(observations + (size_t)(step_index(alignment, row, side) + 1) * runs->len,
+                    count, comparison->side_memory);
         *(side ? &contrast->other : &contrast->base) = found;
         contrast->weight += count ? found.centre * count : 0;
     }

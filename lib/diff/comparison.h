@@ -20,6 +20,7 @@ typedef struct {
     const char *values[MOST_KEYS]; /* NULL in a row for whole runs */
     const char *image;             /* where most of its cost is */
     bool spans_images;
+    bool is_total;        /* the throughput, or all of an event */
     Contrast contrasts[]; /* by variant; the baseline's own is not used */
 } Row;
 
@@ -42,13 +43,15 @@ typedef struct {
 
 typedef struct {
     const DiffOptions *options;
-    Query query; /* the caller's, with the default key and its own lists of functions */
+    Query query;   /* the caller's, with the default key and its own lists of functions */
+    bool has_keys; /* the caller named them */
     const ReadRequest *reading;
     Result *result;
     Experiment *experiment;
     StringPool *strings;
     Naming *naming;
 
+    int pasted_fd;       /* a copy of a mail from a pipe, for reading its tables; or -1 */
     Digest *digests;     /* by run */
     GPtrArray *profiled; /* the runs whose digest is read */
     Build *builds;       /* by variant */
@@ -64,6 +67,8 @@ typedef struct {
 
     GPtrArray *throughput; /* a Row for each point; empty if no run says its throughput */
     GPtrArray *blocks;
+    GPtrArray *side_memory; /* what the Sides point to */
+    GPtrArray *doubts;      /* texts: why finding no regression would not show that there is none */
 } Comparison;
 
 static inline size_t variant_count(const Comparison *comparison)
@@ -81,6 +86,27 @@ static inline Digest *digest_of(const Comparison *comparison, const Run *run)
     return &comparison->digests[run->index];
 }
 
+#define warn(comparison, ...)                                                                      \
+    diagnose((comparison)->result->diagnostics, SEVERITY_WARNING, __VA_ARGS__)
+
+/* Notes something that could hide a regression. Returns its text. */
+#define doubt(comparison, ...)                                                                     \
+    add_doubt(comparison, string_pool_printf((comparison)->strings, __VA_ARGS__))
+
+/* The same for a text that lasts, or for NULL nothing. */
+static inline const char *add_doubt(const Comparison *comparison, const char *text)
+{
+    if (text)
+        g_ptr_array_add(comparison->doubts, (char *)text);
+    return text;
+}
+
+/* inputs.c */
+bool read_runs(Comparison *comparison, const char *const *variants, size_t count, GError **error);
+
+/* copies.c */
+void leave_out_copies(Comparison *comparison);
+
 /* digest.c */
 bool digest_runs(Comparison *comparison, GError **error);
 
@@ -96,12 +122,14 @@ const char *matched_value(const Comparison *comparison, const Run *run, const Ta
 
 /* rows.c */
 bool choose_per(Comparison *comparison, GError **error);
-/* Stated, or worked out from the throughput; else NaN. */
+/* Those in the time that its profile covers, or NaN if that is unknown. */
 double run_transactions(const Comparison *comparison, const Run *run);
 const char *event_unit(const Comparison *comparison, const char *event);
 /* Part of a run's event, in the unit of the comparison. */
 Observation observe(const Comparison *comparison, const Run *run, const EventTotal *event,
                     double samples, double period);
+/* By how much, as a logarithm, a measurement of that length outlasts the run's count. */
+double coverage_bias(const Run *run, double seconds);
 Row *row_new(const Comparison *comparison, RowKind kind, const Point *point);
 void row_set_side(const Comparison *comparison, Row *row, size_t variant, Side side);
 Block *block_new(const Point *point, const char *event, const char *unit);
@@ -124,6 +152,9 @@ void tabulate_throughput(const Comparison *comparison);
 void tabulate_runs(const Comparison *comparison);
 void show_throughput(const Comparison *comparison);
 size_t collapsed_runs(const Comparison *comparison, const Point *point, size_t variant);
+/* Where runs collapsed, the variant's worst or its median against the baseline's usual; else NaN.
+ */
+double ratio_in_collapse(const Comparison *comparison, const Point *point, size_t variant);
 /* Adds a note for each group of runs of which some collapsed. */
 void note_collapses(const Comparison *comparison, Table *table);
 
@@ -189,6 +220,7 @@ void show_legend(const Comparison *comparison);
 /* annotate.c */
 bool annotate_variants(Comparison *comparison, GError **error);
 
-/* soundness.c and summary.c */
+/* soundness.c, summary.c and gate.c */
 void check_soundness(const Comparison *comparison);
 void summarise(const Comparison *comparison);
+void apply_gate(const Comparison *comparison);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "query/costs.h"
 #include "query/keys.h"
+#include "runs/beside.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -250,7 +251,7 @@ static void digest_origin(const Digester *digester)
     *origin = digester->profile->origin;
     const char **texts[] = {&origin->name,   &origin->format,         &origin->host,
                             &origin->cpu,    &origin->kernel_release, &origin->architecture,
-                            &origin->cpu_id, &origin->command,        &origin->run_output};
+                            &origin->cpu_id, &origin->run_output};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         *texts[i] = keep(digester, *texts[i]);
     digester->digest->lost = digester->profile->lost.samples;
@@ -310,14 +311,19 @@ static void read_run(size_t index, void *data)
 {
     Reading *reading = data;
     Comparison *comparison = reading->comparison;
-    const Run *run = run_at(reading->runs, index);
+    Run *run = run_at(reading->runs, index);
     Digest *digest = digest_of(comparison, run);
-    Analysis *analysis = analysis_open(&run->profile, 1, &reading->request, &digest->error);
+    ReadRequest request = reading->request;
+    request.options.table = run->table ?: request.options.table;
+    Analysis *analysis = analysis_open(&run->profile, 1, &request, &digest->error);
+    if (analysis)
+        figures_adapt(&run->figures, &analysis->profile->origin, comparison->experiment->patterns);
     image_store_lock(reading->request.store);
     if (analysis) {
         /* Lines such as "scaling factor: 40" can pass for folded stacks. */
         const char *format = analysis->profile->origin.format;
-        if (run->need != PROFILE_POSSIBLE || !format || !strstr(format, "folded"))
+        if (!run->figures.score.is_aborted &&
+            (run->need != PROFILE_POSSIBLE || !format || !strstr(format, "folded")))
             digest_profile(&(Digester){comparison, analysis, analysis->profile, digest});
         keep_or_free(comparison, run, analysis);
     }
@@ -331,30 +337,61 @@ static bool has_anything(const Comparison *comparison, const Variant *variant)
     const GPtrArray *runs = comparison->experiment->runs;
     bool has = comparison->builds[variant->index].digest;
     for (size_t i = 0; !has && i < runs->len; i++)
-        has = run_at(runs, i)->variant == variant && !isnan(run_at(runs, i)->score.throughput);
+        has = run_at(runs, i)->variant == variant &&
+              !isnan(run_at(runs, i)->figures.score.throughput);
     return has;
 }
 
-/* A run of a directory that cannot be read is left out, unless none can be. */
+static char *stem_without_digits(const char *path)
+{
+    char *stem = run_stem(path), *kept = stem;
+    for (const char *at = stem; *at; at++)
+        if (!g_ascii_isdigit(*at))
+            *kept++ = *at;
+    *kept = '\0';
+    return stem;
+}
+
+/* An unreadable run3.txt beside run1.txt is a run that was lost, whereas NOTES is none. */
+static bool was_meant_as_run(const Comparison *comparison, const Run *run)
+{
+    const GPtrArray *runs = comparison->experiment->runs;
+    g_autofree char *own = stem_without_digits(run->name);
+    bool is_run = run->figures.has_output || extension_rank(run->name) ||
+                  read_is_binary_profile(run->profile);
+    for (size_t i = 0; !is_run && i < runs->len; i++) {
+        g_autofree char *other = stem_without_digits(run_at(runs, i)->name);
+        is_run = run_at(runs, i) != run && g_str_equal(own, other);
+    }
+    return is_run;
+}
+
+static void take_diagnostics(const Comparison *comparison, const Diagnostics *diagnostics)
+{
+    diagnostics_append(comparison->result->diagnostics, diagnostics);
+    for (size_t i = 0; i < diagnostics_count(diagnostics); i++)
+        if (diagnostics_at(diagnostics, i)->severity == SEVERITY_LOSS)
+            doubt(comparison, "%s", diagnostics_at(diagnostics, i)->text);
+}
+
+/* A profile of a directory that cannot be read is left out, unless none can be. */
 static bool collect_run(Comparison *comparison, Run *run, GError **error)
 {
     Digest *digest = digest_of(comparison, run);
-    Diagnostics *diagnostics = comparison->result->diagnostics;
     if (digest->is_read) {
         g_ptr_array_add(comparison->profiled, run);
-        diagnostics_append(diagnostics, digest->diagnostics);
-        if (!run->has_output && digest->origin.run_output) {
-            const char *text = digest->origin.run_output;
-            g_auto(GStrv) lines = output_lines(text, strlen(text));
-            experiment_set_output(comparison->experiment, run, lines);
-        }
-    } else if (run->need != PROFILE_POSSIBLE) {
+        take_diagnostics(comparison, digest->diagnostics);
+    } else if (run->need != PROFILE_POSSIBLE && digest->error) {
         if (run->need == PROFILE_REQUIRED || digest->error->code == ERROR_USAGE ||
             !has_anything(comparison, run->variant)) {
             g_propagate_error(error, g_steal_pointer(&digest->error));
             return false;
         }
-        diagnose(diagnostics, SEVERITY_LOSS, "%s; left out", digest->error->message);
+        experiment_omit(comparison->experiment,
+                        OMISSION_UNREAD |
+                            (was_meant_as_run(comparison, run) ? OMISSION_FAILURE : 0),
+                        "%s", digest->error->message);
+        run->is_left_out = !figures_have_result(&run->figures);
     }
     return true;
 }

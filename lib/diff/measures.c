@@ -16,10 +16,13 @@ typedef struct {
 
 static const Counter *find_counter(const Run *run, const char *name)
 {
-    for (size_t i = 0; run->counters && i < run->counters->len; i++)
-        if (g_str_equal(g_array_index(run->counters, Counter, i).name, name))
-            return &g_array_index(run->counters, Counter, i);
-    return NULL;
+    return counters_find(run->figures.counters, name);
+}
+
+/* For how long perf stat counted, or NaN. */
+static double counter_seconds(const Counter *counter)
+{
+    return counter->total / counter->per_second;
 }
 
 static double counter_value(const Comparison *comparison, const Run *run, const Counter *counter,
@@ -29,12 +32,14 @@ static double counter_value(const Comparison *comparison, const Run *run, const 
     case AS_LEVEL:
         return counter->level;
     case AS_PER_TRANSACTION:
-        if (isnan(counter->total) || isnan(run->score.transactions))
+        if (figures_coverage(&run->figures, counter_seconds(counter)) != COVERS_RUN)
+            return NAN;
+        if (isnan(counter->total) || isnan(run->figures.score.transactions))
             return isnan(counter->per_second) ? counter->total / run_transactions(comparison, run)
-                                              : counter->per_second / run->score.throughput;
-        return counter->total / run->score.transactions;
+                                              : counter->per_second / run->figures.score.throughput;
+        return counter->total / run->figures.score.transactions;
     case AS_PER_SECOND:
-        return isnan(counter->per_second) ? counter->total / run->score.seconds
+        return isnan(counter->per_second) ? counter->total / run->figures.score.seconds
                                           : counter->per_second;
     default:
         return counter->total;
@@ -59,7 +64,9 @@ static Observation measure_run(const Comparison *comparison, const Run *run, con
                       : value == 0 || measure->form == AS_LEVEL
                           ? fmax(counter_value(comparison, run, &one, measure->form), 0)
                           : 0;
-    return (Observation){value, .rounding = rounding};
+    double bias =
+        measure->form == AS_PER_TRANSACTION ? coverage_bias(run, counter_seconds(counter)) : 0;
+    return (Observation){value, .rounding = rounding, .bias = bias};
 }
 
 /* The first form that every run with the counter allows. */
@@ -89,7 +96,8 @@ static Row *measure_row(const Comparison *comparison, const Point *point, const 
             observations[count] = measure_run(comparison, run_at(runs, i), measure);
             count += isfinite(observations[count].value) != 0;
         }
-        row_set_side(comparison, row, variant, side_of(observations, count));
+        row_set_side(comparison, row, variant,
+                     side_of(observations, count, comparison->side_memory));
     }
     return row;
 }
@@ -112,7 +120,7 @@ static void add_counters(const Comparison *comparison, Block *block)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     const GPtrArray *runs = experiment_runs(comparison->experiment, block->point->index, 0);
     for (size_t i = 0; i < runs->len; i++) {
-        const GArray *counters = run_at(runs, i)->counters;
+        const GArray *counters = run_at(runs, i)->figures.counters;
         for (size_t at = 0; counters && at < counters->len; at++)
             if (g_hash_table_add(seen, g_array_index(counters, Counter, at).name))
                 add_counter(comparison, block, &g_array_index(counters, Counter, at));
@@ -126,6 +134,7 @@ static void add_totals(const Comparison *comparison, Block *block)
         Row *row = measure_row(comparison, block->point, &(Measure){event});
         row->event = string_pool_printf(comparison->strings, "all %s", event);
         row->unit = event_unit(comparison, event);
+        row->is_total = true;
         g_ptr_array_add(block->rows, row);
     }
 }

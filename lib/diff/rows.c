@@ -2,6 +2,7 @@
 #include "diff/comparison.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -11,14 +12,56 @@
 static double run_seconds(const Comparison *comparison, const Run *run)
 {
     uint64_t duration = digest_of(comparison, run)->origin.duration;
-    return duration ? duration / 1e9 : run->score.seconds;
+    return duration ? duration / 1e9 : run->figures.score.seconds;
 }
 
+static Coverage run_coverage(const Comparison *comparison, const Run *run)
+{
+    return figures_coverage(&run->figures, digest_of(comparison, run)->origin.duration / 1e9);
+}
+
+/* That part of a run went at the pace of the whole is a guess, which the user must ask for. */
 double run_transactions(const Comparison *comparison, const Run *run)
 {
-    if (!isnan(run->score.transactions))
-        return run->score.transactions;
-    return run->score.throughput * run_seconds(comparison, run);
+    const Score *score = &run->figures.score;
+    Coverage coverage = run_coverage(comparison, run);
+    if (coverage == COVERS_MORE ||
+        (coverage == COVERS_PART && comparison->options->per != PER_TRANSACTION))
+        return NAN;
+    if (coverage == COVERS_RUN && !isnan(score->transactions))
+        return score->transactions;
+    return score->throughput * run_seconds(comparison, run);
+}
+
+double coverage_bias(const Run *run, double seconds)
+{
+    const Score *score = &run->figures.score;
+    bool is_counted =
+        figures_coverage(&run->figures, seconds) == COVERS_RUN && score->transactions > 0;
+    return is_counted && seconds > 0 && score->seconds > 0 ? log(seconds / score->seconds) : 0;
+}
+
+static const char *coverage_text(const Comparison *comparison, const Run *run)
+{
+    double seconds = run->figures.score.seconds;
+    if (isnan(seconds))
+        return "may cover several results of its benchmark";
+    return string_pool_printf(comparison->strings, "covers %s s, but its benchmark ran for %s s",
+                              text_decimal(run_seconds(comparison, run), 1).text,
+                              text_decimal(seconds, 1).text);
+}
+
+static const char *why_no_count(const Comparison *comparison, const Run *run)
+{
+    if (run->figures.is_excerpt)
+        return "is not one whole run, so its transactions are unknown";
+    if (run_coverage(comparison, run) == COVERS_RUN)
+        return "has no transaction count; put the benchmark's output in a .txt file with the "
+               "same stem, or give --count-pattern";
+    return string_pool_printf(comparison->strings, "%s; %s", coverage_text(comparison, run),
+                              run_coverage(comparison, run) == COVERS_PART
+                                  ? "if the load was steady, --per txn counts by its throughput"
+                                  : "record only the benchmark, or cut to it with --time");
 }
 
 /* Why the runs cannot be compared in that way, or NULL if they can. */
@@ -32,8 +75,7 @@ static const char *obstacle(const Comparison *comparison, Per per)
             if (digest_event_at(digest, event)->event.shares_only)
                 lack = "gives only percentages";
         if (per == PER_TRANSACTION && !(run_transactions(comparison, run) > 0))
-            lack = "has no transaction count; put the benchmark's output in a .txt file with the "
-                   "same stem, or give --count-pattern";
+            lack = why_no_count(comparison, run);
         if (per == PER_SECOND && !(run_seconds(comparison, run) > 0))
             lack = "does not say how long it ran";
         if (lack)
@@ -42,25 +84,32 @@ static const char *obstacle(const Comparison *comparison, Per per)
     return NULL;
 }
 
+static void note_inferred_counts(const Comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->profiled->len; i++) {
+        const Run *run = run_at(comparison->profiled, i);
+        if (run_coverage(comparison, run) == COVERS_PART) {
+            warn(comparison, "%s %s; such a run's count is inferred from its throughput", run->name,
+                 coverage_text(comparison, run));
+            return;
+        }
+    }
+}
+
 bool choose_per(Comparison *comparison, GError **error)
 {
-    Diagnostics *diagnostics = comparison->result->diagnostics;
-    const TimeRange *time = &comparison->reading->options.time;
-    bool is_part = time->from.kind != TIME_OPEN || time->until.kind != TIME_OPEN;
     Per asked = comparison->options->per, per = asked ? asked : PER_TRANSACTION;
     const char *cause = per == PER_SHARE ? NULL : obstacle(comparison, per);
     if (cause && asked)
         return failure(error, "--per %s: %s", per == PER_SECOND ? "second" : "txn", cause);
-    size_t counted = 0;
+    bool has_results = false;
     for (size_t i = 0; i < comparison->profiled->len; i++)
-        counted += !isnan(run_at(comparison->profiled, i)->score.throughput);
-    if (cause && counted)
-        diagnose(diagnostics, SEVERITY_WARNING, "shares are compared, since %s", cause);
-    if (is_part && asked == PER_TRANSACTION)
-        diagnose(diagnostics, SEVERITY_WARNING,
-                 "--time keeps part of each run, but the transactions are those of all of it");
-    bool falls_back = !asked && (cause || is_part || comparison->events_differ);
-    comparison->per = falls_back ? PER_SHARE : per;
+        has_results |= score_has_result(&run_at(comparison->profiled, i)->figures.score);
+    if (cause && has_results)
+        warn(comparison, "%s", doubt(comparison, "shares are compared, since %s", cause));
+    comparison->per = !asked && (cause || comparison->events_differ) ? PER_SHARE : per;
+    if (comparison->per == PER_TRANSACTION)
+        note_inferred_counts(comparison);
     if (comparison->events_differ && comparison->per != PER_SHARE)
         return failure(error, "--per: the variants count different events, so only their shares "
                               "can be compared");
@@ -90,6 +139,8 @@ Observation observe(const Comparison *comparison, const Run *run, const EventTot
     Observation observation = {.value = period / divisor};
     if (period == 0 && event->cutoff > 0)
         observation = (Observation){.value = event->cutoff / divisor, .is_bound = true};
+    if (comparison->per == PER_TRANSACTION)
+        observation.bias = coverage_bias(run, digest_of(comparison, run)->origin.duration / 1e9);
     if (event->event.shares_only || event->samples == 0) {
         observation.rounding = SHARE_ROUNDING;
         return observation;
@@ -207,7 +258,7 @@ static void fill_row(const Matrix *matrix, const Line *line, Row *row, Observati
             shares += entry->period / event->period;
             locks = MAX(locks, entry->locks);
         }
-        Side side = side_of(observations, count);
+        Side side = side_of(observations, count, comparison->side_memory);
         side.locks = locks;
         row_set_side(comparison, row, variant, side);
         base_shares = variant ? base_shares : shares;

@@ -9,11 +9,6 @@
 #define MANY_LOST 0.01
 #define MANY_UNNAMED 0.01
 #define LARGE_PROCESS 0.10
-/* A recording that is shorter than this part of its benchmark misses too many transactions. */
-#define LEAST_COVERAGE 0.8
-
-#define warn(comparison, ...)                                                                      \
-    diagnose((comparison)->result->diagnostics, SEVERITY_WARNING, __VA_ARGS__)
 
 /* Something that all runs should have in common, as text from the pool; NULL if it is unknown. */
 typedef const char *Trait(const Comparison *comparison, const Run *run, const char *event);
@@ -40,9 +35,9 @@ static const char *cpu_count_trait(const Comparison *comparison, const Run *run,
 static const char *clients_trait(const Comparison *comparison, const Run *run,
                                  G_GNUC_UNUSED const char *event)
 {
-    if (comparison->experiment->parameters->len || isnan(run->score.clients))
+    if (comparison->experiment->parameters->len || isnan(run->figures.score.clients))
         return NULL;
-    return string_pool_keep(comparison->strings, text_decimal(run->score.clients, 0).text);
+    return string_pool_keep(comparison->strings, text_decimal(run->figures.score.clients, 0).text);
 }
 
 static const char *rate_trait(const Comparison *comparison, const Run *run, const char *event)
@@ -70,9 +65,9 @@ static const char *privilege_trait(const Comparison *comparison, const Run *run,
                                              : "the kernel only");
 }
 
-/* Warns of the first run that differs from the first that has the trait. */
-static void check_trait(const Comparison *comparison, const char *what, Trait *trait,
-                        const char *event)
+/* Warns of the first run that differs from the first that has the trait. Returns that, or NULL. */
+static const char *check_trait(const Comparison *comparison, const char *what, Trait *trait,
+                               const char *event)
 {
     const GPtrArray *runs = comparison->experiment->runs;
     const Run *first = NULL;
@@ -83,11 +78,14 @@ static void check_trait(const Comparison *comparison, const char *what, Trait *t
             first = run_at(runs, i);
             usual = own;
         } else if (own && *own && own != usual) {
-            warn(comparison, "different %s: %s has %s, but %s has %s", what, first->name, usual,
-                 run_at(runs, i)->name, own);
-            return;
+            const char *text =
+                string_pool_printf(comparison->strings, "different %s: %s has %s, but %s has %s",
+                                   what, first->name, usual, run_at(runs, i)->name, own);
+            warn(comparison, "%s", text);
+            return text;
         }
     }
+    return NULL;
 }
 
 static void check_traits(const Comparison *comparison)
@@ -98,13 +96,15 @@ static void check_traits(const Comparison *comparison)
     } traits[] = {
         {"machines", host_trait},          {"machines", cpu_trait},
         {"machines", architecture_trait},  {"machines", cpu_count_trait},
-        {"kernels", kernel_release_trait}, {"client counts", clients_trait},
+        {"kernels", kernel_release_trait},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(traits); i++)
         check_trait(comparison, traits[i].what, traits[i].trait, NULL);
+    add_doubt(comparison, check_trait(comparison, "client counts", clients_trait, NULL));
     for (size_t i = 0; i < comparison->events->len; i++) {
         check_trait(comparison, "sampling rates", rate_trait, comparison->events->pdata[i]);
-        check_trait(comparison, "events", privilege_trait, comparison->events->pdata[i]);
+        add_doubt(comparison,
+                  check_trait(comparison, "events", privilege_trait, comparison->events->pdata[i]));
     }
 }
 
@@ -126,33 +126,31 @@ static bool check_losses(const Comparison *comparison, const Run *run)
     const Digest *digest = digest_of(comparison, run);
     double share = digest->lost / (digest->lost + samples_of(digest));
     if (share >= MANY_LOST)
-        warn(comparison,
-             "%s lost %s%% of its samples, so its costs are too low and may be "
-             "skewed; record with a lower -F or a larger -m",
-             run->name, percent(share).text);
+        warn(comparison, "%s",
+             doubt(comparison,
+                   "%s lost %s%% of its samples, so its costs are too low and may be "
+                   "skewed; record with a lower -F or a larger -m",
+                   run->name, percent(share).text));
     return false;
 }
 
-static bool check_coverage(const Comparison *comparison, const Run *run)
+static void check_results(const Comparison *comparison)
 {
-    double seconds = digest_of(comparison, run)->origin.duration / 1e9;
-    if (comparison->per != PER_TRANSACTION || isnan(run->score.transactions) || seconds == 0 ||
-        !(seconds < LEAST_COVERAGE * run->score.seconds))
-        return false;
-    warn(comparison,
-         "%s covers %s s of a benchmark of %s s, so its cost per transaction is too "
-         "low by that much",
-         run->name, text_decimal(seconds, 1).text, text_decimal(run->score.seconds, 1).text);
-    return true;
+    const GPtrArray *runs = comparison->experiment->runs;
+    for (size_t i = 0; i < runs->len; i++)
+        if (run_at(runs, i)->figures.results > 1)
+            warn(comparison, "%s: its output has %zu results; the last one is used",
+                 run_at(runs, i)->name, run_at(runs, i)->figures.results);
 }
 
 static bool check_events(const Comparison *comparison, const Run *run)
 {
     for (size_t i = 0; i < comparison->events->len; i++) {
         if (!digest_event(digest_of(comparison, run), comparison->events->pdata[i])) {
-            warn(comparison,
-                 "different events: %s has no samples of %s, and is left out of its rows",
-                 run->name, (char *)comparison->events->pdata[i]);
+            warn(comparison, "%s",
+                 doubt(comparison,
+                       "different events: %s has no samples of %s, and is left out of its rows",
+                       run->name, (char *)comparison->events->pdata[i]));
             return true;
         }
     }
@@ -302,8 +300,9 @@ static void check_keys(const Comparison *comparison)
 void check_soundness(const Comparison *comparison)
 {
     /* Each returns true once it has said what would hold for the remaining runs too. */
-    static bool (*const checks[])(const Comparison *, const Run *) = {
-        check_losses, check_coverage, check_events, check_processes, check_build};
+    static bool (*const checks[])(const Comparison *, const Run *) = {check_losses, check_events,
+                                                                      check_processes, check_build};
+    check_results(comparison);
     check_traits(comparison);
     for (size_t check = 0; check < G_N_ELEMENTS(checks); check++)
         for (size_t i = 0; i < comparison->profiled->len; i++)
@@ -314,8 +313,4 @@ void check_soundness(const Comparison *comparison)
         check_names(comparison, variant);
     }
     check_keys(comparison);
-    size_t failed = comparison->experiment->failed_runs;
-    if (failed)
-        warn(comparison, "%zu run%s of the sweep failed and %s left out", failed,
-             text_plural(failed), failed == 1 ? "is" : "are");
 }

@@ -13,8 +13,13 @@
 #define MOST_BORROWED_FREEDOM 6.0
 /* Runs that agree to the last digit still prove nothing finer than this. */
 #define LEAST_VARIANCE 1e-10
+/* An outlier is both this factor and this many median deviations away from the median. */
+#define OUTLYING_FACTOR (4.0 / 3)
+#define OUTLYING_DEVIATIONS 6
 
 enum {
+    FEWEST_RUNS_WITH_OUTLIER = 4,
+    LIMITS_TRIED = 32,
     FEWEST_LENDERS = 10,
     FEWEST_LENDER_SAMPLES = 20, /* a run; with fewer, only sampling error shows */
 };
@@ -25,9 +30,49 @@ const char *verdict_name(Verdict verdict)
     return names[verdict];
 }
 
-Side side_of(const Observation *observations, size_t count)
+static int compare_values(const void *left, const void *right)
 {
-    Side side = {.runs = count, .centre = count ? 0 : NAN};
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double middle_of(const double *sorted, size_t count)
+{
+    return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+}
+
+double median(double *values, size_t count)
+{
+    if (!count)
+        return NAN;
+    qsort(values, count, sizeof *values, compare_values);
+    return middle_of(values, count);
+}
+
+static double median_deviation(const double *sorted, size_t count)
+{
+    g_autofree double *distances = g_new(double, count);
+    for (size_t i = 0; i < count; i++)
+        distances[i] = fabs(sorted[i] - middle_of(sorted, count));
+    return median(distances, count);
+}
+
+/* Sets the mean and the variance of the logarithms, with each held between two limits. */
+static void set_moments(Side *side, double lowest, double highest)
+{
+    side->log_mean = side->log_variance = 0;
+    for (size_t i = 0; i < side->runs; i++) {
+        double value = CLAMP(side->logs[i], lowest, highest), distance = value - side->log_mean;
+        side->log_mean += distance / (i + 1);
+        side->log_variance += distance * (value - side->log_mean) / MAX(side->runs - 1, 1);
+    }
+}
+
+Side side_of(const Observation *observations, size_t count, GPtrArray *owner)
+{
+    double *logs = g_new(double, count + 1);
+    g_ptr_array_add(owner, logs);
+    Side side = {.runs = count, .centre = count ? 0 : NAN, .logs = logs};
     double largest = 0;
     for (size_t i = 0; i < count; i++)
         largest = fmax(largest, observations[i].value);
@@ -36,16 +81,33 @@ Side side_of(const Observation *observations, size_t count)
         /* Half a sample makes the logarithm of a count finite, and nearly unbiased. */
         double least = fmax(run->grain, run->rounding) / 2;
         double value = run->value + least > 0 ? run->value + least : fmax(largest / 1000, 1e-30);
-        double distance = log(value) - side.log_mean;
-        side.log_mean += distance / (i + 1);
-        side.log_variance += distance * (log(value) - side.log_mean) / MAX(count - 1, 1);
+        logs[i] = log(value);
         side.sampling_variance += (run->grain / value + pow(run->rounding / value, 2)) / count;
         side.centre += run->value;
         side.grain += run->grain / count;
         side.least += least / count;
+        side.bias += run->bias / count;
         side.is_bound |= run->is_bound;
     }
     side.centre /= MAX(count, 1);
+    qsort(logs, count, sizeof *logs, compare_values);
+    set_moments(&side, -INFINITY, INFINITY);
+    return side;
+}
+
+/* The side without its outliers at one end. */
+static Side trimmed(Side side, bool at_the_top)
+{
+    if (side.runs < FEWEST_RUNS_WITH_OUTLIER)
+        return side;
+    double middle = middle_of(side.logs, side.runs);
+    double reach =
+        fmax(log(OUTLYING_FACTOR), OUTLYING_DEVIATIONS * median_deviation(side.logs, side.runs));
+    while (at_the_top ? side.logs[side.runs - 1] > middle + reach : side.logs[0] < middle - reach) {
+        side.logs += !at_the_top;
+        side.runs--;
+    }
+    set_moments(&side, -INFINITY, INFINITY);
     return side;
 }
 
@@ -120,17 +182,17 @@ static Prior fit_prior(const GArray *lenders)
     return prior;
 }
 
-/* Remembers the last answer, since the rows of a table mostly ask the same. */
-typedef struct {
-    double freedom;
-    double quantile;
-} Quantiles;
-
-static double interval_quantile(Quantiles *known, double freedom)
+/* Quantiles take long to find, so the rows of a table share them, by tenths of a degree. */
+static double interval_quantile(GHashTable *known, double freedom)
 {
-    if (known->freedom != freedom)
-        *known = (Quantiles){freedom, student_quantile(INTERVAL_TAILS, freedom)};
-    return known->quantile;
+    void *key = GUINT_TO_POINTER(lround(10 * freedom));
+    double *quantile = g_hash_table_lookup(known, key);
+    if (!quantile) {
+        quantile = g_new(double, 1);
+        *quantile = student_quantile(INTERVAL_TAILS, freedom);
+        g_hash_table_insert(known, key, quantile);
+    }
+    return *quantile;
 }
 
 static double log_centre(const Side *side)
@@ -138,30 +200,120 @@ static double log_centre(const Side *side)
     return side->centre > 0 ? log(side->centre) : side->log_mean;
 }
 
-/*
- * A t-test on logarithms. It speaks of geometric means, while people are shown another centre, so
- * the interval is stretched to hold for both and the test takes the one that differs less.
- */
-static void estimate_from_runs(Contrast *contrast, Prior prior, Quantiles *quantiles)
+/* The variance of a mean, and the degrees of freedom that it is known with. */
+typedef struct {
+    double variance;
+    double freedom;
+} Uncertainty;
+
+/* Of the mean of so many runs, with their variance drawn towards the prior. */
+static Uncertainty moderated(Noise noise, Prior prior, double runs)
 {
-    const Side *base = &contrast->base, *other = &contrast->other;
-    Noise noise = noise_of(contrast);
     double freedom = noise.freedom + prior.freedom;
     double variance =
         (noise.freedom * noise.observed + prior.freedom * (noise.sampling + prior.excess)) /
         freedom;
-    variance = fmax(variance, fmax(noise.sampling, LEAST_VARIANCE));
-    double error = sqrt(variance * (1.0 / base->runs + 1.0 / other->runs));
+    return (Uncertainty){fmax(variance, fmax(noise.sampling, LEAST_VARIANCE)) / runs, freedom};
+}
+
+/*
+ * Welch's: where one side is the noisier, it alone decides the error, and its runs alone say how
+ * large that is. His formula is too hopeful about a side that has only two runs to go by.
+ */
+static Uncertainty uncertainty_of_difference(const Contrast *contrast, Prior prior)
+{
+    const Side *a = &contrast->base, *b = &contrast->other;
+    if (!contrast_has_repeats(contrast))
+        return moderated(noise_of(contrast), prior, 1 / (1.0 / a->runs + 1.0 / b->runs));
+    prior.freedom /= 2;
+    Uncertainty x =
+        moderated((Noise){a->log_variance, a->sampling_variance, a->runs - 1}, prior, a->runs);
+    Uncertainty y =
+        moderated((Noise){b->log_variance, b->sampling_variance, b->runs - 1}, prior, b->runs);
+    double sum = x.variance + y.variance, least = fmin(x.freedom, y.freedom);
+    double welch = sum * sum / (pow(x.variance, 2) / x.freedom + pow(y.variance, 2) / y.freedom);
+    return (Uncertainty){sum, least < 2 ? least : welch};
+}
+
+/* A t-test on logarithms. Without noise, their difference would lie from `low` to `high`. */
+typedef struct {
+    double low;
+    double high;
+    double error;
+    double freedom;
+    double t;
+} Test;
+
+/*
+ * It speaks of geometric means, while people are shown another centre, and either may be biased.
+ * So it takes whichever of these differences is smallest.
+ */
+static Test test_of(const Contrast *contrast, Prior prior)
+{
+    const Side *base = &contrast->base, *other = &contrast->other;
+    Uncertainty uncertainty = uncertainty_of_difference(contrast, prior);
     double geometric = other->log_mean - base->log_mean;
-    double shown = log_centre(other) - log_centre(base);
-    double low = fmin(geometric, shown), high = fmax(geometric, shown);
-    double reach = interval_quantile(quantiles, freedom) * error;
-    contrast->low = exp(low - reach);
-    contrast->high = exp(high + reach);
-    double certain = other->centre > base->centre   ? fmax(low, 0)
-                     : other->centre < base->centre ? fmin(high, 0)
-                                                    : 0;
-    contrast->chance = student_tails(certain / error, freedom);
+    double shown = log_centre(other) - log_centre(base), bias = other->bias - base->bias;
+    Test test = {
+        .low = fmin(geometric, shown) - fmax(bias, 0),
+        .high = fmax(geometric, shown) - fmin(bias, 0),
+        .error = sqrt(uncertainty.variance),
+        .freedom = floor(10 * uncertainty.freedom + 1e-6) / 10,
+    };
+    test.t = (other->centre > base->centre   ? fmax(test.low, 0)
+              : other->centre < base->centre ? fmin(test.high, 0)
+                                             : 0) /
+             test.error;
+    return test;
+}
+
+/* An outlier that lies away from the other side speaks for a difference, not against it. */
+static Contrast without_outliers(const Contrast *contrast)
+{
+    bool is_higher = contrast->other.centre > contrast->base.centre;
+    return (Contrast){trimmed(contrast->base, !is_higher), trimmed(contrast->other, is_higher)};
+}
+
+/* Tries limits on how far from the baseline the other side's runs may lie. */
+static double least_chance(Contrast contrast, Prior prior)
+{
+    Side *other = &contrast.other;
+    bool is_higher = other->centre > contrast.base.centre;
+    double first = other->logs[0], last = other->logs[other->runs - 1], least = 1;
+    for (int i = 0; i < LIMITS_TRIED; i++) {
+        /* The steps are finest beside the nearest run, where the variance changes most. */
+        double step = (last - first) * pow((double)i / LIMITS_TRIED, 3);
+        set_moments(other, is_higher ? -INFINITY : last - step,
+                    is_higher ? first + step : INFINITY);
+        Test test = test_of(&contrast, prior);
+        if (fabs(test.t) > NORMAL_QUANTILE)
+            least = fmin(least, student_tails(test.t, test.freedom));
+    }
+    return least;
+}
+
+static void estimate_from_runs(Contrast *contrast, Prior prior, GHashTable *quantiles)
+{
+    Test test = test_of(contrast, prior);
+    double reach = interval_quantile(quantiles, test.freedom) * test.error;
+    contrast->low = exp(test.low - reach);
+    contrast->high = exp(test.high + reach);
+    contrast->chance = student_tails(test.t, test.freedom);
+    if (!contrast_has_repeats(contrast))
+        return;
+    Contrast core = without_outliers(contrast);
+    test = test_of(&core, prior);
+    if (core.base.runs + core.other.runs < contrast->base.runs + contrast->other.runs &&
+        student_tails(test.t, test.freedom) < contrast->chance) {
+        reach = interval_quantile(quantiles, test.freedom) * test.error;
+        contrast->chance = student_tails(test.t, test.freedom);
+        if (test.t > 0)
+            contrast->low = fmax(contrast->low, exp(test.low - reach));
+        else
+            contrast->high = fmin(contrast->high, exp(test.high + reach));
+    }
+    core.other = contrast->other;
+    contrast->least_chance = least_chance(core, prior);
 }
 
 /* Given their sum, two Poisson counts are binomial. The interval is Wilson's. */
@@ -186,7 +338,7 @@ static void allow_for_absence(Contrast *contrast)
     const Side *base = &contrast->base, *other = &contrast->other;
     const Side *higher = other->centre > base->centre ? other : base;
     if (higher->is_bound)
-        contrast->chance = 1;
+        contrast->chance = contrast->least_chance = 1;
     if (other->is_bound || other->centre == 0)
         contrast->low = isnan(contrast->low) ? NAN : 0;
     if (base->is_bound)
@@ -197,10 +349,11 @@ static void allow_for_absence(Contrast *contrast)
         contrast->ratio = other->centre / base->centre;
 }
 
-static void estimate(Contrast *contrast, Prior prior, Quantiles *quantiles)
+static void estimate(Contrast *contrast, Prior prior, GHashTable *quantiles)
 {
     const Side *base = &contrast->base, *other = &contrast->other;
-    contrast->ratio = contrast->low = contrast->high = contrast->chance = NAN;
+    contrast->ratio = contrast->low = contrast->high = NAN;
+    contrast->chance = contrast->least_chance = NAN;
     if (!base->runs || !other->runs)
         return;
     if (base->runs + other->runs > 2)
@@ -220,75 +373,69 @@ void contrasts_estimate(const GPtrArray *contrasts)
             g_array_append_val(lenders, noise);
     }
     Prior prior = fit_prior(lenders);
-    Quantiles quantiles = {0};
+    g_autoptr(GHashTable) quantiles = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (size_t i = 0; i < contrasts->len; i++)
-        estimate(contrasts->pdata[i], prior, &quantiles);
+        estimate(contrasts->pdata[i], prior, quantiles);
 }
 
-static double weighted_chance(const Contrast *contrast)
+typedef struct {
+    Contrast *contrast;
+    double chance;
+    double weighted;
+} Candidate;
+
+static int compare_candidates(const void *left, const void *right)
 {
-    return contrast->chance / contrast->weight;
+    return compare_values(&((const Candidate *)left)->weighted,
+                          &((const Candidate *)right)->weighted);
 }
 
-static int compare_weighted_chances(const void *left, const void *right)
+/*
+ * The contrasts that pass Benjamini and Hochberg's procedure, with Genovese, Roeder and Wasserman's
+ * weights.
+ */
+static GPtrArray *discoveries(const GPtrArray *contrasts, bool with_repeats, bool by_least_chance)
 {
-    double a = weighted_chance(*(Contrast *const *)left);
-    double b = weighted_chance(*(Contrast *const *)right);
-    return (a > b) - (a < b);
-}
-
-static Verdict verdict_of_difference(const Contrast *contrast)
-{
-    if (!contrast_has_repeats(contrast))
-        return VERDICT_UNCONFIRMED;
-    return contrast->other.centre > contrast->base.centre ? VERDICT_HIGHER : VERDICT_LOWER;
-}
-
-/* Benjamini and Hochberg's procedure, with Genovese, Roeder and Wasserman's weights. */
-static void decide_family(const GPtrArray *contrasts, bool with_repeats)
-{
-    g_autoptr(GPtrArray) tested = g_ptr_array_new();
+    g_autoptr(GArray) tested = g_array_new(FALSE, FALSE, sizeof(Candidate));
     double total = 0;
     for (size_t i = 0; i < contrasts->len; i++) {
         Contrast *contrast = contrasts->pdata[i];
-        if (contrast_has_repeats(contrast) == with_repeats && !isnan(contrast->chance) &&
+        double chance = fmin(contrast->chance, by_least_chance ? contrast->least_chance : NAN);
+        if (contrast_has_repeats(contrast) == with_repeats && !isnan(chance) &&
             contrast->weight > 0) {
-            g_ptr_array_add(tested, contrast);
+            g_array_append_vals(tested, &(Candidate){contrast, chance, chance / contrast->weight},
+                                1);
             total += contrast->weight;
         }
     }
-    g_ptr_array_sort(tested, compare_weighted_chances);
+    g_array_sort(tested, compare_candidates);
+    const Candidate *ranked = (const Candidate *)(void *)tested->data;
     size_t passed = tested->len;
-    while (passed &&
-           weighted_chance(tested->pdata[passed - 1]) * total > passed * FALSE_DISCOVERIES)
+    while (passed && ranked[passed - 1].weighted * total > passed * FALSE_DISCOVERIES)
         passed--;
-    for (size_t i = 0; i < passed; i++) {
-        Contrast *contrast = tested->pdata[i];
-        /* A heavy row can pass with a high chance, but no verdict may contradict its interval. */
-        if (contrast->chance < INTERVAL_TAILS)
-            contrast->verdict = verdict_of_difference(contrast);
-    }
+    GPtrArray *found = g_ptr_array_new();
+    /* A heavy row can pass with a high chance, but no verdict may contradict its interval. */
+    for (size_t i = 0; i < passed; i++)
+        if (ranked[i].chance < INTERVAL_TAILS)
+            g_ptr_array_add(found, ranked[i].contrast);
+    return found;
 }
 
 void contrasts_decide(const GPtrArray *contrasts)
 {
     /* Apart, or the many differences of a single pair would make way for false verdicts. */
-    decide_family(contrasts, true);
-    decide_family(contrasts, false);
-}
-
-static int compare_values(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-double median(double *values, size_t count)
-{
-    if (!count)
-        return NAN;
-    qsort(values, count, sizeof *values, compare_values);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+    g_autoptr(GPtrArray) confirmed = discoveries(contrasts, true, false);
+    g_autoptr(GPtrArray) unconfirmed = discoveries(contrasts, false, false);
+    g_autoptr(GPtrArray) suspects = discoveries(contrasts, true, true);
+    for (size_t i = 0; i < confirmed->len; i++) {
+        Contrast *contrast = confirmed->pdata[i];
+        contrast->verdict =
+            contrast->other.centre > contrast->base.centre ? VERDICT_HIGHER : VERDICT_LOWER;
+    }
+    for (size_t i = 0; i < unconfirmed->len; i++)
+        ((Contrast *)unconfirmed->pdata[i])->verdict = VERDICT_UNCONFIRMED;
+    for (size_t i = 0; i < suspects->len; i++)
+        ((Contrast *)suspects->pdata[i])->is_suspect = true;
 }
 
 double collapse_line(double *throughputs, size_t count)
@@ -296,10 +443,8 @@ double collapse_line(double *throughputs, size_t count)
     if (count < 2)
         return 0;
     double middle = median(throughputs, count);
-    g_autofree double *distances = g_new(double, count);
-    for (size_t i = 0; i < count; i++)
-        distances[i] = fabs(throughputs[i] - middle);
-    double outlying = fmin(0.75 * middle, middle - 6 * median(distances, count));
+    double outlying = fmin(middle / OUTLYING_FACTOR,
+                           middle - OUTLYING_DEVIATIONS * median_deviation(throughputs, count));
     /* Where most runs collapse, the median goes with them, but the best run does not. */
     return fmax(outlying, throughputs[count - 1] / 2);
 }

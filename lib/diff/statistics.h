@@ -13,6 +13,8 @@ typedef struct {
     double grain;    /* what one independent sample adds to it, or zero if it was not sampled */
     double rounding; /* the step to which the input rounds it, or zero */
     bool is_bound;   /* the input left it out for being below `value` */
+    /* The logarithm of a factor that it may be off by, as a profile that is 2% too long is. */
+    double bias;
 } Observation;
 
 /* The runs of one variant, summed up. */
@@ -20,15 +22,18 @@ typedef struct {
     size_t runs;
     double centre; /* the figure that is shown: the mean, unless the caller puts another */
     bool is_bound;
+    const double *logs; /* of the runs' figures, rising */
     double log_mean;
     double log_variance;      /* between runs; zero for one run */
     double sampling_variance; /* what counting or rounding alone would make that */
     double grain;             /* the mean */
     double least;             /* half a grain or step, which stands in for zero in ratios */
+    double bias;              /* the mean */
     unsigned locks;           /* the most that one run has in the row, for the caller to fill in */
 } Side;
 
-Side side_of(const Observation *observations, size_t count);
+/* `owner` gets the memory that the side points to, and must g_free() it. */
+Side side_of(const Observation *observations, size_t count, GPtrArray *owner);
 
 typedef enum {
     VERDICT_UNRESOLVED,
@@ -56,6 +61,12 @@ typedef struct {
     double high;
     double chance; /* of so large a difference from noise alone; NaN if there is no telling */
     Verdict verdict;
+    /*
+     * A run that lies further out widens the interval, and so can take a verdict away. These are
+     * the least chance, and whether there is a verdict, if the other side's runs were less far out.
+     */
+    double least_chance;
+    bool is_suspect;
 } Contrast;
 
 static inline bool contrast_has_repeats(const Contrast *contrast)

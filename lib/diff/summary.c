@@ -20,8 +20,8 @@ static Totals totals_of(const Comparison *comparison, size_t variant, const char
         const Digest *digest = digest_of(comparison, run);
         if (run->variant->index != variant)
             continue;
-        totals.runs += digest->is_read || !isnan(run->score.throughput) ||
-                       (run->counters && run->counters->len);
+        totals.runs += digest->is_read || !isnan(run->figures.score.throughput) ||
+                       (run->figures.counters && run->figures.counters->len);
         const EventTotal *total = event ? digest_event(digest, event) : NULL;
         totals.samples += total ? total->samples : 0;
         totals.seconds += digest->origin.duration / 1e9;
@@ -93,8 +93,11 @@ void summarise(const Comparison *comparison)
     for (size_t variant = 0; variant < variant_count(comparison); variant++)
         summarise_variant(comparison, variant);
     summarise_machine(comparison);
-    if (experiment->failed_runs || experiment->missing_runs)
+    size_t failed = experiment_failures(experiment);
+    if (experiment->is_sweep && (failed || experiment->missing_runs))
         result_summarise(comparison->result,
                          "Of the sweep's runs, %u finished, %zu failed and %zu are still to do",
-                         experiment->runs->len, experiment->failed_runs, experiment->missing_runs);
+                         experiment->runs->len, failed, experiment->missing_runs);
+    else if (failed)
+        result_summarise(comparison->result, "%zu more failed or could not be read", failed);
 }

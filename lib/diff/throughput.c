@@ -26,8 +26,8 @@ static Spread spread_of(const Comparison *comparison, size_t point, size_t varia
     const GPtrArray *runs = experiment_runs(comparison->experiment, point, variant);
     Spread spread = {g_new(double, runs->len + 1)};
     for (size_t i = 0; i < runs->len; i++)
-        if (!isnan(run_at(runs, i)->score.throughput))
-            spread.values[spread.count++] = run_at(runs, i)->score.throughput;
+        if (!isnan(run_at(runs, i)->figures.score.throughput))
+            spread.values[spread.count++] = run_at(runs, i)->figures.score.throughput;
     spread.median = median(spread.values, spread.count);
     spread.collapse_line = collapse_line(spread.values, spread.count);
     for (size_t i = 0; i < spread.count; i++)
@@ -35,12 +35,12 @@ static Spread spread_of(const Comparison *comparison, size_t point, size_t varia
     return spread;
 }
 
-static Side side_of_spread(const Spread *spread)
+static Side side_of_spread(const Comparison *comparison, const Spread *spread)
 {
     g_autofree Observation *observations = g_new(Observation, spread->count + 1);
     for (size_t i = 0; i < spread->count; i++)
         observations[i] = (Observation){spread->values[i]};
-    Side side = side_of(observations, spread->count);
+    Side side = side_of(observations, spread->count, comparison->side_memory);
     side.centre = spread->median;
     return side;
 }
@@ -50,14 +50,15 @@ void compare_throughput(Comparison *comparison)
     const Experiment *experiment = comparison->experiment;
     bool is_known = false;
     for (size_t i = 0; i < experiment->runs->len; i++)
-        is_known |= !isnan(run_at(experiment->runs, i)->score.throughput);
+        is_known |= !isnan(run_at(experiment->runs, i)->figures.score.throughput);
     for (size_t point = 0; is_known && point < experiment->points->len; point++) {
         Row *row = row_new(comparison, ROW_THROUGHPUT, point_at(experiment, point));
         row->event = "tps";
         row->unit = "txn/s";
+        row->is_total = true;
         for (size_t variant = 0; variant < variant_count(comparison); variant++) {
             g_auto(Spread) spread = spread_of(comparison, point, variant);
-            row_set_side(comparison, row, variant, side_of_spread(&spread));
+            row_set_side(comparison, row, variant, side_of_spread(comparison, &spread));
         }
         g_ptr_array_add(comparison->throughput, row);
     }
@@ -66,14 +67,22 @@ void compare_throughput(Comparison *comparison)
     contrasts_decide(family);
 }
 
-/* The row where a variant's median is highest, or NULL if it has none. */
-static const Row *peak_of(const Comparison *comparison, size_t variant)
+/* Another machine's or workload's figures are no part of a peak. */
+static bool share_a_case(const Comparison *comparison, const Row *a, const Row *b)
+{
+    return !comparison->experiment->has_cases ||
+           g_str_equal(a->point->values[0], b->point->values[0]);
+}
+
+/* The row where a variant's median is highest, in the case of `like`; NULL if it has none. */
+static const Row *peak_of(const Comparison *comparison, size_t variant, const Row *like)
 {
     const Row *peak = NULL;
     for (size_t i = 0; i < comparison->throughput->len; i++) {
         const Row *row = comparison->throughput->pdata[i];
         const Side *side = &row->contrasts[variant].other;
-        if (side->runs && (!peak || side->centre > peak->contrasts[variant].other.centre))
+        if (side->runs && (!like || share_a_case(comparison, row, like)) &&
+            (!peak || side->centre > peak->contrasts[variant].other.centre))
             peak = row;
     }
     return peak;
@@ -106,10 +115,11 @@ void tabulate_throughput(const Comparison *comparison)
     add_contrast_columns(table);
     table_add_columns(table, columns, G_N_ELEMENTS(columns));
     g_autofree const Row **peaks = g_new(const Row *, variant_count(comparison));
-    for (size_t variant = 0; variant < variant_count(comparison); variant++)
-        peaks[variant] = peak_of(comparison, variant);
     for (size_t point = 0; point < comparison->throughput->len; point++) {
         const Row *row = comparison->throughput->pdata[point];
+        if (point == 0 || !share_a_case(comparison, row, comparison->throughput->pdata[point - 1]))
+            for (size_t variant = 0; variant < variant_count(comparison); variant++)
+                peaks[variant] = peak_of(comparison, variant, row);
         g_auto(Spread) base = spread_of(comparison, point, 0);
         /* A variant that stands alone is its own baseline. */
         for (size_t variant = variant_count(comparison) > 1; variant < variant_count(comparison);
@@ -144,14 +154,15 @@ void tabulate_runs(const Comparison *comparison)
         g_auto(Spread) spread = spread_of(comparison, point, variant);
         for (size_t i = 0; i < runs->len; i++) {
             const Run *run = run_at(runs, i);
-            if (isnan(run->score.throughput))
+            if (isnan(run->figures.score.throughput))
                 continue;
             table_add_row(table);
             set_point_cells(table, run->point);
             table_set_text(table, "variant", run->variant->name);
             table_set_text(table, "run", run->name);
-            table_set_real(table, "tps", run->score.throughput);
-            table_set_whole(table, "collapsed", run->score.throughput < spread.collapse_line);
+            table_set_real(table, "tps", run->figures.score.throughput);
+            table_set_whole(table, "collapsed",
+                            run->figures.score.throughput < spread.collapse_line);
         }
     }
 }
@@ -160,6 +171,21 @@ size_t collapsed_runs(const Comparison *comparison, const Point *point, size_t v
 {
     g_auto(Spread) spread = spread_of(comparison, point->index, variant);
     return spread.collapsed;
+}
+
+/* The median of the runs that did not collapse. */
+static double usual_of(const Spread *spread)
+{
+    return median(spread->values + spread->collapsed, spread->count - spread->collapsed);
+}
+
+double ratio_in_collapse(const Comparison *comparison, const Point *point, size_t variant)
+{
+    g_auto(Spread) base = spread_of(comparison, point->index, 0);
+    g_auto(Spread) own = spread_of(comparison, point->index, variant);
+    if (!base.collapsed && !own.collapsed)
+        return NAN;
+    return (own.collapsed ? own.values[0] : own.median) / usual_of(&base);
 }
 
 static const char *list_figures(const Comparison *comparison, const double *values, size_t count)
@@ -180,10 +206,10 @@ void note_collapses(const Comparison *comparison, Table *table)
         if (!spread.collapsed)
             continue;
         const char *where = point_name(experiment, point_at(experiment, point));
-        double usual = median(spread.values + spread.collapsed, spread.count - spread.collapsed);
         table_add_note(table, "! %s%s%s: %zu of %zu runs collapsed from %s to %s",
                        variant_name(comparison, variant), *where ? " at " : "", where,
-                       spread.collapsed, spread.count, figure_text(comparison, usual, ""),
+                       spread.collapsed, spread.count,
+                       figure_text(comparison, usual_of(&spread), ""),
                        list_figures(comparison, spread.values, spread.collapsed));
     }
 }
@@ -196,7 +222,7 @@ static void label_point(G_GNUC_UNUSED const Comparison *comparison, Table *table
 
 static void show_peak(const Comparison *comparison, Table *table, size_t variant)
 {
-    const Row *peak = peak_of(comparison, variant), *base = peak_of(comparison, 0);
+    const Row *peak = peak_of(comparison, variant, NULL), *base = peak_of(comparison, 0, NULL);
     if (!peak)
         return;
     double best = peak->contrasts[variant].other.centre;
@@ -209,7 +235,7 @@ static void show_peak(const Comparison *comparison, Table *table, size_t variant
 
 static void show_peak_point(const Comparison *comparison, Table *table, size_t variant)
 {
-    const Row *peak = peak_of(comparison, variant);
+    const Row *peak = peak_of(comparison, variant, NULL);
     g_autofree char *values = peak ? g_strjoinv(",", peak->point->values) : NULL;
     table_set_text(table, sheet_column(comparison, "figure", variant), values);
 }
@@ -246,7 +272,7 @@ void show_throughput(const Comparison *comparison)
         .rows = comparison->throughput,
         .row_count = comparison->throughput->len,
         .label = label_point,
-        .finish = show_peaks,
+        .finish = comparison->experiment->has_cases ? NULL : show_peaks,
     };
     note_collapses(comparison, show_sheet(comparison, &sheet));
 }

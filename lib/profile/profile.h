@@ -199,15 +199,15 @@ typedef struct {
     const char *kernel_release;
     const char *architecture; /* as uname or objdump names it */
     const char *cpu;
-    const char *cpu_id; /* "vendor,family,model,stepping" */
-    const char *command;
-    const char *run_output; /* the text of the file beside the run, where a pack carries it */
+    const char *cpu_id;     /* "vendor,family,model,stepping" */
+    const char *run_output; /* what a pack keeps of the benchmark's output; see runs/figures.h */
     uint32_t cpu_count;
     int64_t written_at; /* when the recording was last written, in seconds since the epoch */
     uint64_t duration;  /* from the first sample to the last, in nanoseconds */
     bool has_registers;
     bool has_data_mappings;
     bool has_stacks;
+    bool is_excerpt; /* a window of time, or several inputs added up: not one whole run */
 } Origin;
 
 typedef struct {

@@ -6,6 +6,7 @@
 #include "query/extras/extras.h"
 #include "query/keys.h"
 #include "query/views.h"
+#include "runs/beside.h"
 
 typedef struct {
     uint64_t kind;
@@ -13,6 +14,18 @@ typedef struct {
     uint64_t detail;
     const char *text;
 } Label;
+
+/* A run's output counts as an input even where it is not read, and so is never overwritten. */
+static void find_outputs(Analysis *analysis, const char *const *paths, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *path = run_output_path(paths[i]);
+        if (path)
+            file_set_add_path(analysis->inputs, path);
+        if (count == 1)
+            analysis->output_path = g_steal_pointer(&path);
+    }
+}
 
 Analysis *analysis_open(const char *const *paths, size_t count, const ReadRequest *request,
                         GError **error)
@@ -27,6 +40,7 @@ Analysis *analysis_open(const char *const *paths, size_t count, const ReadReques
     *analysis = (Analysis){profile, request->store, diagnostics_new(), string_pool_new(),
                            .inputs = request->inputs};
     analysis->jobs = request->options.jobs;
+    find_outputs(analysis, paths, count);
     diagnostics_append(analysis->diagnostics, profile->diagnostics);
     if (profile->lost.accesses)
         diagnose(analysis->diagnostics, SEVERITY_WARNING,
@@ -55,6 +69,7 @@ void analysis_free(Analysis *analysis)
     string_pool_free(analysis->strings);
     diagnostics_free(analysis->diagnostics);
     profile_free(analysis->profile);
+    g_free(analysis->output_path);
     g_free(analysis);
 }
 

@@ -14,9 +14,10 @@ typedef struct {
     Callers *callers;
     Blame *blame;
     unsigned jobs;
-    Interner labels; /* see analysis_label() */
-    FileSet *inputs; /* the request's */
-    Locks *locks;    /* see analysis_find_locks() */
+    Interner labels;   /* see analysis_label() */
+    FileSet *inputs;   /* the request's */
+    char *output_path; /* of the benchmark's output beside the one input, or NULL */
+    Locks *locks;      /* see analysis_find_locks() */
 } Analysis;
 
 /*

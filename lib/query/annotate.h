@@ -16,11 +16,12 @@ void annotate_add_stalls(Table *table, Analysis *analysis, const Query *query,
                          const FunctionCost *cost);
 
 /* The function's hottest source lines, if it has any. */
-void annotate_add_lines(Result *result, Analysis *analysis, const FunctionCost *cost);
+void annotate_add_lines(Result *result, Analysis *analysis, const Query *query,
+                        const FunctionCost *cost);
 
 /* An instruction without the function's own name beside its target. To be freed. */
 char *annotate_instruction(const Query *query, const FunctionCost *cost,
                            const Instruction *instruction);
 
 /* The line of source at an address, with single spaces; empty if unknown. To be freed. */
-char *annotate_source(Image *image, uint64_t address);
+char *annotate_source(const Query *query, Image *image, uint64_t address);

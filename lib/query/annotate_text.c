@@ -121,9 +121,9 @@ static char *squeeze_spaces(char *text)
     return g_strchomp(text);
 }
 
-char *annotate_source(Image *image, uint64_t address)
+char *annotate_source(const Query *query, Image *image, uint64_t address)
 {
-    const char *source = image_source_at(image, address) ?: "", *last = strrchr(source, '\n');
+    const char *source = query_source(query, image, address) ?: "", *last = strrchr(source, '\n');
     return squeeze_spaces(g_strdup(last ?: source));
 }
 
@@ -141,7 +141,7 @@ char *annotate_instruction(const Query *query, const FunctionCost *cost,
 static void add_source(Page *page, uint64_t address)
 {
     SourceLine line = image_line_at(page->cost->image, address);
-    const char *source = image_source_at(page->cost->image, address);
+    const char *source = query_source(page->query, page->cost->image, address);
     if (line.line == page->last_line.line && g_strcmp0(line.file, page->last_line.file) == 0 &&
         (line.line || g_strcmp0(source, page->last_source) == 0))
         return;
@@ -242,7 +242,7 @@ void annotate_add_for_people(Result *result, Analysis *analysis, const Query *qu
     Table *stalls = result_add_table(result, "explanation", FOR_PEOPLE);
     set_title(stalls, analysis, costs, cost);
     annotate_add_stalls(stalls, analysis, query, cost);
-    annotate_add_lines(result, analysis, cost);
+    annotate_add_lines(result, analysis, query, cost);
 
     g_autofree Line *lines = g_new0(Line, cost->function->count);
     Page page = {analysis, query, cost, lines, result_add_table(result, "listing", FOR_PEOPLE)};

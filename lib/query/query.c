@@ -72,6 +72,7 @@ const Option query_options[] = {
     {"percent-limit", OPTION_PARSED, offsetof(Query, least), parse_percentage},
     {"raw", OPTION_FLAG, offsetof(Query, raw)},
     {"inline", OPTION_FLAG, offsetof(Query, with_inlined)},
+    {"no-source", OPTION_FLAG, offsetof(Query, no_source)},
     {"function", OPTION_TEXTS, offsetof(Query, functions)},
     {"type", OPTION_TEXT, offsetof(Query, type)},
     {"line-size", OPTION_NUMBER, offsetof(Query, line_size), check_line_size},

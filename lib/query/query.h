@@ -55,6 +55,7 @@ typedef struct {
     Wants wants;
     bool raw;
     bool with_inlined;
+    bool no_source;
     char **functions;   /* to annotate, or NULL for the hottest */
     char *type;         /* to annotate in their place, or NULL */
     unsigned line_size; /* of the cache, or zero: see query_line_size() */
@@ -79,6 +80,12 @@ static inline bool query_is_overview(const Query *query)
 static inline double query_least_percent(const Query *query, double usual)
 {
     return query->least.is_set ? query->least.percent : usual;
+}
+
+/* The source to show for an instruction, or NULL. */
+static inline const char *query_source(const Query *query, Image *image, uint64_t address)
+{
+    return query->no_source ? NULL : image_source_at(image, address);
 }
 
 static inline unsigned query_line_size(const Query *query)

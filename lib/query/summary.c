@@ -106,12 +106,24 @@ static void add_programs(Result *result, Analysis *analysis)
     }
 }
 
-static void add_throughput(Result *result, const Profile *profile)
+static void add_throughput(Result *result, const Analysis *analysis)
 {
-    double throughput = profile_score(profile).throughput;
-    if (throughput > 0 && throughput < 0x1p63)
-        result_summarise(result, "%s tps, by the benchmark's output",
-                         text_grouped((uint64_t)(throughput + 0.5)).text);
+    const Profile *profile = analysis->profile;
+    g_auto(RunFigures) figures = profile_figures(profile, analysis->output_path, NULL);
+    const Score *score = &figures.score;
+    if (score->is_aborted) {
+        result_summarise(result, "The benchmark's output shows that it did not finish");
+        return;
+    }
+    if (!(score->throughput > 0 && score->throughput < 0x1p63))
+        return;
+    g_autoptr(GString) line = g_string_new(text_grouped((uint64_t)(score->throughput + 0.5)).text);
+    g_string_append(line, " tps, by the benchmark's output");
+    if (score->seconds > 0 &&
+        figures_coverage(&figures, profile->origin.duration / 1e9) != COVERS_RUN)
+        g_string_append_printf(line, "; that is of %s s, and not of the time recorded",
+                               text_decimal(score->seconds, 1).text);
+    result_summarise(result, "%s", line->str);
 }
 
 static void append_filter(GString *line, const char *name, char **values)
@@ -143,6 +155,6 @@ void summary_add(Result *result, Analysis *analysis, const Query *query)
     add_events(result, analysis->profile);
     if (query->wants & WANT_PEOPLE)
         add_programs(result, analysis);
-    add_throughput(result, analysis->profile);
+    add_throughput(result, analysis);
     add_filters(result, &query->filters);
 }

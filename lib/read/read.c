@@ -104,6 +104,7 @@ Profile *read_profile(const char *path, const ReadRequest *request, GError **err
     file_set_add(request->inputs, fd);
     if (fd < 0 || !read_input(&input, request, profile, error))
         return NULL;
+    profile->origin.is_excerpt = time_range_is_set(&request->options.time);
     return g_steal_pointer(&profile);
 }
 
@@ -139,6 +140,7 @@ Profile *read_profiles(const char *const *paths, size_t count, const ReadRequest
         sum->origin.name =
             string_pool_printf(sum->strings, "%s and %zu more", sum->origin.name, count - 1);
         sum->origin.run_output = NULL;
+        sum->origin.is_excerpt = true;
     }
     return g_steal_pointer(&sum);
 }

@@ -1,63 +1,60 @@
 #include "runs/beside.h"
 
-#include "base/file.h"
-
 #include <string.h>
 
-static char *existing(const char *path, size_t stem_length)
+unsigned extension_rank(const char *name)
 {
-    g_autofree char *stem = g_strndup(path, stem_length);
-    g_autofree char *text = g_strconcat(stem, ".txt", NULL);
-    bool is_there = !g_str_equal(text, path) && g_file_test(text, G_FILE_TEST_IS_REGULAR);
-    return is_there ? g_steal_pointer(&text) : NULL;
+    static const char *const best_first[] = {".data", ".hotlock", ".folded"};
+    unsigned rank = 0;
+    while (rank < G_N_ELEMENTS(best_first) && !g_str_has_suffix(name, best_first[rank]))
+        rank++;
+    return G_N_ELEMENTS(best_first) - rank;
 }
 
-/* The length of a path without its last extension. */
-static size_t stem_length(const char *path, size_t length)
+/* Cuts off the last extension. Returns whether the one before it may go too, as in a.perf.data. */
+static bool cut_extension(char *path)
 {
-    for (size_t at = length; at > 1 && path[at - 1] != '/'; at--)
-        if (path[at - 1] == '.' && path[at - 2] != '/')
-            return at - 1;
-    return length;
+    char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path, *dot = strrchr(name, '.');
+    if (!dot || dot == name)
+        return false;
+    bool was_profile = extension_rank(name) > 0;
+    *dot = '\0';
+    return (was_profile && extension_rank(name)) || g_str_has_suffix(name, ".perf");
+}
+
+static char *without_slashes(const char *path)
+{
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return g_strndup(path, length);
+}
+
+char *run_stem(const char *path)
+{
+    char *stem = without_slashes(path);
+    while (cut_extension(stem))
+        continue;
+    return stem;
 }
 
 char *run_output_path(const char *profile_path)
 {
-    if (g_str_equal(profile_path, "-"))
-        return NULL;
-    size_t length = strlen(profile_path);
-    while (length > 1 && profile_path[length - 1] == '/')
-        length--;
-    size_t stem = stem_length(profile_path, length);
-    char *path = existing(profile_path, stem);
-    /* run1.perf.data goes with run1.txt too. */
-    size_t shorter = stem_length(profile_path, stem);
-    if (!path && stem - shorter == strlen(".perf") &&
-        g_str_has_prefix(profile_path + shorter, ".perf"))
-        path = existing(profile_path, shorter);
-    return path;
+    g_autofree char *stem = without_slashes(profile_path);
+    for (bool goes_on = !g_str_equal(stem, "-"); goes_on;) {
+        goes_on = cut_extension(stem);
+        g_autofree char *text = g_strconcat(stem, ".txt", NULL);
+        if (!g_str_equal(text, profile_path) && g_file_test(text, G_FILE_TEST_IS_REGULAR))
+            return g_steal_pointer(&text);
+    }
+    return NULL;
 }
 
-char **run_output_read(const char *path, GError **error)
+RunFigures profile_figures(const Profile *profile, const char *output_path,
+                           const ScorePatterns *patterns)
 {
-    size_t size;
-    g_autofree char *text = file_read_regular(path, LARGEST_RUN_OUTPUT, &size, error);
-    return text ? output_lines(text, size) : NULL;
-}
-
-char *run_output_beside(const char *profile_path)
-{
-    g_autofree char *path = run_output_path(profile_path);
-    g_auto(GStrv) lines = path ? run_output_read(path, NULL) : NULL;
-    return lines ? g_strjoinv("\n", lines) : NULL;
-}
-
-Score profile_score(const Profile *profile)
-{
-    const Origin *origin = &profile->origin;
-    g_autofree char *path = origin->name ? run_output_path(origin->name) : NULL;
-    g_auto(GStrv) lines = path ? run_output_read(path, NULL) : NULL;
-    if (!lines && origin->run_output)
-        lines = output_lines(origin->run_output, strlen(origin->run_output));
-    return lines ? output_score(lines, NULL, NULL) : NO_SCORE;
+    g_autoptr(Output) output = output_path ? output_read(output_path, NULL) : NULL;
+    RunFigures figures = output ? figures_of_output(output, patterns) : NO_FIGURES;
+    figures_adapt(&figures, &profile->origin, patterns);
+    return figures;
 }

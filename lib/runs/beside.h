@@ -1,19 +1,17 @@
-/* The text beside a run: the benchmark's output, in the .txt file with the profile's stem. */
+/* The files of one run have one stem: run.data, run.data.hotlock, and its output, run.txt. */
 #pragma once
 
-#include "profile/profile.h"
-#include "runs/output.h"
+#include "runs/figures.h"
 
-enum { LARGEST_RUN_OUTPUT = 64 << 20 };
+/* Zero unless the name ends as those of profiles do. Of a run's files, the highest is read. */
+unsigned extension_rank(const char *name);
+
+/* A path without its extension, and without any that only says what a profile was made from. */
+char *run_stem(const char *path);
 
 /* The path of the text beside a profile, to be freed; NULL if there is no such file. */
 char *run_output_path(const char *profile_path);
 
-/* The text itself, in UTF-8 and to be freed; NULL if there is none that can be read. */
-char *run_output_beside(const char *profile_path);
-
-/* A file's lines, as output_lines() gives them. */
-char **run_output_read(const char *path, GError **error);
-
-/* What the text beside a profile says, or failing that the text which its pack carries. */
-Score profile_score(const Profile *profile);
+/* The figures that hold for a profile. `output_path` is that of the text beside it, or NULL. */
+RunFigures profile_figures(const Profile *profile, const char *output_path,
+                           const ScorePatterns *patterns);

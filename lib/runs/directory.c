@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "read/read.h"
 #include "runs/beside.h"
+#include "runs/pasted.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -41,55 +42,28 @@ static bool is_small_text(const char *path)
            status.st_size <= LARGEST_LONE_OUTPUT && !read_is_binary_profile(path);
 }
 
-/* Several results in one file are runs of their own. */
-static bool add_scores(Experiment *experiment, Variant *variant, const char *path,
-                       char *const *lines)
-{
-    g_autoptr(GArray) scores = output_scores(lines, experiment->patterns);
-    for (size_t i = 0; i < scores->len && scores->len > 1; i++)
-        experiment_add_run(experiment, variant, NULL, path)->score =
-            g_array_index(scores, LabelledScore, i).score;
-    return scores->len > 1;
-}
-
 static bool add_file(Experiment *experiment, Variant *variant, const char *path, ProfileNeed need,
                      GError **error)
 {
     g_autofree char *beside = run_output_path(path);
-    const char *output = beside ? beside : is_small_text(path) ? path : NULL;
-    g_auto(GStrv) lines = output ? run_output_read(output, beside ? error : NULL) : NULL;
-    if (beside && !lines)
+    const char *text = beside ? beside : is_small_text(path) ? path : NULL;
+    g_autoptr(Output) output = text ? output_read(text, beside ? error : NULL) : NULL;
+    if (beside && !output)
         return false;
-    if (lines)
-        g_ptr_array_add(experiment->files, g_strdup(output));
-    if (!beside && lines && add_scores(experiment, variant, path, lines))
-        return true;
+    if (output)
+        g_ptr_array_add(experiment->files, g_strdup(text));
+    g_auto(RunFigures) figures =
+        output ? figures_of_output(output, experiment->patterns) : NO_FIGURES;
+    if (!beside && figures.results > 1)
+        return pasted_read_variant(experiment, variant, output, path, error);
     Run *run = experiment_add_run(experiment, variant, NULL, path);
     run->profile = run->name;
-    run->need = need;
-    if (!lines)
-        return true;
-    experiment_set_output(experiment, run, lines);
-    if (!beside &&
-        (!isnan(run->score.throughput) || !isnan(run->score.transactions) || run->counters->len))
-        run->need = PROFILE_POSSIBLE;
+    run->need = !beside && figures_have_result(&figures) ? PROFILE_POSSIBLE : need;
+    if (beside || figures_have_result(&figures) || figures.score.is_aborted) {
+        run->figures = figures;
+        figures = NO_FIGURES;
+    }
     return true;
-}
-
-static char *stem_of(const char *name)
-{
-    const char *dot = strrchr(name, '.');
-    return dot && dot > name ? g_strndup(name, dot - name) : g_strdup(name);
-}
-
-/* Of the files with one stem, the one with the best rank is the run and the rest go with it. */
-static unsigned extension_rank(const char *name)
-{
-    static const char *const best_first[] = {".data", ".hotlock", ".folded"};
-    unsigned rank = 0;
-    while (rank < G_N_ELEMENTS(best_first) && !g_str_has_suffix(name, best_first[rank]))
-        rank++;
-    return G_N_ELEMENTS(best_first) - rank;
 }
 
 /* The paths in a directory that are only there because of some run. */
@@ -98,21 +72,22 @@ static GHashTable *find_companions(const char *directory, const GPtrArray *names
     GHashTable *companions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) best = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < names->len; i++) {
-        char *name = names->pdata[i], *stem = stem_of(name);
+        char *name = names->pdata[i], *stem = run_stem(name);
         char *other = g_hash_table_lookup(best, stem);
         g_hash_table_insert(best, stem,
                             other && extension_rank(other) >= extension_rank(name) ? other : name);
     }
     for (size_t i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
-        g_autofree char *stem = stem_of(name);
+        g_autofree char *stem = run_stem(name);
         g_autofree char *path = g_build_filename(directory, name, NULL);
         char *output = run_output_path(path);
         if (output)
             g_hash_table_add(companions, output);
+        const char *chosen = g_hash_table_lookup(best, stem);
         /* perf record keeps what it overwrites as NAME.old. */
-        if (extension_rank(name) < extension_rank(g_hash_table_lookup(best, stem)) ||
-            g_str_has_suffix(name, ".old") || g_str_has_suffix(name, "~"))
+        if ((extension_rank(chosen) && name != chosen) || g_str_has_suffix(name, ".old") ||
+            g_str_has_suffix(name, "~"))
             g_hash_table_add(companions, g_steal_pointer(&path));
     }
     return companions;
@@ -130,7 +105,7 @@ static bool add_entry(Experiment *experiment, Variant *variant, const char *path
         return add_file(experiment, variant, path, PROFILE_EXPECTED, error);
     if (read_is_binary_profile(inner))
         return add_file(experiment, variant, inner, PROFILE_EXPECTED, error);
-    diagnose(experiment->diagnostics, SEVERITY_WARNING, "%s: not a run; left out", path);
+    experiment_omit(experiment, OMISSION_HARMLESS, "%s: not a run", path);
     return true;
 }
 
@@ -156,12 +131,12 @@ static bool add_variant(Experiment *experiment, Variant *variant, const char *pa
         return add_file(experiment, variant, path, PROFILE_REQUIRED, error);
     if (is_sweep(path))
         return misuse(error, "%s is a whole sweep: give it alone, or name directories in it", path);
-    size_t before = experiment->runs->len;
+    size_t before = experiment->runs_added;
     g_autofree char *parent = g_build_filename(path, "..", NULL);
     if (is_sweep(parent) ? !sweep_read_variant(experiment, parent, path, variant, error)
                          : !add_directory(experiment, variant, path, error))
         return false;
-    return experiment->runs->len > before || failure(error, "%s: the directory has no runs", path);
+    return experiment->runs_added > before || failure(error, "%s: the directory has no runs", path);
 }
 
 /* The path in an argument. A file may itself have '=' in its name. */
@@ -175,25 +150,39 @@ static const char *argument_path(const char *argument)
                : argument;
 }
 
+/* Whether a name is that of the file, alone or with a further ending. */
+static bool is_named_after(const char *name, const char *path)
+{
+    g_autofree char *file = g_path_get_basename(path);
+    return extension_rank(file) && g_str_has_prefix(name, file) && strchr(".", name[strlen(file)]);
+}
+
 static char *short_name(const char *argument)
 {
     const char *path = argument_path(argument);
     if (path != argument)
         return g_strndup(argument, path - 1 - argument);
-    g_autofree char *base = g_path_get_basename(path);
-    const char *extension = strrchr(base, '.');
-    bool keeps_all = is_plain_directory(path) || !extension || !g_ascii_isalpha(extension[1]);
-    return keeps_all ? g_steal_pointer(&base) : stem_of(base);
+    char *name = g_path_get_basename(path), *dot = strrchr(name, '.');
+    if (is_plain_directory(path) || !dot || dot == name || !g_ascii_isalpha(dot[1]))
+        return name;
+    /* In perf.data.old the ending is what tells the file from perf.data. */
+    bool is_plain_ending = extension_rank(name) || g_str_equal(dot, ".txt");
+    *dot = '\0';
+    if (extension_rank(name) && !is_plain_ending)
+        *dot = '.';
+    return name;
 }
 
-/* The short name, unless another variant has it too. */
+/* The short name, unless that could be taken for another variant's file. */
 static char *distinct_name(const Experiment *experiment, const GPtrArray *short_names,
                            const char *argument, size_t index)
 {
     const char *name = short_names->pdata[index];
-    for (size_t i = 0; i < short_names->len && argument_path(argument) == argument; i++)
-        if (i != index && g_str_equal(short_names->pdata[i], short_names->pdata[index]))
+    for (size_t i = 0; i < short_names->len && argument_path(argument) == argument; i++) {
+        const char *own = short_names->pdata[index], *other = short_names->pdata[i];
+        if (i != index && (g_str_equal(own, other) || is_named_after(other, argument)))
             name = argument;
+    }
     if (g_hash_table_contains(experiment->variants_by_name, name) &&
         argument_path(argument) == argument)
         return g_strdup_printf("%s#%zu", name, index + 1);

@@ -15,7 +15,7 @@ static void point_free(void *point)
 static void run_free(void *data)
 {
     Run *run = data;
-    g_clear_pointer(&run->counters, g_array_unref);
+    figures_clear(&run->figures);
     g_free(run);
 }
 
@@ -33,6 +33,7 @@ Experiment *experiment_new(const ScorePatterns *patterns, Diagnostics *diagnosti
         .variants_by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .points_by_values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .files = g_ptr_array_new_with_free_func(g_free),
+        .omissions = g_array_new(FALSE, FALSE, sizeof(Omission)),
         .cells = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
     };
     return experiment;
@@ -42,6 +43,7 @@ void experiment_free(Experiment *experiment)
 {
     if (!experiment)
         return;
+    g_array_unref(experiment->omissions);
     g_ptr_array_unref(experiment->cells);
     g_ptr_array_unref(experiment->files);
     g_hash_table_unref(experiment->points_by_values);
@@ -86,28 +88,71 @@ Run *experiment_add_run(Experiment *experiment, Variant *variant, Point *point, 
         .variant = variant,
         .point = point ? point : experiment_point(experiment, (const char *[]){NULL}, 0),
         .name = string_pool_keep(experiment->strings, name),
-        .score = NO_SCORE,
-        .index = experiment->runs->len,
+        .figures = NO_FIGURES,
+        .setting = "",
+        .index = experiment->runs_added++,
     };
     g_ptr_array_add(experiment->runs, run);
     return run;
 }
 
-void experiment_set_output(Experiment *experiment, Run *run, char *const *lines)
+void experiment_omit(Experiment *experiment, OmissionKind kind, const char *format, ...)
 {
-    size_t count;
-    run->has_output = true;
-    run->score = output_score(lines, experiment->patterns, &count);
-    run->counters = counters_parse(lines);
-    for (char *const *line = lines; *line; line++)
-        if (strstr(*line, "Run was aborted; the above results are incomplete"))
-            diagnose(experiment->diagnostics, SEVERITY_WARNING,
-                     "%s: pgbench says that the run was aborted, yet it counts; move it away to "
-                     "leave it out",
-                     run->name);
-    if (count > 1)
-        diagnose(experiment->diagnostics, SEVERITY_WARNING,
-                 "%s: its output has %zu results; the last one is used", run->name, count);
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_array_append_vals(experiment->omissions,
+                        &(Omission){kind, string_pool_keep(experiment->strings, text)}, 1);
+}
+
+void experiment_leave_out(Experiment *experiment, Run *run, OmissionKind kind, const char *cause)
+{
+    Omission omission = {kind, string_pool_printf(experiment->strings, "%s: %s", run->name, cause),
+                         experiment->is_sweep ? run->point : NULL};
+    g_array_append_val(experiment->omissions, omission);
+    run->is_left_out = true;
+}
+
+void experiment_require_results(Experiment *experiment)
+{
+    const GPtrArray *runs = experiment->runs;
+    g_autofree bool *has_results = g_new0(bool, experiment->variants->len);
+    for (size_t i = 0; i < runs->len; i++)
+        has_results[run_at(runs, i)->variant->index] |=
+            score_has_result(&run_at(runs, i)->figures.score);
+    for (size_t i = 0; i < runs->len; i++) {
+        Run *run = run_at(runs, i);
+        const RunFigures *figures = &run->figures;
+        if (!figures->has_output || score_has_result(&figures->score) || figures->score.is_aborted)
+            continue;
+        /* Some benchmarks never print one, and then a profile or counters are all there is. */
+        if (has_results[run->variant->index] || (!run->profile && !figures_have_result(figures)))
+            experiment_leave_out(experiment, run, OMISSION_FAILURE, "its output has no result");
+    }
+}
+
+void experiment_prune(Experiment *experiment)
+{
+    gsize count;
+    g_autofree Run **runs = (Run **)g_ptr_array_steal(experiment->runs, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (!runs[i]->is_left_out && runs[i]->figures.score.is_aborted)
+            experiment_leave_out(experiment, runs[i], OMISSION_FAILURE,
+                                 "the run failed or was aborted");
+        if (runs[i]->is_left_out)
+            run_free(runs[i]);
+        else
+            g_ptr_array_add(experiment->runs, runs[i]);
+    }
+}
+
+size_t experiment_failures(const Experiment *experiment)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < experiment->omissions->len; i++)
+        count += g_array_index(experiment->omissions, Omission, i).kind & OMISSION_FAILURE;
+    return count;
 }
 
 bool experiment_varies_clients(const Experiment *experiment)
@@ -115,9 +160,9 @@ bool experiment_varies_clients(const Experiment *experiment)
     g_autofree const Run **first = g_new0(const Run *, experiment->variants->len);
     for (size_t i = 0; i < experiment->runs->len; i++) {
         const Run *run = run_at(experiment->runs, i), **other = &first[run->variant->index];
-        if (isnan(run->score.clients))
+        if (isnan(run->figures.score.clients))
             continue;
-        if (*other && (*other)->score.clients != run->score.clients)
+        if (*other && (*other)->figures.score.clients != run->figures.score.clients)
             return true;
         *other = run;
     }
@@ -126,19 +171,19 @@ bool experiment_varies_clients(const Experiment *experiment)
 
 void experiment_split_by_clients(Experiment *experiment)
 {
-    if (experiment->parameters->len)
+    if (experiment->parameters->len || experiment->is_sweep || !experiment->runs->len)
         return;
     for (size_t i = 0; i < experiment->runs->len; i++)
-        if (isnan(run_at(experiment->runs, i)->score.clients))
+        if (isnan(run_at(experiment->runs, i)->figures.score.clients))
             return;
     g_ptr_array_add(experiment->parameters, g_strdup("clients"));
     g_hash_table_remove_all(experiment->points_by_values);
     g_ptr_array_set_size(experiment->points, 0);
     for (size_t i = 0; i < experiment->runs->len; i++) {
         Run *run = run_at(experiment->runs, i);
-        NumberText clients = text_decimal(run->score.clients, 0);
-        run->point =
-            experiment_point(experiment, (const char *[]){clients.text, NULL}, run->score.clients);
+        NumberText clients = text_decimal(run->figures.score.clients, 0);
+        run->point = experiment_point(experiment, (const char *[]){clients.text, NULL},
+                                      run->figures.score.clients);
     }
 }
 
@@ -156,7 +201,8 @@ static void sort_points(Experiment *experiment)
         point_at(experiment, i)->index = i;
 }
 
-void experiment_split(Experiment *experiment, const char *parameter, const char *const *values)
+/* Puts a parameter before the only one, or none. `values` has one for each run. */
+static void split(Experiment *experiment, const char *parameter, const char *const *values)
 {
     g_autoptr(GPtrArray) old_points = experiment->points;
     g_autoptr(GHashTable) ranks = g_hash_table_new(g_str_hash, g_str_equal);
@@ -173,6 +219,41 @@ void experiment_split(Experiment *experiment, const char *parameter, const char 
             experiment_point(experiment, (const char *[]){values[i], run->point->values[0], NULL},
                              rank * old_points->len + run->point->index);
     }
+}
+
+/* Variants may differ in their workloads, but the repeats of one may not. */
+static bool repeats_differ_in_workload(const Experiment *experiment)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool differ = false;
+    for (size_t i = 0; i < experiment->runs->len; i++) {
+        const Run *run = run_at(experiment->runs, i);
+        if (!run->figures.workload)
+            return false;
+        char *cell = g_strdup_printf("%p %p %s", run->variant, run->point, run->setting);
+        const char *other = g_hash_table_lookup(seen, cell);
+        differ |= other && !g_str_equal(other, run->figures.workload);
+        g_hash_table_insert(seen, cell, run->figures.workload);
+    }
+    return differ;
+}
+
+void experiment_split_by_case(Experiment *experiment)
+{
+    if (experiment->is_sweep || experiment->parameters->len > 1)
+        return;
+    bool with_workloads = repeats_differ_in_workload(experiment), varies = false;
+    g_autofree const char **cases = g_new(const char *, experiment->runs->len);
+    for (size_t i = 0; i < experiment->runs->len; i++) {
+        const Run *run = run_at(experiment->runs, i);
+        const char *workload = with_workloads ? run->figures.workload : "";
+        cases[i] = string_pool_printf(experiment->strings, "%s%s%s", run->setting,
+                                      *run->setting && *workload ? ", " : "", workload);
+        varies |= cases[i] != cases[0];
+    }
+    experiment->has_cases = varies;
+    if (varies)
+        split(experiment, "case", cases);
 }
 
 bool experiment_set_baseline(Experiment *experiment, const char *name, GError **error)

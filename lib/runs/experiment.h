@@ -1,9 +1,12 @@
-/* An experiment: variants, the points of the parameters that they ran at, and their runs. */
+/*
+ * An experiment: variants, the points of the parameters that they ran at, and their runs. A run
+ * finished, and is there once. Whatever else was given is an omission, which the user is told of.
+ */
 #pragma once
 
 #include "base/diagnostics.h"
 #include "base/string_pool.h"
-#include "runs/output.h"
+#include "runs/figures.h"
 
 typedef struct {
     const char *name;
@@ -29,12 +32,25 @@ typedef struct {
     Point *point;
     const char *name;
     const char *profile; /* the path to read, or NULL */
+    unsigned table;      /* which of the profile's, as in ReadOptions; or zero */
     ProfileNeed need;
-    bool has_output;
-    Score score;
-    GArray *counters; /* Counter, or NULL */
-    size_t index;     /* among the experiment's runs */
+    RunFigures figures;
+    const char *setting; /* what the text says that sets it apart, such as its machine; or "" */
+    bool is_left_out;    /* it is about to be removed */
+    size_t index;        /* among all the runs that were ever added */
 } Run;
+
+typedef enum {
+    OMISSION_HARMLESS = 0,     /* a second copy of a run, or something that is no run */
+    OMISSION_FAILURE = 1 << 0, /* the comparison might have come out otherwise with it */
+    OMISSION_UNREAD = 1 << 1,  /* it is input that could not be read */
+} OmissionKind;
+
+typedef struct {
+    OmissionKind kind;
+    const char *text;   /* what was left out, and why */
+    const Point *point; /* of a sweep, or NULL */
+} Omission;
 
 typedef struct {
     const ScorePatterns *patterns;
@@ -48,7 +64,10 @@ typedef struct {
     GHashTable *points_by_values;
     GPtrArray *files; /* the paths of the texts that were read */
     GPtrArray *cells; /* for each point and variant, its runs */
-    size_t failed_runs;
+    GArray *omissions;
+    size_t runs_added;
+    bool has_cases; /* in its first parameter */
+    bool is_sweep;
     size_t missing_runs; /* that a sweep has yet to do */
 } Experiment;
 
@@ -64,14 +83,27 @@ Point *experiment_point(Experiment *experiment, const char *const *values, doubl
 /* A NULL point is the one without values. */
 Run *experiment_add_run(Experiment *experiment, Variant *variant, Point *point, const char *name);
 
-/* Takes a run's score and counters from the lines of its output. */
-void experiment_set_output(Experiment *experiment, Run *run, char *const *lines);
+void experiment_omit(Experiment *experiment, OmissionKind kind, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* The run stays until experiment_prune(), so that callers can go on through the list. */
+void experiment_leave_out(Experiment *experiment, Run *run, OmissionKind kind, const char *cause);
+
+/* Leaves out the runs whose outputs have no result, where it shows that they should have one. */
+void experiment_require_results(Experiment *experiment);
+
+/* Removes the runs that were left out or aborted. */
+void experiment_prune(Experiment *experiment);
+
+/* How many omissions are failures. */
+size_t experiment_failures(const Experiment *experiment);
 
 /* Makes the client count a parameter, if there is no other and every run says what it was. */
 void experiment_split_by_clients(Experiment *experiment);
 
-/* Puts a parameter before the only one, or none. `values` has one for each run. */
-void experiment_split(Experiment *experiment, const char *parameter, const char *const *values);
+/* Makes `case` the first parameter, if runs differ in their settings or their workloads. */
+void experiment_split_by_case(Experiment *experiment);
+
 /* Whether some variant ran at more than one client count. */
 bool experiment_varies_clients(const Experiment *experiment);
 

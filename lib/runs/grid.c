@@ -26,8 +26,21 @@ static char *trimmed(const char *cell)
     return g_strndup(cell, length);
 }
 
+static char **cells_between_wide_gaps(const char *line)
+{
+    g_autoptr(GString) tabbed = g_string_new(NULL);
+    for (const char *at = line + strspn(line, " \t"); *at;) {
+        size_t gap = strspn(at, " \t");
+        g_string_append_c(tabbed, gap > 1 ? '\t' : *at);
+        at += MAX(gap, 1);
+    }
+    return grid_cells(tabbed->str, '\t');
+}
+
 char **grid_cells(const char *line, char separator)
 {
+    if (separator == WIDE_GAP)
+        return cells_between_wide_gaps(line);
     GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
     const char *ends = separator == ' ' ? " \t" : (const char[]){separator, '\0'};
     const char *blanks = separator == '\t' ? " " : " \t";

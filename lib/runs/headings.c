@@ -12,7 +12,7 @@ static const char *const whole_headings[] = {
     [ROLE_THROUGHPUT] = "|tps|throughput|qps|tpm|nopm|avg|average|mean|median|avg tps|average tps|"
                         "mean tps|median tps|tps avg|tps mean|tps median|throughput tps|",
     [ROLE_REPEAT] = "|",
-    [ROLE_SETTING] = "|scale|scale factor|sf|mode|protocol|workload|benchmark|warehouses|"
+    [ROLE_SETTING] = "|scale|scale factor|sf|mode|protocol|workload|benchmark|test|case|warehouses|"
                      "shared buffers|machine|host|",
     [ROLE_DERIVED] = "||run|change|diff|delta|gain|ratio|speedup|speed up|improvement|stddev|note|"
                      "notes|comment|comments|date|time|timestamp|file|log|",
@@ -74,4 +74,33 @@ bool heading_is_per_minute(const char *heading)
 {
     g_autofree char *plain = plain_heading(heading);
     return has_word(plain, "|tpm|nopm|");
+}
+
+bool names_throughput(const char *text)
+{
+    g_autofree char *plain = plain_heading(text);
+    return has_word(g_strdelimit(plain, ",;=\t\"", ' '),
+                    "|tps|qps|tpm|nopm|throughput|ops/s|ops/sec|txn/s|transactions/s|");
+}
+
+bool names_baseline(const char *text)
+{
+    g_autofree char *plain = plain_heading(text);
+    return has_word(plain,
+                    "|master|main|head|trunk|base|baseline|vanilla|stock|original|old|before|"
+                    "unpatched|patch|patched|");
+}
+
+bool names_summary(const char *text)
+{
+    g_autofree char *plain = plain_heading(text);
+    return is_among("|avg|average|mean|median|stddev|", plain);
+}
+
+bool names_failure(const char *text)
+{
+    g_autofree char *word = g_ascii_strdown(text, strcspn(text, " \t(.!,:"));
+    return is_among("|fail|failed|failure|crash|crashed|error|err|abort|aborted|timeout|timed|hang|"
+                    "hung|killed|oom|dnf|segfault|nan|-nan|",
+                    word);
 }

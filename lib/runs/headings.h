@@ -1,4 +1,4 @@
-/* What the heading of a column in a pasted table says that the column holds. */
+/* What the words in pasted throughput mean: the headings of columns, and names of variants. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,3 +17,15 @@ typedef enum {
 Role heading_role(const char *heading);
 
 bool heading_is_per_minute(const char *heading);
+
+/* Whether a text has a word such as "tps", which shows that more of its figures is better. */
+bool names_throughput(const char *text);
+
+/* Whether it has a word such as "master", which shows that it names a variant. */
+bool names_baseline(const char *text);
+
+/* Whether it is only a word such as "average", and so stands for no run of its own. */
+bool names_summary(const char *text);
+
+/* Whether it starts with a word such as "FAILED", where a figure should be. */
+bool names_failure(const char *text);

@@ -88,3 +88,13 @@ double number_value(const char *text, DecimalMark mark)
     bool is_sane = value == 0 || (value > SMALLEST_NUMBER && value < LARGEST_NUMBER);
     return !*end && is_sane ? value : NAN;
 }
+
+void number_join_groups(char *text)
+{
+    size_t digits = digit_count(text);
+    for (char *at = text + digits; digits && digits <= 3; at += 4) {
+        if (*at != ' ' || digit_count(at + 1) != 3)
+            break;
+        *at = '\'';
+    }
+}

@@ -20,6 +20,9 @@ DecimalMark number_mark(const char *text);
 /* The number that `text` starts with, or NaN. An unknown mark is taken to be a point. */
 double number_value(const char *text, DecimalMark mark);
 
+/* Makes one number of "31 020.5" at the start of `text`, by writing a mark over each space. */
+void number_join_groups(char *text);
+
 static inline bool is_number(const char *text)
 {
     return *text && !text[number_length(text)];

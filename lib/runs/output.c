@@ -1,12 +1,14 @@
 #include "runs/output.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "read/text/lines.h"
+#include "runs/headings.h"
 #include "runs/numbers.h"
 
 #include <string.h>
 
-enum { LONGEST_HEADING = 60 };
+enum { LONGEST_FIGURE = 60, LONGEST_WORKLOAD = 60 };
 
 typedef enum {
     THROUGHPUT,
@@ -50,17 +52,35 @@ static const Phrase phrases[] = {
     {"Active Virtual Users configured", CLIENTS, ANYWHERE | BEFORE, 1},
 };
 
+/* What is known so far of the result in hand. */
 typedef struct {
-    GArray *scores;
     double fields[FIELD_COUNT];
+    size_t line;
     char *label;
-    const char *heading;       /* the latest */
-    const char *section;       /* the latest heading that another followed at once */
-    const char *previous;      /* the line before, of those that are not blank */
-    const char *score_heading; /* those of the result in hand */
-    const char *score_section;
+    const char *figure;
+    bool is_aborted;
+    double unfinished;        /* transactions that were planned, and are not accounted for */
+    double overall_tps;       /* pgbench's over all the time that it ran, or zero */
     bool includes_connecting; /* old pgbench goes on to print a better figure */
-    double clients;           /* they hold until the text names others */
+    bool in_scripts;          /* pgbench goes on to give each script's part of the figures */
+} Pending;
+
+#define NOTHING_PENDING ((Pending){{NAN, NAN, NAN, NAN}, .figure = ""})
+
+/* pgbench's lines that say what it ran. */
+static const struct {
+    const char *start;
+    const char *shown;
+} workload_lines[] = {
+    {"transaction type:", ""}, {"scaling factor:", "scale "}, {"query mode:", ""}};
+
+typedef struct {
+    GArray *outcomes;
+    size_t line;
+    Pending pending;
+    /* These two hold until the text names others. */
+    double clients;
+    char *workload[G_N_ELEMENTS(workload_lines)];
     GRegex *patterns[FIELD_COUNT];
 } Scanner;
 
@@ -87,44 +107,94 @@ static bool was_wrapped(const Line *line, const Line *next)
                     (g_str_has_suffix(line->text, "tps") && *next->text == '='));
 }
 
-char **output_lines(const char *text, size_t size)
+Output *output_new(const char *text, size_t size)
 {
     g_autoptr(Lines) lines = lines_from_buffer(text, size);
     GPtrArray *texts = g_ptr_array_new();
+    GArray *places = g_array_new(FALSE, FALSE, sizeof(LinePlace));
     for (const Line *line; (line = lines_peek(lines, 0)); lines_skip(lines, 1)) {
         const Line *next = lines_peek(lines, 1);
         g_ptr_array_add(texts, was_wrapped(line, next)
                                    ? g_strconcat(line->text, " ", next->text, NULL)
                                    : g_strdup(line->text));
+        g_array_append_vals(places, &(LinePlace){line->number, line->quotes}, 1);
     }
     g_ptr_array_add(texts, NULL);
-    return (char **)g_ptr_array_free(texts, FALSE);
+    Output *output = g_new(Output, 1);
+    *output =
+        (Output){(char **)g_ptr_array_free(texts, FALSE), (void *)g_array_free(places, FALSE)};
+    return output;
+}
+
+Output *output_read(const char *path, GError **error)
+{
+    size_t size;
+    g_autofree char *text = file_read_regular(path, LARGEST_RUN_OUTPUT, &size, error);
+    return text ? output_new(text, size) : NULL;
+}
+
+void output_free(Output *output)
+{
+    if (!output)
+        return;
+    g_strfreev(output->lines);
+    g_free(output->places);
+    g_free(output);
 }
 
 static bool has_result(const Scanner *scanner)
 {
-    return !isnan(scanner->fields[THROUGHPUT]) || !isnan(scanner->fields[TRANSACTIONS]);
+    const double *fields = scanner->pending.fields;
+    return !isnan(fields[THROUGHPUT]) || !isnan(fields[TRANSACTIONS]);
+}
+
+static char *workload_of(const Scanner *scanner)
+{
+    GString *name = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(workload_lines); i++)
+        if (scanner->workload[i])
+            g_string_append_printf(name, "%s%s%s", name->len ? ", " : "", workload_lines[i].shown,
+                                   scanner->workload[i]);
+    return g_string_free(name, FALSE);
+}
+
+/* Errors go to another stream, which may not have been kept. Then only the figures tell. */
+static bool ended_early(const Scanner *scanner)
+{
+    const Pending *pending = &scanner->pending;
+    if (scanner->patterns[TRANSACTIONS])
+        return false;
+    return pending->unfinished > 0 ||
+           pending->fields[TRANSACTIONS] < pending->overall_tps * pending->fields[SECONDS] / 2;
 }
 
 static void finish_score(Scanner *scanner)
 {
-    double *fields = scanner->fields;
+    Pending *pending = &scanner->pending;
+    const double *fields = pending->fields;
     if (!isnan(fields[CLIENTS]))
         scanner->clients = fields[CLIENTS];
-    Score score = {fields[THROUGHPUT], fields[TRANSACTIONS], fields[SECONDS], scanner->clients};
+    Score score = {fields[THROUGHPUT], fields[TRANSACTIONS], fields[SECONDS], scanner->clients,
+                   pending->is_aborted || ended_early(scanner)};
     if (isnan(score.throughput) && score.seconds > 0)
         score.throughput = score.transactions / score.seconds;
     if (isnan(score.seconds) && score.throughput > 0)
         score.seconds = score.transactions / score.throughput;
-    if (has_result(scanner)) {
-        LabelledScore found = {score, g_strdup(scanner->label ? scanner->label : ""),
-                               g_strdup(scanner->score_heading), g_strdup(scanner->score_section)};
-        g_array_append_val(scanner->scores, found);
+    if (has_result(scanner) || score.is_aborted) {
+        Outcome found = {score, pending->line, g_strdup(pending->label ?: ""), pending->figure,
+                         workload_of(scanner)};
+        g_array_append_val(scanner->outcomes, found);
     }
-    g_clear_pointer(&scanner->label, g_free);
-    scanner->includes_connecting = false;
-    for (Field field = 0; field < FIELD_COUNT; field++)
-        fields[field] = NAN;
+    g_free(pending->label);
+    *pending = NOTHING_PENDING;
+}
+
+/* For a line that a benchmark prints before its figures. */
+static void expect_score(Scanner *scanner)
+{
+    if (has_result(scanner))
+        finish_score(scanner);
+    scanner->pending.line = scanner->line;
 }
 
 /* A figure that comes a second time starts another result. */
@@ -132,18 +202,19 @@ static void set_field(Scanner *scanner, Field field, double value)
 {
     if (isnan(value))
         return;
-    if (!isnan(scanner->fields[field]) && has_result(scanner))
-        finish_score(scanner);
-    if (!has_result(scanner)) {
-        scanner->score_heading = scanner->heading;
-        scanner->score_section = scanner->section;
-    }
-    scanner->fields[field] = value;
+    if (!isnan(scanner->pending.fields[field]) || !has_result(scanner))
+        expect_score(scanner);
+    scanner->pending.fields[field] = value;
 }
 
+/* Spaces may group the digits, unless that makes one vast number of several. */
 static double number_after(const char *text)
 {
-    return number_value(text + strspn(text, " \t("), DECIMAL_POINT);
+    g_autofree char *joined = g_strndup(text + strspn(text, " \t("), LONGEST_FIGURE);
+    double first = number_value(joined, DECIMAL_POINT);
+    number_join_groups(joined);
+    double whole = number_value(joined, DECIMAL_POINT);
+    return whole < 1e8 ? whole : first;
 }
 
 static double number_before(const char *line, const char *end)
@@ -157,21 +228,41 @@ static double number_before(const char *line, const char *end)
 
 static void set_label(Scanner *scanner, const char *line, const char *end)
 {
-    g_free(scanner->label);
-    scanner->label = g_strstrip(g_strndup(line, end - line));
+    g_free(scanner->pending.label);
+    scanner->pending.label = g_strstrip(g_strndup(line, end - line));
 }
 
-static void set_tps(Scanner *scanner, const char *line, const char *phrase, double value)
+/* "patch tps = FAILED", or nothing at all where a script found no figure to print. */
+static void add_missing_tps(Scanner *scanner, const char *line, const char *phrase)
 {
-    /* pgbench also gives the tps of each script, as a part "of total". */
-    if (isnan(value) || strstr(line, "of total") || (phrase > line && g_ascii_isalpha(phrase[-1])))
+    expect_score(scanner);
+    scanner->pending.is_aborted = true;
+    set_label(scanner, line, phrase);
+    finish_score(scanner);
+}
+
+static void set_tps(Scanner *scanner, const char *line, const char *phrase, const char *figure)
+{
+    Pending *pending = &scanner->pending;
+    double value = number_after(figure);
+    if (phrase > line && g_ascii_isalpha(phrase[-1]))
         return;
+    figure += strspn(figure, " \t");
+    if (isnan(value)) {
+        if (!*figure || names_failure(figure) || strstr(figure, "tps ="))
+            add_missing_tps(scanner, line, phrase);
+        return;
+    }
     g_autofree char *label = g_strstrip(g_strndup(line, phrase - line));
-    if (scanner->includes_connecting && strstr(phrase, "(excl") &&
-        g_str_equal(label, scanner->label))
-        scanner->fields[THROUGHPUT] = NAN;
-    set_field(scanner, THROUGHPUT, value);
-    scanner->includes_connecting = strstr(phrase, "(incl");
+    if (pending->includes_connecting && strstr(figure, "(excl") &&
+        g_str_equal(label, pending->label))
+        pending->fields[THROUGHPUT] = value;
+    else
+        set_field(scanner, THROUGHPUT, value);
+    pending->includes_connecting = strstr(figure, "(incl");
+    if (pending->includes_connecting || strstr(figure, "(without initial"))
+        pending->overall_tps = value;
+    pending->figure = figure;
     set_label(scanner, line, phrase);
 }
 
@@ -194,14 +285,17 @@ static bool scan_phrase(Scanner *scanner, const char *line, const Phrase *phrase
     if (!at)
         return false;
     if (scanner->patterns[phrase->field] ||
-        (phrase->flags & FALLBACK && !isnan(scanner->fields[phrase->field])))
+        (phrase->flags & FALLBACK && !isnan(scanner->pending.fields[phrase->field])))
         return true;
     const char *rest = at + strlen(phrase->text);
     double value = phrase->flags & BEFORE ? number_before(line, at) : number_after(rest);
     if (g_str_has_prefix(phrase->text, "tps"))
-        set_tps(scanner, line, at, value);
+        set_tps(scanner, line, at, rest);
     else if (!g_str_has_suffix(rest, " ms") && !strstr(rest, " ms ")) /* a server's log line */
         set_field(scanner, phrase->field, value * phrase->scale);
+    /* pgbench -t: "processed: 400/1000" */
+    if (phrase->field == TRANSACTIONS && strchr(rest, '/'))
+        scanner->pending.unfinished = number_after(strchr(rest, '/') + 1) - value;
     /* sysbench: "transactions: 10000 (999.50 per sec.)" */
     if (strstr(rest, "per sec") && strchr(rest, '(') && !scanner->patterns[THROUGHPUT])
         set_field(scanner, THROUGHPUT, number_after(strchr(rest, '(')));
@@ -225,6 +319,76 @@ static bool scan_hammerdb(Scanner *scanner, const char *line)
     return true;
 }
 
+/* "readrandom : 2.000 micros/op 500000 ops/sec 10.000 seconds 5000000 operations; ..." */
+static bool scan_db_bench(Scanner *scanner, const char *line)
+{
+    const char *rate = strstr(line, " ops/sec"), *end = strstr(line, " micros/op");
+    const char *colon = rate && end ? memrchr(line, ':', end - line) : NULL;
+    if (!colon || scanner->patterns[THROUGHPUT] || scanner->patterns[TRANSACTIONS])
+        return false;
+    g_autofree char *before = g_strchomp(g_strndup(line, colon - line));
+    const char *name = before + strlen(before);
+    while (name > before && !strchr(": \t", name[-1]))
+        name--;
+    expect_score(scanner);
+    g_free(scanner->workload[0]);
+    scanner->workload[0] = g_strndup(name, LONGEST_WORKLOAD);
+    set_field(scanner, THROUGHPUT, number_before(line, rate));
+    set_label(scanner, before, name);
+    const char *seconds = strstr(rate, " seconds "), *count = strstr(rate, " operations");
+    if (seconds && count) {
+        scanner->pending.fields[SECONDS] = number_before(line, seconds);
+        scanner->pending.fields[TRANSACTIONS] = number_before(line, count);
+    }
+    return true;
+}
+
+static bool scan_workload(Scanner *scanner, const char *line)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(workload_lines); i++) {
+        if (!g_str_has_prefix(line, workload_lines[i].start))
+            continue;
+        expect_score(scanner);
+        const char *value = strrchr(line, ':') + 1; /* of "<builtin: select only>" too */
+        g_free(scanner->workload[i]);
+        scanner->workload[i] =
+            g_strstrip(g_strdelimit(g_strndup(value, LONGEST_WORKLOAD), ">", ' '));
+        return true;
+    }
+    return false;
+}
+
+/* pgbench speaks of each client that fails before its figures, and of the run after them. */
+static bool scan_failure(Scanner *scanner, const char *line)
+{
+    static const char *const excuses[] = {"number of failed transactions:",
+                                          "number of transactions skipped:"};
+    for (size_t i = 0; i < G_N_ELEMENTS(excuses); i++)
+        if (g_str_has_prefix(line, excuses[i]))
+            scanner->pending.unfinished -= number_after(line + strlen(excuses[i]));
+    const char *client = strcasestr(line, "client ");
+    bool never_ran = strstr(line, "could not create connection for");
+    if (never_ran ||
+        (client && g_ascii_isdigit(client[strlen("client ")]) && strstr(client, " aborted")))
+        expect_score(scanner);
+    else if (!strstr(line, "Run was aborted") && !strstr(line, ":FINISHED FAILED"))
+        return false;
+    scanner->pending.is_aborted = true;
+    if (never_ran)
+        finish_score(scanner);
+    return true;
+}
+
+/* Whether pgbench is giving the part that one script has in the run. */
+static bool is_of_one_script(Scanner *scanner, const char *line)
+{
+    scanner->pending.in_scripts |= g_str_has_prefix(line, "SQL script ");
+    return strstr(line, "of total") ||
+           (strstr(line, "number of transactions") && strstr(line, "(tps =")) ||
+           (scanner->pending.in_scripts &&
+            (g_str_has_prefix(line, "- ") || g_str_has_prefix(line, "(tps")));
+}
+
 static void scan_patterns(Scanner *scanner, const char *line)
 {
     for (Field field = 0; field < FIELD_COUNT; field++) {
@@ -236,79 +400,96 @@ static void scan_patterns(Scanner *scanner, const char *line)
     }
 }
 
-static bool is_benchmarks_own(const char *heading)
-{
-    static const char *const starts[] = {
-        "Running the test",  "Running memory",      "CPU speed:",        "Throughput:",
-        "File operations:",  "Latency (",           "Latency histogram", "Threads fairness",
-        "queries performed", "statement latencies",
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
-        if (g_str_has_prefix(heading, starts[i]))
-            return true;
-    return strstr(heading, "statistics");
-}
-
-/* "master", "With the patch:" or "== 64 clients ==", but not a line of a benchmark's report. */
-static bool is_heading(const char *line)
-{
-    const char *colon = strchr(line, ':');
-    if (!*line || is_number(line) || strlen(line) > LONGEST_HEADING || (colon && colon[1]) ||
-        is_benchmarks_own(line))
-        return false;
-    if (strchr(line, ')') && !strchr(line, '(')) /* the wrapped end of a result */
-        return false;
-    return colon || strchr("=#*[", *line) || g_str_has_prefix(line, "--") || !strchr(line, ' ') ||
-           strcasestr(line, "clients");
-}
-
 static void scan_line(Scanner *scanner, const char *line)
 {
+    if (is_of_one_script(scanner, line) || scan_failure(scanner, line) ||
+        scan_workload(scanner, line) || scan_db_bench(scanner, line) ||
+        scan_hammerdb(scanner, line))
+        return;
     for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++)
         if (scan_phrase(scanner, line, &phrases[i]))
             return;
-    if (scan_hammerdb(scanner, line) || !is_heading(line))
-        return;
-    if (scanner->heading && scanner->heading == scanner->previous)
-        scanner->section = scanner->heading;
-    scanner->heading = line;
 }
 
-static void labelled_score_clear(void *data)
+bool is_benchmark_line(const char *line)
 {
-    LabelledScore *score = data;
-    g_free(score->label);
-    g_free(score->heading);
-    g_free(score->section);
+    static const char *const starts[] = {
+        /* pgbench */
+        "pgbench",
+        "starting vacuum",
+        "transaction type:",
+        "scaling factor:",
+        "partition",
+        "query mode:",
+        "number of ",
+        "maximum number",
+        "total number",
+        "latency ",
+        "rate limit",
+        "initial connection",
+        "average connection",
+        "progress:",
+        "SQL script ",
+        "statement latencies",
+        "- ",
+        /* sysbench */
+        "sysbench ",
+        "Running the test",
+        "Running memory",
+        "Initializing ",
+        "Threads started",
+        "Report intermediate",
+        "Prime numbers",
+        "[ ",
+        "CPU speed:",
+        "Throughput:",
+        "File operations:",
+        "Latency (",
+        "Latency histogram",
+        "Threads fairness",
+        "queries performed",
+        /* HammerDB, db_bench, perf stat and vmstat */
+        "Vuser ",
+        "RocksDB:",
+        "DB path:",
+        "Set seed to",
+        "Performance counter stats",
+        "procs -",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
+        if (g_str_has_prefix(line, starts[i]))
+            return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++)
+        if (find_phrase(line, &phrases[i]))
+            return true;
+    return g_str_has_suffix(line, "statistics:") || strstr(line, " ops/sec") ||
+           strstr(line, "System achieved ");
 }
 
-GArray *output_scores(char *const *lines, const ScorePatterns *patterns)
+static void outcome_clear(void *data)
+{
+    Outcome *outcome = data;
+    g_free(outcome->label);
+    g_free(outcome->workload);
+}
+
+GArray *output_outcomes(const Output *output, const ScorePatterns *patterns)
 {
     g_autoptr(GRegex) count = patterns ? compile(patterns->count) : NULL;
     g_autoptr(GRegex) throughput = patterns ? compile(patterns->throughput) : NULL;
     Scanner scanner = {
-        .scores = g_array_new(FALSE, FALSE, sizeof(LabelledScore)),
-        .fields = {NAN, NAN, NAN, NAN},
+        .outcomes = g_array_new(FALSE, FALSE, sizeof(Outcome)),
+        .pending = NOTHING_PENDING,
         .clients = NAN,
         .patterns = {[TRANSACTIONS] = count, [THROUGHPUT] = throughput},
     };
-    g_array_set_clear_func(scanner.scores, labelled_score_clear);
-    for (; *lines; lines++) {
-        const char *line = *lines + strspn(*lines, " \t");
-        scan_patterns(&scanner, *lines);
-        if (line[strspn(line, "=#*-_ ")]) {
-            scan_line(&scanner, line);
-            scanner.previous = line;
-        }
+    g_array_set_clear_func(scanner.outcomes, outcome_clear);
+    for (const char *line; (line = output->lines[scanner.line]); scanner.line++) {
+        scan_patterns(&scanner, line);
+        scan_line(&scanner, line + strspn(line, " \t"));
     }
     finish_score(&scanner);
-    return scanner.scores;
-}
-
-Score output_score(char *const *lines, const ScorePatterns *patterns, size_t *count)
-{
-    g_autoptr(GArray) scores = output_scores(lines, patterns);
-    if (count)
-        *count = scores->len;
-    return scores->len ? g_array_index(scores, LabelledScore, scores->len - 1).score : NO_SCORE;
+    for (size_t i = 0; i < G_N_ELEMENTS(scanner.workload); i++)
+        g_free(scanner.workload[i]);
+    return scanner.outcomes;
 }

@@ -1,7 +1,31 @@
-/* What a benchmark printed: pgbench, HammerDB, sysbench, lockbench, or anything with a pattern. */
+/*
+ * What a benchmark printed: pgbench, HammerDB, sysbench, db_bench, lockbench, or anything with a
+ * pattern.
+ */
 #pragma once
 
-#include "runs/counters.h"
+#include <glib.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { LARGEST_RUN_OUTPUT = 64 << 20 };
+
+typedef struct {
+    uint64_t number; /* in the file, from one */
+    unsigned quotes; /* how many times mail has quoted it */
+} LinePlace;
+
+/* A text without what mail and terminals add to it. */
+typedef struct {
+    char **lines;
+    LinePlace *places; /* one for each line */
+} Output;
+
+Output *output_new(const char *text, size_t size);
+Output *output_read(const char *path, GError **error);
+void output_free(Output *output);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
 
 /* What one run of a benchmark achieved. Anything unknown is NaN. */
 typedef struct {
@@ -9,9 +33,15 @@ typedef struct {
     double transactions;
     double seconds;
     double clients;
+    bool is_aborted; /* it did not run to its end, so the figures mean nothing */
 } Score;
 
 #define NO_SCORE ((Score){NAN, NAN, NAN, NAN})
+
+static inline bool score_has_result(const Score *score)
+{
+    return !isnan(score->throughput) || !isnan(score->transactions);
+}
 
 /* The user's regular expressions, whose first group is the number. Either may be NULL. */
 typedef struct {
@@ -22,18 +52,17 @@ typedef struct {
 /* As the `parse` of an Option. */
 bool score_pattern_check(const char *pattern, void *unused, GError **error);
 
+/* A score, and where in the text it stands. */
 typedef struct {
     Score score;
-    char *label;   /* what stands before "tps =" on its line; may be empty */
-    char *heading; /* the last line before it that stands alone and could be a name, or NULL */
-    char *section; /* the last such line that another followed at once, or NULL */
-} LabelledScore;
+    size_t line;        /* the index of the first that has one of its figures */
+    char *label;        /* what stands before "tps =" on its line; may be empty */
+    const char *figure; /* the rest of that line, or "" */
+    char *workload;     /* what the benchmark says that it ran; may be empty */
+} Outcome;
 
-/* The lines of a text, without what mail and terminals add to them. To be freed. */
-char **output_lines(const char *text, size_t size);
+/* Every result in the text, as an array of Outcome. `patterns` may be NULL. */
+GArray *output_outcomes(const Output *output, const ScorePatterns *patterns);
 
-/* Every result in the lines, as an array of LabelledScore. `patterns` may be NULL. */
-GArray *output_scores(char *const *lines, const ScorePatterns *patterns);
-
-/* The last result, since any before it are a warm-up. `count`, unless NULL, gets their number. */
-Score output_score(char *const *lines, const ScorePatterns *patterns, size_t *count);
+/* Whether the benchmarks that are known here print such lines. It is asked without indentation. */
+bool is_benchmark_line(const char *line);

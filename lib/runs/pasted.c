@@ -1,248 +1,391 @@
 #include "runs/pasted.h"
 
 #include "base/error.h"
-#include "base/file.h"
-#include "runs/beside.h"
+#include "runs/entries.h"
+#include "runs/headings.h"
+#include "runs/numbers.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
 /* Each variant gets a cell at each client count, so these bound the work. */
-enum { MOST_VARIANTS = 100, MOST_POINTS = 1000, LONGEST_LABEL = 200 };
+enum { MOST_VARIANTS = 100, MOST_POINTS = 1000 };
 
-void pasted_add(Pasted *pasted, const char *variant, double clients, double throughput)
+/* What a variant is called if nothing names it. */
+#define NAMELESS "tps"
+
+static Entries entries_make(Experiment *experiment, const Output *output, const char *name)
 {
-    Experiment *experiment = pasted->experiment;
-    pasted->is_too_large |= experiment->variants->len > MOST_VARIANTS;
-    if (pasted->is_too_large)
-        return;
-    Variant *known = experiment_variant(experiment, variant);
-    if (isnan(throughput))
-        return;
-    Run *run = experiment_add_run(experiment, known, NULL, pasted->name);
-    run->score.throughput = throughput;
-    run->score.clients = clients;
-    g_ptr_array_add(pasted->settings, (char *)pasted->setting);
-}
-
-/* Labels: "m64", "master-64", "master, 64 clients, run 2:", "results/master.c64.txt:". */
-
-typedef struct {
-    GRegex *noise;
-    GRegex *clients;
-    GRegex *last_number;
-    GRegex *edges;
-} LabelRules;
-
-typedef struct {
-    char *variant;
-    double clients;
-} Label;
-
-#define GAP "[ _.,/-]*"
-#define APART "(?<![a-z0-9])"
-#define RUN_NUMBER GAP APART "(run|rep|try|r)[ #_-]*[0-9]+"
-
-static GRegex *rule(const char *pattern)
-{
-    return g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-}
-
-static LabelRules label_rules(void)
-{
-    return (LabelRules){
-        .noise = rule("\\.(txt|log|out)\\b(:[0-9]+(?=:))?|" RUN_NUMBER),
-        .clients = rule(GAP APART "(?|(?:clients?|threads?|c)[ =:_-]*([0-9]+)(?! *clients)|"
-                                  "([0-9]+)[ _-]*(?:clients?|threads?|c))(?![a-z0-9])"),
-        .last_number = rule("(?<![0-9])(?<![0-9]\\.)([0-9]+)[^a-z0-9]*$|^([0-9]+)(?=[ :_/-])"),
-        .edges = rule("^[][ \t:=#*,./_()-]+|[][ \t:=#*,./_(-]+$"),
+    return (Entries){
+        .experiment = experiment,
+        .output = output,
+        .name = name,
+        .rules = label_rules_new(experiment->strings),
+        .entries = g_array_new(FALSE, FALSE, sizeof(Entry)),
+        .is_figures = g_new0(bool, g_strv_length(output->lines) + 1),
     };
 }
 
-static void label_rules_clear(LabelRules *rules)
+static void entries_clear(Entries *entries)
 {
-    g_regex_unref(rules->noise);
-    g_regex_unref(rules->clients);
-    g_regex_unref(rules->last_number);
-    g_regex_unref(rules->edges);
+    label_rules_free(entries->rules);
+    g_array_unref(entries->entries);
+    g_free(entries->is_figures);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LabelRules, label_rules_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Entries, entries_clear)
 
-static void label_clear(void *label)
+static const char *keep(const Entries *entries, const char *text)
 {
-    g_free(((Label *)label)->variant);
+    return string_pool_keep(entries->experiment->strings, text);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Label, label_clear)
-
-static void remove_matches(char **text, const GRegex *regex)
+void entries_add(Entries *entries, Entry entry, const char *figure)
 {
-    char *rest = g_regex_replace_literal(regex, *text, -1, 0, "", 0, NULL);
-    if (rest) {
-        g_free(*text);
-        *text = rest;
+    entry.variant = keep(entries, entry.variant);
+    entry.label = keep(entries, entry.label ?: "");
+    entry.setting = keep(entries, entry.setting ?: "");
+    entry.workload = keep(entries, entry.workload ?: "");
+    g_array_append_val(entries->entries, entry);
+    entries->is_figures[entry.line] = true;
+
+    g_autofree char *number = g_strndup(figure, number_length(figure));
+    double value = entry.score.throughput;
+    if (value != number_value(number, DECIMAL_POINT))
+        return;
+    if (!strchr(number, '.'))
+        entries->largest_whole = fmax(entries->largest_whole, value);
+    else if (!number_mark(number) && (!entries->least_dotted ||
+                                      value < number_value(entries->least_dotted, DECIMAL_POINT))) {
+        entries->least_dotted = keep(entries, number);
+        entries->dotted_line = entry.line;
     }
 }
 
-void pasted_set_case(Pasted *pasted, const char *name)
+/* Beside 980, "1.020" is more likely a thousand than one. That is for the user to say. */
+static bool check_points(const Entries *entries, GError **error)
 {
-    g_autofree char *plain = g_strndup(name, LONGEST_LABEL);
-    remove_matches(&plain, pasted->noise);
-    pasted->setting = string_pool_keep(pasted->experiment->strings, plain);
+    const char *dotted = entries->least_dotted;
+    return !dotted || number_value(dotted, DECIMAL_POINT) * sqrt(1000) > entries->largest_whole ||
+           failure(error,
+                   "%s:%llu: the point in '%s' may group thousands or start decimals; take it out, "
+                   "or add a decimal",
+                   entries->name, line_number(entries, entries->dotted_line), dotted);
 }
 
-/* Makes the case the first parameter, if there are several. */
-static void split_by_case(const Pasted *pasted)
+/* Lines such as "master-64 tps = 1234.5", and whole outputs. */
+
+static bool goes_on_in_words(const char *figure)
 {
-    Experiment *experiment = pasted->experiment;
-    bool varies = false;
-    for (size_t i = 0; i < pasted->settings->len; i++)
-        varies |= pasted->settings->pdata[i] != pasted->settings->pdata[0];
-    if (varies)
-        experiment_split(experiment, "case", (const char *const *)pasted->settings->pdata);
+    const char *rest = figure + strspn(figure, "0123456789., ");
+    return g_ascii_islower(*rest) && strchr(rest, ' ') && !strpbrk(rest, "=:");
 }
 
-/* Cuts the first match out of the text, and returns the number in it; or NaN. */
-static double take_number(char *text, const GRegex *regex)
+static void read_outcomes(Entries *entries, const GArray *outcomes)
 {
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(regex, text, 0, &match))
-        return NAN;
-    g_autofree char *digits = g_match_info_fetch(match, g_match_info_get_match_count(match) - 1);
-    int start, end;
-    g_match_info_fetch_pos(match, 0, &start, &end);
-    memmove(text + start, text + end, strlen(text + end) + 1);
-    return g_ascii_strtod(digits, NULL);
-}
-
-static Label parse_label(const LabelRules *rules, const char *text, bool ends_in_clients)
-{
-    Label label = {g_strndup(text ? text : "", LONGEST_LABEL)};
-    remove_matches(&label.variant, rules->noise);
-    label.clients = take_number(label.variant, rules->clients);
-    if (isnan(label.clients) && ends_in_clients)
-        label.clients = take_number(label.variant, rules->last_number);
-    remove_matches(&label.variant, rules->edges);
-    return label;
-}
-
-/* The line's own label goes first, then what the benchmark printed, then the heading. */
-static Label label_of(const LabelRules *rules, const LabelledScore *found, bool ends_in_clients)
-{
-    g_auto(Label) heading = parse_label(rules, found->heading, false);
-    Label label = parse_label(rules, found->label, ends_in_clients);
-    if (isnan(label.clients))
-        label.clients = isnan(found->score.clients) ? heading.clients : found->score.clients;
-    if (!*label.variant) {
-        g_free(label.variant);
-        label.variant = g_strdup(*heading.variant ? heading.variant : "tps");
+    const Outcome *all = (const Outcome *)(void *)outcomes->data;
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    for (size_t i = 0; i < outcomes->len; i++)
+        if (isnan(all[i].score.clients) || *all[i].label)
+            g_ptr_array_add(texts, all[i].label);
+    bool ends_in_clients = labels_end_in_clients(entries->rules, texts);
+    for (size_t i = 0; i < outcomes->len; i++) {
+        Label label = label_parse(entries->rules, all[i].label, ends_in_clients);
+        Entry entry = {all[i].score, all[i].line, .label = all[i].label,
+                       .workload = all[i].workload,
+                       .is_in_sentence = goes_on_in_words(all[i].figure)};
+        entry.variant = *label.name && !names_summary(label.name) ? label.name : NULL;
+        if (!isnan(label.clients))
+            entry.score.clients = label.clients;
+        entries_add(entries, entry, all[i].figure);
     }
-    return label;
 }
 
-/*
- * A bare number is a client count in "m64" and "p64", which share it, and in "m1", "m8" and "m64".
- * It is none in "master-v1" and "patch-v2", nor in "pg15", "pg16" and "pg17", which are too close.
- */
-static bool labels_end_in_clients(const LabelRules *rules, const GArray *scores)
+/* An average that follows its runs is not another run. */
+static void leave_out_summaries(const Entries *entries)
 {
-    g_autoptr(GHashTable) owners =
-        g_hash_table_new_full(g_double_hash, g_double_equal, g_free, g_free);
-    size_t numbered = 0;
-    double least = INFINITY, most = 0;
-    bool is_shared = false;
-    for (size_t i = 0; i < scores->len; i++) {
-        const LabelledScore *found = &g_array_index(scores, LabelledScore, i);
-        g_auto(Label) plain = label_of(rules, found, false), label = label_of(rules, found, true);
-        if (!isnan(plain.clients) || isnan(label.clients))
+    for (size_t i = 1; i < entries->entries->len; i++)
+        entry_at(entries, i)->is_left_out = names_summary(entry_at(entries, i)->label) &&
+                                            (!names_summary(entry_at(entries, i - 1)->label) ||
+                                             entry_at(entries, i - 1)->is_left_out);
+}
+
+/* A figure alone on each line, under a heading. */
+
+static bool speaks_of_throughput(const Output *output)
+{
+    for (char **line = output->lines; *line; line++)
+        if (names_throughput(*line))
+            return true;
+    return false;
+}
+
+static void read_bare_figures(Entries *entries)
+{
+    bool is_under_heading = false;
+    for (size_t i = 0; entries->output->lines[i]; i++) {
+        g_autofree char *line = g_strstrip(g_strdup(entries->output->lines[i]));
+        g_autofree char *word = g_strndup(line, strcspn(line, " :="));
+        number_join_groups(line);
+        Entry entry = {NO_SCORE, i};
+        entry.score.throughput = is_number(line) ? number_value(line, DECIMAL_POINT) : NAN;
+        entry.score.is_aborted = !strchr(line, ' ') && names_failure(line);
+        if (is_under_heading && (score_has_result(&entry.score) || entry.score.is_aborted))
+            entries_add(entries, entry, line);
+        else if (names_summary(word))
+            entries->is_figures[i] = true;
+        else if (*line)
+            is_under_heading = g_str_has_suffix(line, ":") || !strchr(line, ' ');
+    }
+}
+
+/* What is not a run */
+
+/* A reply quotes the figures that it answers. */
+static void leave_out_quoted(const Entries *entries)
+{
+    g_autoptr(GHashTable) least = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < entries->entries->len; i++) {
+            Entry *entry = entry_at(entries, i);
+            char *key = g_strdup_printf("%p %a", entry->label, entry->score.throughput);
+            size_t own = entries->output->places[entry->line].quotes + 1;
+            size_t other = GPOINTER_TO_SIZE(g_hash_table_lookup(least, key)) ?: own;
+            g_hash_table_insert(least, key, GSIZE_TO_POINTER(MIN(own, other)));
+            entry->is_left_out |= own > other;
+        }
+    }
+}
+
+typedef enum {
+    FORM_LABELLED = 1 << 0,
+    FORM_CLIENTS = 1 << 1,
+    FORM_SENTENCE = 1 << 2,
+    FORMS = 1 << 3,
+} Form;
+
+static Form form_of(const Entries *entries, const Entry *entry)
+{
+    bool is_labelled =
+        *label_parse(entries->rules, entry->label, false).name && !names_summary(entry->label);
+    return (is_labelled ? FORM_LABELLED : 0) | (isnan(entry->score.clients) ? 0 : FORM_CLIENTS) |
+           (entry->is_in_sentence ? FORM_SENTENCE : 0);
+}
+
+/* The commonest of those that two results have, and a labelled one before any other; or FORMS. */
+static Form usual_form(const Entries *entries)
+{
+    size_t counts[FORMS] = {0}, best_merit = 0;
+    for (size_t i = 0; i < entries->entries->len; i++)
+        if (!entry_at(entries, i)->is_left_out && !entry_at(entries, i)->score.is_aborted)
+            counts[form_of(entries, entry_at(entries, i))]++;
+    Form best = FORMS;
+    for (Form form = 0; form < FORMS; form++) {
+        bool is_preferred = (form & (FORM_LABELLED | FORM_SENTENCE)) == FORM_LABELLED;
+        size_t merit = counts[form] + (is_preferred ? entries->entries->len : 0);
+        if (counts[form] > 1 && merit > best_merit) {
+            best = form;
+            best_merit = merit;
+        }
+    }
+    return best;
+}
+
+/* A result that is written unlike the rest, or that no heading names, is some reply's own. */
+static void leave_out_strays(const Entries *entries)
+{
+    Form usual = usual_form(entries);
+    bool follows_named = false;
+    for (size_t i = 0; usual != FORMS && i < entries->entries->len; i++) {
+        Entry *entry = entry_at(entries, i);
+        Form form = form_of(entries, entry);
+        if (entry->is_left_out || entry->score.is_aborted)
             continue;
-        numbered++;
-        least = MIN(least, label.clients);
-        most = MAX(most, label.clients);
-        const char *owner = g_hash_table_lookup(owners, &label.clients);
-        is_shared |= owner && !g_str_equal(owner, label.variant);
-        g_hash_table_insert(owners, g_memdup2(&label.clients, sizeof label.clients),
-                            g_steal_pointer(&label.variant));
-    }
-    size_t counts = g_hash_table_size(owners);
-    return numbered > scores->len / 2 && (is_shared || (counts > 2 && most - least >= counts));
-}
-
-/* Where headings lie under different sections, neither alone names a variant. */
-static void join_sections(GArray *scores)
-{
-    LabelledScore *all = (LabelledScore *)(void *)scores->data;
-    bool varies = false;
-    for (size_t i = 0; i < scores->len; i++)
-        varies |= all[0].section && g_strcmp0(all[i].section, all[0].section) != 0;
-    for (size_t i = 0; varies && i < scores->len; i++) {
-        g_autofree char *inner = all[i].heading;
-        all[i].heading = g_strconcat(g_strchomp(g_strdelimit(all[i].section, ":=#*", ' ')), " ",
-                                     inner + strspn(inner, "=#* "), NULL);
+        entry->is_left_out = form != usual || (follows_named && !entry->variant);
+        follows_named |= entry->variant && !entry->is_left_out;
+        if (entry->is_left_out)
+            experiment_omit(entries->experiment,
+                            form == FORM_LABELLED ? OMISSION_FAILURE : OMISSION_HARMLESS,
+                            "%s:%llu: this result is not labelled as the others are", entries->name,
+                            line_number(entries, entry->line));
     }
 }
 
-static bool read_labelled(Pasted *pasted, const GArray *scores, GError **error)
+static bool check_clients(const Entries *entries, GError **error)
 {
-    g_auto(LabelRules) rules = label_rules();
-    bool ends_in_clients = labels_end_in_clients(&rules, scores), has_clients = false;
-    for (size_t i = 0; i < scores->len; i++) {
-        const LabelledScore *found = &g_array_index(scores, LabelledScore, i);
-        g_auto(Label) label = label_of(&rules, found, ends_in_clients);
-        if (i > 0 && has_clients == isnan(label.clients))
+    const Entry *with = NULL, *without = NULL;
+    for (size_t i = 0; i < entries->entries->len; i++) {
+        const Entry *entry = entry_at(entries, i);
+        if (!entry->is_left_out && score_has_result(&entry->score) && !entry->score.is_aborted)
+            *(isnan(entry->score.clients) ? &without : &with) = entry;
+    }
+    return !with || !without ||
+           failure(error,
+                   "%s:%llu: only some results have a client count; label each as in "
+                   "'master-64 tps = ...'",
+                   entries->name, line_number(entries, without->line));
+}
+
+/* Refusals */
+
+static size_t count_of(const char *text, const char *part)
+{
+    size_t count = 0;
+    for (; (text = strstr(text, part)); text++)
+        count++;
+    return count;
+}
+
+static size_t numbers_in(const char *line)
+{
+    size_t count = 0;
+    for (const char *at = line; *at; at += MAX(number_length(at), 1))
+        count += number_length(at) && at > line && strchr(" \t,;|", at[-1]);
+    return count;
+}
+
+/* With `is_sure`, only for what cannot be anything else. */
+static bool check_line_breaks(const Entries *entries, bool is_sure, GError **error)
+{
+    enum { FEWEST_IN_TABLE = 4 };
+    for (size_t i = 0; entries->output->lines[i]; i++) {
+        const char *line = entries->output->lines[i], *second = strstr(line, "tps =");
+        bool is_table =
+            !is_sure && numbers_in(line) >= FEWEST_IN_TABLE &&
+            (strcasestr(line, "clients") || strcasestr(line, "threads") || names_throughput(line));
+        if (is_table ||
+            (second && count_of(line, "tps =") > 1 &&
+             g_ascii_isdigit(second[strlen("tps =") + strspn(second + strlen("tps ="), " ")])))
             return failure(error,
-                           "%s: only some results have a client count; see the one labelled "
-                           "'%.60s', and label each as in 'master-64 tps = ...'",
-                           pasted->name, found->label);
-        has_clients = !isnan(label.clients);
-        pasted_add(pasted, label.variant, label.clients, found->score.throughput);
+                           "%s:%llu: these figures seem to have lost their line breaks; paste them "
+                           "again with a line for each row",
+                           entries->name, line_number(entries, i));
     }
     return true;
 }
 
-bool pasted_read(Experiment *experiment, char *const *lines, const char *name, GError **error)
+static bool none_found(const Entries *entries, GError **error)
 {
-    g_autoptr(GRegex) noise =
-        rule("^[ #=*]*" RUN_NUMBER "[ :=*]*|" RUN_NUMBER "|^[ #=*-]+|[ :=*-]+$|:(?= )");
-    g_autoptr(GPtrArray) settings = g_ptr_array_new();
-    Pasted pasted = {experiment, name, .noise = noise, .settings = settings};
-    g_autoptr(GArray) scores = output_scores(lines, experiment->patterns);
-    join_sections(scores);
-    if (scores->len < 2 && !pasted_read_table(&pasted, lines, error))
-        return false;
-    if (!experiment->runs->len && !read_labelled(&pasted, scores, error))
-        return false;
-    if (!experiment->runs->len)
-        return failure(error,
-                       "%s: no throughput found; expected lines such as 'master-64 tps = "
-                       "1234.5', or a table with a column of clients",
-                       name);
-    experiment_split_by_clients(experiment);
-    split_by_case(&pasted);
-    if (pasted.is_too_large || experiment->points->len > MOST_POINTS)
-        return failure(error, "%s: more than %d variants or %d client counts and cases", name,
-                       MOST_VARIANTS, MOST_POINTS);
-    return true;
+    return check_line_breaks(entries, false, error) &&
+           failure(error,
+                   "%s: no throughput found; expected lines such as 'master-64 tps = 1234.5', or a "
+                   "table that is headed 'clients' or 'tps'",
+                   entries->name);
 }
 
-char **pasted_lines(const char *path, GError **error)
+/* From entries to runs */
+
+static Run *add_run(const Entries *entries, const Entry *entry, Variant *variant)
 {
-    bool is_stdin = g_str_equal(path, "-");
-    const char *name = is_stdin ? "standard input" : path;
-    auto_fd int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    g_autoptr(GString) text = g_string_new(NULL);
-    char buffer[1 << 14];
-    ssize_t size = -1;
-    while (fd >= 0 && text->len <= LARGEST_RUN_OUTPUT &&
-           (size = TEMP_FAILURE_RETRY(read(fd, buffer, sizeof buffer))) > 0)
-        g_string_append_len(text, buffer, size);
-    if (size == 0 && text->len)
-        return output_lines(text->str, text->len);
-    error_set(error, ERROR_FAILED, "%s: %s", name,
-              size < 0 ? g_strerror(errno)
-              : size   ? "too large for a table of throughput"
-                       : "the file is empty");
-    return NULL;
+    Experiment *experiment = entries->experiment;
+    const char *name = entries->name;
+    if (entry->score.is_aborted)
+        name = string_pool_printf(experiment->strings, "%s:%llu%s%s", name,
+                                  line_number(entries, entry->line), *entry->label ? ": " : "",
+                                  entry->label);
+    Run *run = experiment_add_run(experiment, variant, NULL, name);
+    run->figures.score = entry->score;
+    run->figures.workload = g_strdup(entry->workload);
+    run->setting = entry->setting;
+    return run;
+}
+
+static bool is_run(const Entry *entry)
+{
+    return !entry->is_left_out && (score_has_result(&entry->score) || entry->score.is_aborted);
+}
+
+static bool is_too_large(const Entries *entries, GError **error)
+{
+    return failure(error, "%s: more than %d variants or %d client counts and cases", entries->name,
+                   MOST_VARIANTS, MOST_POINTS);
+}
+
+static bool add_runs(const Entries *entries, GError **error)
+{
+    Experiment *experiment = entries->experiment;
+    for (size_t i = 0; i < entries->entries->len; i++) {
+        const Entry *entry = entry_at(entries, i);
+        if (entry->is_left_out)
+            continue;
+        Variant *variant = experiment_variant(experiment, entry->variant ?: NAMELESS);
+        if (experiment->variants->len > MOST_VARIANTS)
+            return is_too_large(entries, error);
+        if (is_run(entry))
+            add_run(entries, entry, variant);
+    }
+    experiment_prune(experiment);
+    experiment_split_by_clients(experiment);
+    experiment_split_by_case(experiment);
+    return experiment->points->len <= MOST_POINTS || is_too_large(entries, error);
+}
+
+static void sort_out(Entries *entries, bool are_labelled)
+{
+    g_autoptr(Sections) sections = sections_new(entries);
+    if (are_labelled)
+        leave_out_summaries(entries);
+    leave_out_quoted(entries);
+    if (are_labelled)
+        leave_out_strays(entries);
+    sections_assign_cases(sections, entries);
+}
+
+static size_t results_in(const GArray *outcomes)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < outcomes->len; i++)
+        count += !names_summary(g_array_index(outcomes, Outcome, i).label);
+    return count;
+}
+
+bool pasted_read(Experiment *experiment, const Output *output, const char *name, GError **error)
+{
+    g_auto(Entries) entries = entries_make(experiment, output, name);
+    g_autoptr(GArray) outcomes = output_outcomes(output, experiment->patterns);
+    if (!check_line_breaks(&entries, true, error) ||
+        (results_in(outcomes) < 2 && !entries_read_table(&entries, error)))
+        return false;
+    if (!entries.entries->len && results_in(outcomes) < 2 && speaks_of_throughput(output))
+        read_bare_figures(&entries);
+    bool are_labelled = !entries.entries->len;
+    if (are_labelled)
+        read_outcomes(&entries, outcomes);
+    if (!entries.entries->len)
+        return none_found(&entries, error);
+    sort_out(&entries, are_labelled);
+    return check_points(&entries, error) && check_clients(&entries, error) &&
+           add_runs(&entries, error);
+}
+
+/* In the files of one variant, a number in a label such as "master-2.log" tells repeats apart. */
+static char *workload_with_label(const Entry *entry)
+{
+    GString *text = g_string_new(NULL);
+    for (const char *at = entry->variant ?: ""; *at; at++)
+        if (!g_ascii_isdigit(*at))
+            g_string_append_c(text, *at);
+    g_string_append_printf(text, "%s%s", text->len && *entry->workload ? ", " : "",
+                           entry->workload);
+    return g_string_free(text, FALSE);
+}
+
+bool pasted_read_variant(Experiment *experiment, Variant *variant, const Output *output,
+                         const char *name, GError **error)
+{
+    g_auto(Entries) entries = entries_make(experiment, output, name);
+    g_autoptr(GArray) outcomes = output_outcomes(output, experiment->patterns);
+    read_outcomes(&entries, outcomes);
+    sort_out(&entries, true);
+    bool names_differ = false;
+    for (size_t i = 0; i < entries.entries->len; i++)
+        names_differ |= entry_at(&entries, i)->variant != entry_at(&entries, 0)->variant;
+    for (size_t i = 0; i < entries.entries->len; i++) {
+        const Entry *entry = entry_at(&entries, i);
+        Run *run = is_run(entry) ? add_run(&entries, entry, variant) : NULL;
+        if (run && names_differ) {
+            g_free(run->figures.workload);
+            run->figures.workload = workload_with_label(entry);
+        }
+    }
+    return check_line_breaks(&entries, true, error) && check_points(&entries, error);
 }

@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "runs/beside.h"
 
 #include <string.h>
 
@@ -137,8 +136,8 @@ static bool read_run(Experiment *experiment, Variant *variant, Point *point, con
                      GError **error)
 {
     const char *output = string_pool_printf(experiment->strings, "%s.txt", stem);
-    g_auto(GStrv) lines = run_output_read(output, error);
-    if (!lines)
+    g_autoptr(Output) text = output_read(output, error);
+    if (!text)
         return false;
     g_ptr_array_add(experiment->files, g_strdup(output));
     const char *pack = run_file(experiment, stem, ".hotlock");
@@ -146,8 +145,16 @@ static bool read_run(Experiment *experiment, Variant *variant, Point *point, con
     Run *run = experiment_add_run(experiment, variant, point, profile ? profile : output);
     run->profile = profile;
     run->need = PROFILE_EXPECTED;
-    experiment_set_output(experiment, run, lines);
+    run->figures = figures_of_output(text, experiment->patterns);
     return true;
+}
+
+static void note_failure(Experiment *experiment, Variant *variant, Point *point, const char *stem)
+{
+    const char *path = string_pool_printf(experiment->strings, "%s.failed", stem);
+    g_ptr_array_add(experiment->files, g_strdup(path));
+    experiment_leave_out(experiment, experiment_add_run(experiment, variant, point, path),
+                         OMISSION_FAILURE, "this run of the sweep failed");
 }
 
 static bool read_point(Experiment *experiment, Variant *variant, Point *point,
@@ -162,7 +169,7 @@ static bool read_point(Experiment *experiment, Variant *variant, Point *point,
         g_autofree char *stem =
             g_strdup_printf("%s/%.*s", directory, (int)(extension - name), name);
         if (g_str_equal(extension, ".failed") && !run_file(experiment, stem, ".txt"))
-            experiment->failed_runs++;
+            note_failure(experiment, variant, point, stem);
         if (g_str_equal(extension, ".txt") && !read_run(experiment, variant, point, stem, error))
             return false;
     }
@@ -192,10 +199,11 @@ static bool read_variant(const Sweep *sweep, Variant *variant, const char *direc
                          GError **error)
 {
     Experiment *experiment = sweep->experiment;
-    size_t before = experiment->runs->len + experiment->failed_runs;
+    size_t before = experiment->runs->len;
+    experiment->is_sweep = true;
     if (!read_points(sweep, variant, directory, error))
         return false;
-    double tried = experiment->runs->len + experiment->failed_runs - before;
+    double tried = experiment->runs->len - before;
     experiment->missing_runs += CLAMP(sweep->planned - tried, 0, G_MAXINT);
     return true;
 }
@@ -225,9 +233,7 @@ bool sweep_read(Experiment *experiment, const char *path, GError **error)
         if (!read_variant(&sweep, experiment_variant(experiment, *name), directory, error))
             return false;
     }
-    return experiment->runs->len ||
-           failure(error, "%s: no run of the sweep has finished, and %zu failed", path,
-                   experiment->failed_runs);
+    return experiment->runs->len || failure(error, "%s: no run of the sweep has finished", path);
 }
 
 bool sweep_read_variant(Experiment *experiment, const char *sweep_path, const char *directory,

@@ -19,6 +19,7 @@ void result_free(Result *result)
     diagnostics_free(result->diagnostics);
     g_ptr_array_unref(result->tables);
     g_ptr_array_unref(result->summary);
+    g_free(result->undecided);
     g_free(result);
 }
 

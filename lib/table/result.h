@@ -10,6 +10,7 @@ typedef struct {
     GPtrArray *tables;
     Diagnostics *diagnostics;
     bool threshold_crossed; /* by --fail-if */
+    char *undecided;        /* why --fail-if can say neither that nor the opposite; or NULL */
 } Result;
 
 /* `command` is a literal. */

@@ -66,8 +66,8 @@ def test_a_single_pair_gets_no_verdict(tmp_path):
     assert [rows[name]["presence"] for name in ("old", "young", "lock")] == ["vanished", "new", ""]
     assert (rows["old"]["change"], rows["young"]["change"]) == ("-100", "")
     assert (rows["old"]["verdict"], rows["lock"]["verdict"]) == ("unconfirmed", "unresolved")
-    done = hotlock("diff", *pair, "--fail-if", "1")
-    assert "For a verdict, repeat" in done.stdout and "cannot judge b" in done.stderr
+    done = hotlock("diff", *pair, "--fail-if", "1", status=1)
+    assert "For a verdict, repeat" in done.stdout and "cannot judge: b has 1 run" in done.stderr
 
 
 def test_many_named_variants(tmp_path):
@@ -126,13 +126,6 @@ def test_what_cannot_tell_runs_apart_gets_no_verdict(tmp_path):
                    runs(tmp_path / "b", transactions=1000, output=output(1)))
     assert rows["cpu-migrations"]["verdict"] == "unresolved"
     assert "vmstat idle" not in rows, "vmstat's only line is the average since boot"
-
-
-def test_an_aborted_benchmark_is_pointed_out(tmp_path):
-    aborted = "pgbench: error: Run was aborted; the above results are incomplete.\n"
-    done = hotlock("diff", runs(tmp_path / "a", transactions=1000),
-                   runs(tmp_path / "b", transactions=1000, output=aborted, count=1))
-    assert done.stderr.count("the run was aborted") == 1
 
 
 def test_what_a_directory_holds(tmp_path):
@@ -202,7 +195,7 @@ def test_sweep(sweep):
     assert [(row["clients"], row["mode"], row["variant"], row["runs"], row["verdict"])
             for row in parse_tsv(done.stdout)] == [
         ("8", "a/b", "new one", "3", "unresolved"), ("16", "a/b", "new one", "3", "higher")]
-    assert "1 run of the sweep failed" in done.stderr
+    assert "run-03.failed: this run of the sweep failed" in done.stderr
     assert "12 finished, 1 failed and 3 are still to do" in hotlock("diff", sweep).stdout
     locks = [row for row in table("diff", sweep, "--by", "symbol") if row["symbol"] == "lock"]
     assert {row["clients"]: round(float(row["change"])) for row in locks} == {"8": 0, "16": -50}
@@ -224,7 +217,8 @@ def test_output_never_replaces_a_run(sweep):
 def test_unfinished_sweep(sweep, pattern):
     for path in sweep.glob(pattern):
         path.unlink()
-    assert "Transactions a second" in hotlock("diff", sweep, "--fail-if", "90").stdout
+    assert "Transactions a second" in hotlock("diff", sweep).stdout
+    assert "cannot judge" in hotlock("diff", sweep, "--fail-if", "90", status=1).stderr
 
 
 def test_newer_sweep_is_refused(sweep):

@@ -5,9 +5,7 @@ import re
 import pytest
 
 from support.perfdata import Event, Recording
-from support.tools import BUILD, PROGRAMS, compile_program, hotlock, need, record, run, table
-
-pytestmark = pytest.mark.contends
+from support.tools import PROGRAMS, compile_program, hotlock, need, run, table
 
 
 class Build:
@@ -89,23 +87,10 @@ def test_nothing_is_said_of_code_that_one_side_lacks(builds, tmp_path):
     assert {row["code"] for row in table("diff", tmp_path / "old.folded", new)} == {""}
 
 
-def test_a_partitioned_lock_shows_how_many_it_has(tmp_path):
-    def recording(count):
-        program = BUILD / "samples/lockbench" / f"lockbench-partitions{count}"
-        return record(tmp_path / f"{count}.data", program, "-c", 2, "-s", 1, "-t", 200000,
-                      options=("-F", 10000, "-g", "-d", "--user-regs"))
-
-    pair = recording(1), recording(128)
-    row, = (row for row in table("diff", *pair, "--by", "lock")
-            if row["lock"] == "atomic in partition_locks from read_row")
-    assert row["base_locks"] == "1" and 8 < int(row["locks"]) <= 128
-    assert f" 1/{row['locks']}\n" in hotlock("diff", *pair, "--by", "lock", "--limit", 0).stdout
-
-
 def test_nanoseconds_per_transaction(builds, tmp_path):
     pair = save(tmp_path, *(build.recording() for build in builds))
     for path, count in zip(pair, (50, 200)):
-        path.with_suffix(".txt").write_text(f"transactions: {count} ({count}.0 per sec.)\n")
+        path.with_suffix(".txt").write_text(f"transactions: {count}\n")
     steady, = (row for row in table("diff", *pair) if row["symbol"] == "steady")
     assert (steady["base"], steady["value"], steady["unit"]) == ("2000", "500", "ns/txn")
 

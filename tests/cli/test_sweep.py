@@ -14,9 +14,9 @@ from pathlib import Path
 
 import pytest
 
-from support.tools import BUILD, hotlock, need, record, run
+from support.tools import BUILD, ROOT, hotlock, need, record, run
 
-pytestmark = pytest.mark.contends
+pytestmark = pytest.mark.alone
 
 SWEEP = BUILD / "tools" / "hotlock-sweep"
 LOCKBENCH = BUILD / "samples" / "lockbench" / "lockbench-base"
@@ -331,15 +331,27 @@ def test_a_perf_that_cannot_record_stops_the_sweep_before_it_starts(options):
     sweep("-r", 1, "true")
 
 
-def test_the_recording_is_kept_if_packing_fails(perf):
+def sweep_with_packer(perf, script):
     shutil.copy(SWEEP, ".")
     packer = Path("hotlock-pack")
-    packer.write_text('#!/bin/sh\necho half >"$3"; echo disk full; exit 1')
+    packer.write_text(f"#!/bin/sh\n{script}")
     packer.chmod(0o755)
-    done = run("./hotlock-sweep", *perf, "--pack", "-r", 1, "true 1",
-               env={"LD_LIBRARY_PATH": str(BUILD / "lib")})
-    assert "disk full; keeping the recording" in done.stderr
+    return run("./hotlock-sweep", *perf, "--pack", "-r", 1, "true 1",
+               env={"LD_LIBRARY_PATH": str(BUILD / "lib")}).stderr
+
+
+@pytest.mark.parametrize("script, message", [
+    ('echo half >"$3"; echo disk full; exit 1', "disk full; keeping the recording"),
+    (f'head -c 9000 {ROOT}/tests/packs/1.hotlock >"$3"', "cannot be read back"),
+])
+def test_the_recording_is_kept_if_packing_fails(perf, script, message):
+    assert message in sweep_with_packer(perf, script)
     assert files() == ["true/run-01.data", "true/run-01.txt"]
+
+
+def test_the_packers_warnings_are_shown(perf):
+    script = f'cp {ROOT}/tests/packs/1.hotlock "$3"; echo "hotlock-pack: $1: has no names" >&2'
+    assert "true/run-01: the recording: has no names" in sweep_with_packer(perf, script)
 
 
 def test_packs_take_the_place_of_recordings(perf):

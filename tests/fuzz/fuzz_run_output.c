@@ -2,14 +2,16 @@
 #include "fuzz.h"
 
 #include "diff/diff.h"
-#include "runs/output.h"
+#include "runs/figures.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    g_auto(GStrv) lines = output_lines((const char *)bytes, size);
-    Score score = output_score(lines, NULL, NULL);
-    g_assert(!isinf(score.throughput) && !(score.throughput < 0));
-    g_array_unref(counters_parse(lines));
+    g_autoptr(Output) output = output_new((const char *)bytes, size);
+    g_auto(RunFigures) figures = figures_of_output(output, NULL), packed = NO_FIGURES;
+    g_assert(!isinf(figures.score.throughput) && !(figures.score.throughput < 0));
+    g_autofree char *text = figures_text(&figures);
+    figures_adapt(&packed, &(Origin){.run_output = text}, NULL);
+    g_assert(!islessgreater(packed.score.throughput, figures.score.throughput));
 
     auto_fd int fd = memfd_create("input", MFD_CLOEXEC);
     g_assert_cmpint(write(fd, bytes, size), ==, (ssize_t)size);

@@ -41,12 +41,14 @@ static void test_closed_forms(UNUSED_STATE)
     assert_near(trigamma(0.5), M_PI * M_PI / 2, 1e-10);
 }
 
+static GPtrArray *side_memory;
+
 static Side side_from(const double *values, size_t count, double grain)
 {
     Observation observations[16];
     for (size_t i = 0; i < count; i++)
         observations[i] = (Observation){values[i], grain};
-    return side_of(observations, count);
+    return side_of(observations, count, side_memory);
 }
 
 #define SIDE(grain, ...)                                                                           \
@@ -171,6 +173,71 @@ static void test_error_rates(UNUSED_STATE)
     }
 }
 
+static Side lognormal_side(GRand *dice, double noise, size_t runs)
+{
+    double values[16];
+    for (size_t i = 0; i < runs; i++)
+        values[i] = exp(noise * normal(dice));
+    return side_from(values, runs, 0);
+}
+
+static void test_unequal_noise_keeps_the_error_rate(UNUSED_STATE)
+{
+    enum { TRIALS = 4000 };
+    static const size_t runs[][2] = {{2, 2}, {2, 8}, {3, 3}, {4, 4}, {6, 6}, {3, 8}};
+    static const double noises[][2] = {{0.1, 0.005}, {0.1, 0.03}, {0.1, 0.1}, {0.3, 0.02}};
+    g_autoptr(GRand) dice = g_rand_new_with_seed(2);
+    for (size_t plan = 0; plan < G_N_ELEMENTS(runs); plan++) {
+        for (size_t kind = 0; kind < G_N_ELEMENTS(noises); kind++) {
+            int wrong = 0;
+            for (int trial = 0; trial < TRIALS; trial++) {
+                Side noisy = lognormal_side(dice, noises[kind][0], runs[plan][0]);
+                Side quiet = lognormal_side(dice, noises[kind][1], runs[plan][1]);
+                wrong += judged(noisy, quiet).verdict != VERDICT_UNRESOLVED;
+            }
+            print_message("%zu against %zu runs, noise %g against %g: %.1f%%\n", runs[plan][0],
+                          runs[plan][1], noises[kind][0], noises[kind][1], 100.0 * wrong / TRIALS);
+            assert_in_range(wrong, 0, TRIALS * 7 / 100);
+        }
+    }
+}
+
+static void test_an_outlier_on_the_far_side_takes_no_verdict_away(UNUSED_STATE)
+{
+    Side base = SIDE(0, 100, 101, 99, 100.5);
+    assert_int_equal(judged(base, SIDE(0, 80, 80.5, 79.5, 20)).verdict, VERDICT_LOWER);
+    assert_int_equal(judged(SIDE(0, 80, 80.5, 79.5, 20), base).verdict, VERDICT_HIGHER);
+    assert_int_equal(judged(base, SIDE(0, 80, 80.5, 79.5, 130)).verdict, VERDICT_UNRESOLVED);
+}
+
+static void test_a_worse_run_leaves_a_suspicion(UNUSED_STATE)
+{
+    g_autoptr(GRand) dice = g_rand_new_with_seed(3);
+    int lost_verdicts = 0;
+    for (int trial = 0; trial < 3000; trial++) {
+        size_t runs = 2 + trial % 5;
+        Side base = lognormal_side(dice, 0.03, runs);
+        double costs[8];
+        for (size_t i = 0; i < runs; i++)
+            costs[i] = 1.2 * exp(0.03 * normal(dice));
+        if (judged(base, side_from(costs, runs, 0)).verdict != VERDICT_HIGHER)
+            continue;
+        costs[0] *= exp(pow(g_rand_double(dice), 2));
+        Contrast worse = judged(base, side_from(costs, runs, 0));
+        assert_true(worse.is_suspect);
+        lost_verdicts += worse.verdict != VERDICT_HIGHER;
+    }
+    assert_true(lost_verdicts > 100);
+}
+
+static void test_bias_is_no_difference(UNUSED_STATE)
+{
+    Side longer = SIDE(0, 105, 105.1, 104.9);
+    longer.bias = log(1.05);
+    Contrast contrast = judged(SIDE(0, 100, 100.1, 99.9), longer);
+    assert_true(contrast.verdict == VERDICT_UNRESOLVED && contrast.low < 1 && contrast.high > 1.05);
+}
+
 static void test_collapses(UNUSED_STATE)
 {
     assert_near(collapse_line((double[]){100, 101, 70, 99, 100}, 5), 75, 1e-9);
@@ -190,7 +257,12 @@ int main(void)
         cmocka_unit_test(test_absent_rows),
         cmocka_unit_test(test_bounds_prove_only_one_direction),
         cmocka_unit_test(test_error_rates),
+        cmocka_unit_test(test_unequal_noise_keeps_the_error_rate),
+        cmocka_unit_test(test_an_outlier_on_the_far_side_takes_no_verdict_away),
+        cmocka_unit_test(test_a_worse_run_leaves_a_suspicion),
+        cmocka_unit_test(test_bias_is_no_difference),
         cmocka_unit_test(test_collapses),
     };
+    g_autoptr(GPtrArray) memory = side_memory = g_ptr_array_new_with_free_func(g_free);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 #include "recorder.h"
 
+#include "hotlock.h"
 #include "processes.h"
 
 #include <stdlib.h>
@@ -155,6 +156,21 @@ bool recorder_record(const Recorder *recorder, const Benchmark *benchmark, char 
     return true;
 }
 
+/* The recording is about to be deleted, so its pack is read from the disk first. */
+static bool check_pack(const char *path, GError **error)
+{
+    hl_options *options = hl_options_new();
+    hl_error *cause = NULL;
+    hl_options_set(options, "by", "image", NULL);
+    hl_profile *profile = hl_profile_open(&path, 1, options, &cause);
+    bool is_whole =
+        profile || failure(error, "the pack cannot be read back (%s)", hl_error_message(cause));
+    hl_profile_free(profile);
+    hl_error_free(cause);
+    hl_options_free(options);
+    return is_whole;
+}
+
 bool recorder_pack(const Recorder *recorder, GError **error)
 {
     char *const *scratch = recorder->store->scratch;
@@ -162,9 +178,9 @@ bool recorder_pack(const Recorder *recorder, GError **error)
     g_autofree char *folder = self ? g_path_get_dirname(self) : g_strdup("");
     g_autofree char *packer = g_build_filename(folder, "hotlock-pack", NULL);
     char *words[] = {packer, scratch[SCRATCH_RECORDING], "-o", scratch[SCRATCH_PACK], NULL};
-    if (job_succeeded(run_aside(recorder, words, 0), "hotlock-pack", error))
-        return g_file_test(scratch[SCRATCH_PACK], G_FILE_TEST_EXISTS) ||
-               failure(error, "hotlock-pack wrote no pack");
+    if (job_succeeded(run_aside(recorder, words, 0), "hotlock-pack", error) &&
+        check_pack(scratch[SCRATCH_PACK], error))
+        return true;
     unlink(scratch[SCRATCH_PACK]);
     return false;
 }

@@ -272,6 +272,19 @@ static bool keep_scratch(const Store *store, Scratch scratch, const Benchmark *b
     return move_durably(store->scratch[scratch], path, error);
 }
 
+bool store_check_room(const Store *store, GError **error)
+{
+    enum { PROBE_SIZE = 1 << 16 };
+    g_autofree char *path = g_build_filename(store->workspace, "probe", NULL);
+    g_autofree char *text = g_strnfill(PROBE_SIZE, '.');
+    g_autoptr(GError) cause = NULL;
+    g_file_set_contents_full(path, text, PROBE_SIZE, G_FILE_SET_CONTENTS_NONE, 0666, &cause);
+    unlink(path);
+    return !cause ||
+           failure(error, "the last run is dropped, since its output may be cut short: %s",
+                   cause->message);
+}
+
 bool store_keep_run(const Store *store, const Benchmark *benchmark, unsigned run, GError **error)
 {
     bool is_packed = g_file_test(store->scratch[SCRATCH_PACK], G_FILE_TEST_EXISTS);

@@ -58,3 +58,6 @@ bool store_owe(const Store *store, Step step, const Benchmark *benchmark, GError
 void store_settle(const Store *store, Step step);
 /* The benchmark whose step is owed, or NULL. */
 const Benchmark *store_owed(const Store *store, const Plan *plan, Step step);
+
+/* Fails if the disk is full. A command seldom notices that, and leaves its output short. */
+bool store_check_room(const Store *store, GError **error);

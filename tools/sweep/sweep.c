@@ -3,6 +3,8 @@
 #include "progress.h"
 #include "recorder.h"
 
+#include <string.h>
+
 #define WARNING "hotlock-sweep: "
 
 typedef struct {
@@ -139,11 +141,32 @@ static bool measure(Sweep *sweep, const Benchmark *benchmark, GError **error)
            command_succeeded(sweep, ending, "the command", error);
 }
 
+/* They speak of binaries that may be gone by the time that anyone reads the pack. */
+static void repeat_pack_warnings(Sweep *sweep, const Benchmark *benchmark, unsigned run)
+{
+    static const char speaker[] = "hotlock-pack: ";
+    g_autofree char *chatter = NULL, *name = store_run_name(sweep->store, benchmark, run);
+    if (!g_file_get_contents(sweep->store->scratch[SCRATCH_CHATTER], &chatter, NULL, NULL))
+        return;
+    g_auto(GStrv) lines = g_strsplit(chatter, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        if (!g_str_has_prefix(*line, speaker))
+            continue;
+        g_autoptr(GString) warning = g_string_new(*line + strlen(speaker));
+        g_string_replace(warning, sweep->store->scratch[SCRATCH_RECORDING], "the recording", 0);
+        progress_say(&sweep->progress, WARNING "%s: %s", name, warning->str);
+    }
+}
+
 static void keep_run(Sweep *sweep, const Benchmark *benchmark, unsigned run)
 {
     g_autoptr(GError) error = NULL;
+    if (!store_check_room(sweep->store, &sweep->fatal))
+        return;
     progress_doing(&sweep->progress, benchmark, "packing");
-    if (sweep->arguments->packs && !recorder_pack(&sweep->recorder, &error))
+    if (sweep->arguments->packs && recorder_pack(&sweep->recorder, &error))
+        repeat_pack_warnings(sweep, benchmark, run);
+    if (error)
         warn_with_chatter(sweep, benchmark, error->message, "; keeping the recording");
     store_keep_run(sweep->store, benchmark, run, &sweep->fatal);
 }

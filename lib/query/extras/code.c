@@ -95,7 +95,8 @@ static void add_instruction(const Lister *lister, const FunctionCost *function, 
     table_set_text(table, "instruction", text);
     table_set_text(table, "line",
                    line_label(lister->analysis, image_line_at(image, instruction->address)));
-    g_autofree char *source = trimmed_source(image_source_at(image, instruction->address));
+    g_autofree char *source =
+        trimmed_source(query_source(lister->query, image, instruction->address));
     table_set_text(table, "source", source);
     if (cost->raw.period)
         table_set_real(table, "percent", raw_percent(function, (double)cost->raw.period));

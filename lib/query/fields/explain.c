@@ -182,13 +182,14 @@ static void add_callers(const Story *story, const Instruction *instruction, doub
 }
 
 /* A listing without line numbers shows its source only above the first instruction from it. */
-static char *source_of(Image *image, const Function *function, const Instruction *instruction)
+static char *source_of(const Query *query, Image *image, const Function *function,
+                       const Instruction *instruction)
 {
     if (!image_line_at(image, instruction->address).line && image_status(image) == IMAGE_LISTED)
         while (instruction > function->instructions && !instruction->after_gap &&
                !image_source_at(image, instruction->address))
             instruction--;
-    return annotate_source(image, instruction->address);
+    return annotate_source(query, image, instruction->address);
 }
 
 /* An inlined accessor's own line says little, so this adds where the function itself calls it. */
@@ -199,7 +200,7 @@ static void add_place(const Story *story, const Instruction *instruction)
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(InlineFrame));
     image_inline_frames(image, address, frames);
     const char *label = line_label(story->analysis, image_line_at(image, address));
-    g_autofree char *source = source_of(image, story->cost->function, instruction);
+    g_autofree char *source = source_of(story->query, image, story->cost->function, instruction);
     g_autofree char *spaced = g_strconcat(label, *label ? " " : "", NULL);
     add_passage(story, "line", (char *[]){spaced, source, NULL});
     if (frames->len == 0)
@@ -269,7 +270,8 @@ static void tally_lines(Interner *tallies, Analysis *analysis, const FunctionCos
     }
 }
 
-void annotate_add_lines(Result *result, Analysis *analysis, const FunctionCost *cost)
+void annotate_add_lines(Result *result, Analysis *analysis, const Query *query,
+                        const FunctionCost *cost)
 {
     static const Column columns[] = {
         {"blamed_percent", "blamed", COLUMN_PERCENT},
@@ -292,7 +294,7 @@ void annotate_add_lines(Result *result, Analysis *analysis, const FunctionCost *
             table->layout = LAYOUT_LISTING;
             table_add_columns(table, columns, G_N_ELEMENTS(columns));
         }
-        g_autofree char *source = annotate_source(cost->image, line->address);
+        g_autofree char *source = annotate_source(query, cost->image, line->address);
         table_add_row(table);
         table_set_real(table, "blamed_percent", line->blamed);
         table_set_real(table, "percent", line->raw);

@@ -1,7 +1,6 @@
 #include "read/pack/database.h"
 
 #include "base/error.h"
-#include "base/file.h"
 
 #include <zstd.h>
 
@@ -9,8 +8,8 @@ enum {
     APPLICATION_ID_OFFSET = 68,
     VERSION_OFFSET = 60,
     LARGEST_PACK = 1 << 30,
-    /* The rows of real packs take 10 to 20 times the size of the file. */
-    MEMORY_ALLOWANCE = 64 << 20,
+    /* Rows mostly take 10 to 20 times the size of the file, and deep recursion far more. */
+    MEMORY_ALLOWANCE = 1 << 30,
     MOST_EXPANSION = 200,
     LONGEST_SQL = 10000,
 };
@@ -48,7 +47,7 @@ char *database_columns(const Relation *relation)
 static bool spend(Reader *reader, uint64_t count, uint64_t size, GError **error)
 {
     if (count > reader->budget / size || count > G_MAXINT)
-        return failure(error, "it unpacks to over %d times its size, which is the limit",
+        return failure(error, "it unpacks to over 1 GiB and %d times its size, which is the limit",
                        MOST_EXPANSION);
     reader->budget -= count * size;
     return true;
@@ -159,6 +158,13 @@ static bool unpack_column(Reader *reader, RelationId id, const Attribute *attrib
     g_autofree uint8_t *bytes = g_malloc(size);
     if (ZSTD_decompress(bytes, size, packed, packed_size) != size)
         return failure(error, "the column %s fails its checksum", attribute->name);
+    /* Rows get their memory only once there are bytes to fill them. */
+    if (attribute == pack_relations[id].attributes) {
+        uint64_t count = (uint64_t)sqlite3_column_int64(found, 0);
+        if (!spend(reader, count, pack_relations[id].row_size, error))
+            return false;
+        g_array_set_size(reader->pack->rows[id], (guint)MIN(count, size + 1));
+    }
     return decode_column(reader, id, attribute, cursor_over(bytes, size, false), error);
 }
 
@@ -177,12 +183,6 @@ static bool read_bulk_column(Reader *reader, RelationId id, const Attribute *att
     if (status != SQLITE_ROW)
         return status == SQLITE_DONE ? failure(error, "the column %s is missing", attribute->name)
                                      : sql_failure(reader, error);
-    if (attribute == relation->attributes) {
-        uint64_t count = (uint64_t)sqlite3_column_int64(select, 0);
-        if (!spend(reader, count, relation->row_size, error))
-            return false;
-        g_array_set_size(reader->pack->rows[id], (guint)count);
-    }
     return unpack_column(reader, id, attribute, select, error);
 }
 
@@ -194,6 +194,19 @@ static bool read_relation(Reader *reader, RelationId id, GError **error)
         if (!read_bulk_column(reader, id, attribute, error))
             return false;
     return true;
+}
+
+/* The first packs had no checksum. */
+static bool verify_checksum(const Reader *reader, GError **error)
+{
+    g_autoptr(sqlite3_stmt) select = NULL;
+    if (sqlite3_prepare_v2(reader->database, "SELECT xxh3 FROM checksum", -1, &select, NULL) !=
+        SQLITE_OK)
+        return true;
+    return (sqlite3_step(select) == SQLITE_ROW &&
+            (uint64_t)sqlite3_column_int64(select, 0) == pack_rows_checksum(reader->pack)) ||
+           failure(error, "the pack is damaged: it fails its checksum; if it was edited on "
+                          "purpose, drop its table 'checksum'");
 }
 
 /* Allows nothing but reading columns, so no expression in a hostile schema ever runs. */
@@ -210,12 +223,12 @@ static int is_out_of_steps(void *steps_left)
     return --*(int64_t *)steps_left < 0;
 }
 
-static bool open_database(Reader *reader, uint8_t *bytes, size_t size, int64_t *steps_left,
+static bool open_database(Reader *reader, const uint8_t *bytes, size_t size, int64_t *steps_left,
                           GError **error)
 {
     if (sqlite3_open(":memory:", &reader->database) != SQLITE_OK ||
-        sqlite3_deserialize(reader->database, "main", bytes, (int64_t)size, (int64_t)size,
-                            SQLITE_DESERIALIZE_READONLY) != SQLITE_OK)
+        sqlite3_deserialize(reader->database, "main", (uint8_t *)bytes, (int64_t)size,
+                            (int64_t)size, SQLITE_DESERIALIZE_READONLY) != SQLITE_OK)
         return sql_failure(reader, error);
     sqlite3_db_config(reader->database, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(reader->database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
@@ -228,7 +241,7 @@ static bool open_database(Reader *reader, uint8_t *bytes, size_t size, int64_t *
     return true;
 }
 
-static bool read_relations(uint8_t *bytes, size_t size, PackRows *pack, GError **error)
+static bool read_relations(const uint8_t *bytes, size_t size, PackRows *pack, GError **error)
 {
     Reader reader = {.pack = pack, .budget = MEMORY_ALLOWANCE + (uint64_t)MOST_EXPANSION * size};
     int64_t steps_left = (int64_t)size;
@@ -236,22 +249,23 @@ static bool read_relations(uint8_t *bytes, size_t size, PackRows *pack, GError *
     for (RelationId id = 0; is_read && id < RELATION_COUNT; id++)
         if (!(is_read = read_relation(&reader, id, error)))
             g_prefix_error(error, "the pack is damaged, in its %s: ", pack_relations[id].name);
+    is_read = is_read && verify_checksum(&reader, error);
     sqlite3_close(reader.database);
     return is_read;
 }
 
-bool database_read(const Input *input, PackRows *pack, GError **error)
+bool database_check_size(uint64_t size, GError **error)
 {
-    if (input->size > LARGEST_PACK)
-        return failure(error, "larger than the limit of 1 GiB for a pack");
-    g_autofree uint8_t *bytes = g_malloc(input->size);
-    if (file_read_at(input->fd, bytes, input->size, 0) != (ssize_t)input->size)
-        return failure(error, "the pack could not be read to its end");
-    uint32_t version = header_word(cursor_over(bytes, input->size, false), VERSION_OFFSET);
+    return size <= LARGEST_PACK || failure(error, "larger than the limit of 1 GiB for a pack");
+}
+
+bool database_read(const uint8_t *bytes, size_t size, PackRows *pack, GError **error)
+{
+    uint32_t version = header_word(cursor_over(bytes, size, false), VERSION_OFFSET);
     if (version != PACK_VERSION)
         return failure(error,
                        "the pack is of format version %u, and hotlock %s reads up to version %d%s",
                        version, HOTLOCK_VERSION, PACK_VERSION,
                        version > PACK_VERSION ? "; use a newer hotlock" : "");
-    return read_relations(bytes, input->size, pack, error);
+    return read_relations(bytes, size, pack, error);
 }

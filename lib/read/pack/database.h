@@ -9,10 +9,16 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
+/* Refuses a pack that is past the limit, before any memory is spent on it. */
+bool database_check_size(uint64_t size, GError **error);
+
 bool database_is_pack(Cursor head);
 
 /* Every id in the rows is checked. Messages do not name the file. */
-bool database_read(const Input *input, PackRows *pack, GError **error);
+bool database_read(const uint8_t *bytes, size_t size, PackRows *pack, GError **error);
+
+/* Fills in a new profile from a whole pack in memory. Messages do not name the file. */
+bool pack_load(const uint8_t *bytes, size_t size, Profile *profile, GError **error);
 
 /* "a, b, c": a relation's columns, for SQL. To be freed. */
 char *database_columns(const Relation *relation);

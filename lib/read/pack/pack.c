@@ -1,5 +1,6 @@
 /* From a pack's rows to a profile. */
 #include "base/error.h"
+#include "base/file.h"
 #include "read/pack/database.h"
 
 #include <xxhash.h>
@@ -153,11 +154,11 @@ static uint64_t identity_of(const PackRows *pack)
     return hash;
 }
 
-static bool load(const Input *input, Profile *profile, GError **error)
+bool pack_load(const uint8_t *bytes, size_t size, Profile *profile, GError **error)
 {
     g_auto(PackRows) pack;
     pack_rows_init(&pack);
-    if (!database_read(input, &pack, error))
+    if (!database_read(bytes, size, &pack, error))
         return false;
     g_autoptr(Profile) whole = profile_new(KEEP_ALL);
     pack_rows_renumber(&pack, (const char *const *)pack.rows[RELATION_STRINGS]->data,
@@ -171,6 +172,16 @@ static bool load(const Input *input, Profile *profile, GError **error)
     profile_merge(profile, whole);
     load_origin(profile, *(OriginRow *)pack_row(&pack, RELATION_ORIGIN, 0));
     return true;
+}
+
+static bool load(const Input *input, Profile *profile, GError **error)
+{
+    if (!database_check_size(input->size, error))
+        return false;
+    g_autofree uint8_t *bytes = g_malloc(input->size);
+    if (file_read_at(input->fd, bytes, input->size, 0) != (ssize_t)input->size)
+        return failure(error, "the pack could not be read to its end");
+    return pack_load(bytes, input->size, profile, error);
 }
 
 static bool read_pack(const Input *input, const ReadRequest *request, Profile *profile,

@@ -2,6 +2,8 @@
 
 #include "image/image.h"
 
+#include <xxhash.h>
+
 #define FIELD(type, member) offsetof(type, member), sizeof(((type *)0)->member)
 
 static const Attribute strings[] = {{"text", 0, sizeof(char *), VALUE_TEXT}, {NULL}};
@@ -15,7 +17,7 @@ static const Attribute origin[] = {
     {"cpu", FIELD(OriginRow, origin.cpu), VALUE_TEXT},
     {"cpu_id", FIELD(OriginRow, origin.cpu_id), VALUE_TEXT},
     {"cpu_count", FIELD(OriginRow, origin.cpu_count)},
-    {"command", FIELD(OriginRow, origin.command), VALUE_TEXT},
+    {"command", FIELD(OriginRow, command), VALUE_TEXT},
     {"run_output", FIELD(OriginRow, origin.run_output), VALUE_TEXT},
     {"written_at", FIELD(OriginRow, origin.written_at), VALUE_SIGNED},
     {"duration", FIELD(OriginRow, origin.duration)},
@@ -179,6 +181,29 @@ void pack_rows_renumber(PackRows *pack, const char *const *texts, StringPool *po
             }
         }
     }
+}
+
+static uint64_t checksum_row(uint64_t sum, const Relation *relation, void *row)
+{
+    for (const Attribute *attribute = relation->attributes; attribute->name; attribute++) {
+        if (attribute->type == VALUE_TEXT) {
+            const char *text = *attribute_text(attribute, row);
+            sum = XXH3_64bits_withSeed(text, text ? strlen(text) + 1 : 0, sum);
+        } else {
+            uint64_t number = GUINT64_TO_LE(attribute_get(attribute, row));
+            sum = XXH3_64bits_withSeed(&number, sizeof number, sum);
+        }
+    }
+    return sum;
+}
+
+uint64_t pack_rows_checksum(const PackRows *pack)
+{
+    uint64_t sum = 0;
+    for (RelationId id = 0; id < RELATION_COUNT; id++)
+        for (guint i = 0; !pack_relations[id].is_bulk && i < pack->rows[id]->len; i++)
+            sum = checksum_row(sum, &pack_relations[id], pack_row(pack, id, i));
+    return sum;
 }
 
 uint64_t attribute_get(const Attribute *attribute, const void *row)

@@ -1,6 +1,7 @@
 /*
  * The layout of a pack, as data that both its reader and its writer follow. docs/packs.md describes
- * it for people. Packs of every version must go on opening: any change needs a new PACK_VERSION.
+ * it for people. Packs of every version must go on opening, and a change that an older reader would
+ * get wrong needs a new PACK_VERSION.
  */
 #pragma once
 
@@ -60,6 +61,7 @@ extern const Relation pack_relations[RELATION_COUNT];
 typedef struct {
     Origin origin;
     Losses lost;
+    const char *command; /* left empty, since a command line may have passwords */
 } OriginRow;
 
 typedef struct {
@@ -97,6 +99,9 @@ static inline void *pack_row(const PackRows *pack, RelationId relation, size_t i
 
 /* Turns each id of a string from an index into `texts` to an id in `pool`. */
 void pack_rows_renumber(PackRows *pack, const char *const *texts, StringPool *pool);
+
+/* Of the rows in SQL tables. The bulk has checksums of its own. */
+uint64_t pack_rows_checksum(const PackRows *pack);
 
 /* Numbers of any size, with a signed one's sign extended. */
 uint64_t attribute_get(const Attribute *attribute, const void *row);

@@ -55,17 +55,6 @@ static void read_cpu_count(Recording *recording, Cursor *section)
     recording->profile->origin.cpu_count = cursor_u32(section);
 }
 
-static void read_command(Recording *recording, Cursor *section)
-{
-    g_autoptr(GString) command = g_string_new(NULL);
-    for (uint32_t words = cursor_u32(section); words > 0 && !section->failed; words--) {
-        g_autofree char *word = take_string(section);
-        g_string_append_printf(command, "%s%s", command->len ? " " : "", word);
-    }
-    recording->profile->origin.command =
-        string_pool_keep(recording->profile->strings, command->str);
-}
-
 static void read_event_names(Recording *recording, Cursor *section)
 {
     uint32_t count = cursor_u32(section), attr_size = cursor_u32(section);
@@ -107,7 +96,6 @@ static const struct {
     [FEATURE_NRCPUS] = {read_cpu_count},
     [FEATURE_CPUDESC] = {NULL, offsetof(Origin, cpu)},
     [FEATURE_CPUID] = {NULL, offsetof(Origin, cpu_id)},
-    [FEATURE_CMDLINE] = {read_command},
     [FEATURE_EVENT_DESC] = {read_event_names},
     [FEATURE_PMU_MAPPINGS] = {read_pmu_names},
     [FEATURE_DIR_FORMAT] = {read_directory_version},

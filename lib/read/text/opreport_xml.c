@@ -112,7 +112,6 @@ static void open_profile(Reader *reader, Scope *scope G_GNUC_UNUSED, Attributes 
     const char *type = attribute(attributes, "cputype");
     profile->origin.cpu =
         string_pool_printf(profile->strings, "%s/%s", type, attribute(attributes, "processor"));
-    profile->origin.command = string_pool_keep(profile->strings, attribute(attributes, "title"));
 }
 
 static void open_setup(Reader *reader, Scope *scope G_GNUC_UNUSED, Attributes attributes)

@@ -40,7 +40,6 @@ static const struct {
     {"# arch :", offsetof(Origin, architecture)},
     {"# cpudesc :", offsetof(Origin, cpu)},
     {"# cpuid :", offsetof(Origin, cpu_id)},
-    {"# cmdline :", offsetof(Origin, command)},
 };
 
 /* A column that stands for one CPU, thread or process. */

@@ -133,6 +133,14 @@ static bool write_sql_tables(const Writer *writer)
     return true;
 }
 
+static bool write_checksum(const Writer *writer)
+{
+    g_autoptr(sqlite3_stmt) insert = create_table(writer, "checksum", "xxh3");
+    return insert &&
+           sqlite3_bind_int64(insert, 1, (int64_t)pack_rows_checksum(writer->pack)) == SQLITE_OK &&
+           insert_row(insert);
+}
+
 static bool write_functions(const Writer *writer, const Table *functions)
 {
     static const char *const names[] = {"event", "image", "symbol", "samples", "percent", NULL};
@@ -151,6 +159,16 @@ static bool write_functions(const Writer *writer, const Table *functions)
     return insert != NULL;
 }
 
+/* People delete a recording once they have its pack, so none is written that would be refused. */
+static bool reads_back(const uint8_t *bytes, size_t size, GError **error)
+{
+    g_autoptr(Profile) profile = profile_new(0);
+    if (database_check_size(size, error) && pack_load(bytes, size, profile, error))
+        return true;
+    g_prefix_error(error, "the pack could not be read back, and is not written: ");
+    return false;
+}
+
 bool pack_write(PackRows *pack, const Table *functions, FILE *stream, uint64_t *size,
                 GError **error)
 {
@@ -163,13 +181,15 @@ bool pack_write(PackRows *pack, const Table *functions, FILE *stream, uint64_t *
     sqlite3_int64 length;
     /* The bulk goes first, since it adds to the strings. */
     uint8_t *bytes = is_open && execute(&writer, begin) && write_bulk(&writer) &&
-                             write_sql_tables(&writer) && write_functions(&writer, functions) &&
-                             execute(&writer, "COMMIT")
+                             write_sql_tables(&writer) && write_checksum(&writer) &&
+                             write_functions(&writer, functions) && execute(&writer, "COMMIT")
                          ? sqlite3_serialize(database, "main", &length, 0)
                          : NULL;
     if (!bytes)
         return failure(error, "the pack could not be made: %s", sqlite3_errmsg(database));
-    *size = fwrite(bytes, 1, (size_t)length, stream);
+    bool is_whole = reads_back(bytes, (size_t)length, error);
+    if (is_whole)
+        *size = fwrite(bytes, 1, (size_t)length, stream);
     sqlite3_free(bytes);
-    return true;
+    return is_whole;
 }

@@ -115,13 +115,19 @@ static void add_warnings(PackRows *pack, const Diagnostics *diagnostics, size_t 
             add_row(pack, RELATION_WARNINGS, diagnostics_at(diagnostics, i));
 }
 
+/* Of the text beside a run only the figures are kept, since it may be anything at all. */
+static void add_origin(PackRows *pack, const Analysis *analysis, const ScorePatterns *patterns)
+{
+    const Profile *profile = analysis->profile;
+    g_auto(RunFigures) figures = profile_figures(profile, analysis->output_path, patterns);
+    g_autofree char *text = figures_text(&figures);
+    OriginRow row = {profile->origin, profile->lost};
+    row.origin.run_output = string_pool_keep(pack->strings, text);
+    add_row(pack, RELATION_ORIGIN, &row);
+}
+
 static void add_profile(PackRows *pack, const Profile *profile)
 {
-    OriginRow origin = {profile->origin, profile->lost};
-    g_autofree char *beside = run_output_beside(profile->origin.name);
-    if (beside)
-        origin.origin.run_output = string_pool_keep(pack->strings, beside);
-    add_row(pack, RELATION_ORIGIN, &origin);
     add_warnings(pack, profile->diagnostics, 0);
     for (EventId id = 0; id < profile->events->len; id++)
         add_row(pack, RELATION_EVENTS, profile_event(profile, id));
@@ -136,13 +142,15 @@ static void add_profile(PackRows *pack, const Profile *profile)
     interner_list(&profile->counts, pack->rows[RELATION_COUNTS]);
 }
 
-bool pack_gather(Analysis *analysis, bool with_source, PackRows *pack, GError **error)
+bool pack_gather(Analysis *analysis, bool with_source, const ScorePatterns *patterns,
+                 PackRows *pack, GError **error)
 {
     const Profile *profile = analysis->profile;
     if (profile->kept != KEEP_ALL)
         return misuse(error, "%s was not opened with the option \"keep-all\", which a pack needs",
                       profile->origin.name);
     g_autoptr(GArray) interests = find_interests(analysis);
+    add_origin(pack, analysis, patterns);
     add_profile(pack, profile);
     /* A missing binary is noticed again when the pack is read, but stale source would not be. */
     size_t warnings_so_far = diagnostics_count(analysis->diagnostics);

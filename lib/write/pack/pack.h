@@ -3,11 +3,13 @@
 
 #include "query/analysis.h"
 #include "read/pack/schema.h"
+#include "runs/output.h"
 
 #include <stdio.h>
 
 /* The profile must keep everything. The rows last no longer than the analysis. */
-bool pack_gather(Analysis *analysis, bool with_source, PackRows *pack, GError **error);
+bool pack_gather(Analysis *analysis, bool with_source, const ScorePatterns *patterns,
+                 PackRows *pack, GError **error);
 
 /* `functions` becomes a plain SQL table, for people who open the pack themselves. */
 bool pack_write(PackRows *pack, const Table *functions, FILE *stream, uint64_t *size,
