@@ -15,7 +15,7 @@ static void append_event(GString *line, const Event *event, Amount total)
     if (event->kind == EVENT_WAIT)
         g_string_append_printf(line, "%s s off the CPU",
                                text_decimal((double)total.period / 1e9, 2).text);
-    else if (event->shares_only)
+    else if (event->shares_only || (event->elided_period && !event->elided_samples))
         g_string_append_printf(line, "percentages of %s", name);
     else
         g_string_append_printf(line, "%s sample%s of %s", text_grouped(total.samples).text,

@@ -31,6 +31,65 @@ def test_before_and_after_are_not_added_up(between, after, children):
     assert (read(text, "--table", 1), read(text, "--table", 2)) == (before, after)
 
 
+@pytest.mark.parametrize("between, after", [
+    ("\npatched:\n", {"sort": 8, "take": 2}), ("\nWith the patch, I get\n", {"sort": 8, "spin": 2})])
+def test_a_second_table_that_starts_lower(between, after):
+    text = rows(("spin", 30), ("scan", 10)) + between + rows(*after.items())
+    assert read(text, "--table", 2) == after
+
+
+@pytest.mark.parametrize("between", ["", "\n", "and the other way:\n"])
+@pytest.mark.parametrize("heading", ["", "  Children  Self  Command  Shared Object  Symbol\n"])
+def test_tables_with_and_without_children(heading, between):
+    tree = "   - 60.00% main\n        40.00% serve\n"
+    children = rows(("main", 1), children="-  95.00% ") + tree + between
+    flat = rows(("spin", 35), children="- ") + tree + between
+    assert read(heading + children + flat, "--table", 2) == {"spin": 35}
+    assert read(heading + children + flat, "--table", 1) == {"main": 1}
+    assert read(flat + children, "--table", 2) == {"main": 1}
+
+
+@pytest.mark.parametrize("heading, event", [
+    ("", ""),
+    ("   PerfTop:  900 irqs/sec  kernel:60.0%  exact:  0.0% [4000Hz cycles],  (all, 4 CPUs)\n"
+     + "-" * 70 + "\n\n", "cycles"),
+    ("   PerfTop:  900 irqs/sec  kernel:60.0%  exact:  0.0% lost: 0/0 drop:\n"
+     "0/0 [cpu-clock],  (all, 4 CPUs)\n" + "-" * 70 + "\n", "cpu-clock")])
+@pytest.mark.parametrize("body", [
+    "  60.00%  [kernel]  [k] spin\n   2.50%  libc.so.6  [.] scan\n",
+    "   samples  pcnt function  DSO\n   _______ _____ ________ _____\n\n"
+    "    600.00 60.0% spin     [kernel.kallsyms]\n     25.00  2.5% scan     server\n",
+    "    600.00 60.0% spin     [kernel.kallsyms]\n     25.00  2.5% scan     /lib/libc.so.6\n",
+    "   samples    pcnt   kernel function\n    600.00 - 60.0% : spin\n     25.00 -  2.5% : scan\n"])
+def test_perf_top(heading, event, body):
+    got = table("report", "-", "--strict", "--by", "symbol", input=heading + body)
+    assert [(row["event"], row["symbol"], row["samples"], float(row["percent"])) for row in got] \
+        == [(event, "spin", "", 60), (event, "scan", "", 2.5)]
+    assert "has 2 tables" in complaint(2 * (heading + body + "\n"))
+
+
+@pytest.mark.parametrize("count, samples, summary", [
+    ("40K", (1000, 9000), "percentages of cycles"), ("40K", (1000, 500), "percentages of cycles"),
+    ("10K", (1000, 500), "10,000 samples"), ("40000", (1000, 9000), "40,000 samples")])
+def test_a_total_is_given_only_if_it_is_known(count, samples, summary):
+    text = (f"# Samples: {count} of event 'cycles'\n# Overhead  Samples  Symbol\n"
+            f"  10.00%  {samples[0]}  [.] spin\n   5.00%  {samples[1]}  [.] scan\n")
+    assert summary in hotlock("report", "-", "--by", "symbol", input=text).stdout
+    assert read(text) == {"spin": 10, "scan": 5}
+    assert read(text, column="samples") == dict(zip(("spin", "scan"), samples))
+
+
+@pytest.mark.parametrize("task", ["server 77 cycles:", "server 77 [001] 12.000345: 1000 cycles:"])
+@pytest.mark.parametrize("indent", ["", " ", "    "])
+def test_script_that_lost_its_tabs(task, indent):
+    stacks = [("ffffffff81001000 spin ([kernel.kallsyms])", "401200 main (/srv/server)"),
+              ("401100 scan+0x1c (/srv/server)", "7f0000001000 start (/lib/libc.so.6)")]
+    text = "\n".join(f"{task}\n{indent}{leaf}\n{indent}{caller}\n" for leaf, caller in stacks)
+    got = table("report", "-", "--strict", "--by", "symbol,caller", input=text)
+    assert {(row["symbol"], row["caller"], row["samples"]) for row in got} == {
+        ("spin", "main", "1"), ("scan", "start", "1")}
+
+
 def test_labelled_folded_stacks_are_not_added_up():
     text = "master:\nmain;spin 7\npatched:\nmain;spin 2\n"
     assert read(text, "--table", 2, column="samples") == {"spin": 2}
@@ -57,8 +116,9 @@ def test_browser_and_markdown(text):
 @pytest.mark.parametrize("text, line", [
     ("I get: " + rows(("spin", 30), ("scan", 10)), 1),
     ("I get: 2000  20.0000  server  spin\n1000  10.0000  server  scan\n", 1),
-    ("2000  20.0000  server  spin\n1000  10.0000  server  scan 500  5.0000  server  sort\n", 2),
-    (rows(("spin", 30), ("scan 5.00% server server [.] sort", 10)), 2),
+    ("2000  20.0000  server  spin\n1500  15.0000  server  take\n1200  12.0000  server  give\n"
+     "1000  10.0000  server  scan 500  5.0000  server  sort\n", 4),
+    (rows(("spin", 30), ("take", 20), ("give", 15), ("scan 5.00% server server [.] sort", 10)), 4),
     ("main; operator new; malloc 7\nmain;scan 5\n", 1),
     ("main;spin 7\nmain;scan 5\nmain;sl", 3)])
 def test_no_row_is_dropped_in_silence(text, line):

@@ -111,8 +111,18 @@ def test_annotate(recordings, options):
         assert float(row["percent"]) == pytest.approx(100 * count / offsets.total(), abs=0.011)
 
 
-@pytest.mark.parametrize("command, options, cause", [
-    ("report", "--stdio --hierarchy", "--hierarchy"), ("annotate", "--stdio2", "no addresses")])
-def test_other_layouts_are_refused(recordings, command, options, cause):
-    text = perf(command, recordings["stacks"], options)
-    assert cause in hotlock("report", "-", input=text, status=1).stderr
+@pytest.mark.parametrize("options", ["", "-n", "--no-source"])
+def test_stdio2_is_blamed_as_stdio_is(recordings, options):
+    def costs(layout):
+        text = perf("annotate", recordings["stacks"], f"{layout} {options} leaf")
+        return [float(row[column]) for row in table("annotate", "-i", "-", "--strict", input=text)
+                for column in ("percent", "blamed_percent")]
+
+    assert costs("--stdio2") == pytest.approx(costs("--stdio"), abs=0.05)
+
+
+def test_other_layouts_are_refused(recordings):
+    data = recordings["stacks"]
+    for text, cause in ((perf("report", data, "--stdio --hierarchy"), "--hierarchy"),
+                        (run(need("perf"), "diff", data, data).stdout, "perf diff")):
+        assert cause in hotlock("report", "-", input=text, status=1).stderr

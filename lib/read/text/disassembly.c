@@ -1,10 +1,11 @@
 #include "read/text/disassembly.h"
 
 #include "read/text/architecture.h"
+#include "read/text/offsets.h"
 #include "read/text/wrap.h"
 
 enum {
-    LONGEST_INSTRUCTION = 15,
+    MOST_WITNESSES = 400, /* instructions that tell the machine */
     LONGEST_FUNCTION = 1 << 20,
     LONGEST_UNPROVEN_TAIL = 1024, /* bytes of an excerpt past the last that names its function */
 };
@@ -98,6 +99,7 @@ void disassembly_begin_function(Disassembly *disassembly, Word name, uint64_t ad
 {
     ShownFunction function = {
         .name = passage_string(disassembly->passage, name),
+        .title = disassembly->title,
         .image = disassembly->image,
         .address = address,
         .first = disassembly->instructions->len,
@@ -156,6 +158,7 @@ static void add_instruction(Disassembly *disassembly, uint64_t address, Word tex
                    position->file ? profile_string(passage->profile, position->file) : NULL,
                    position->line,
                    source->len ? string_pool_keep(passage->profile->strings, source->str) : NULL},
+        .has_address = true,
     };
     g_array_append_val(disassembly->instructions, instruction);
     last_function(disassembly)->end++;
@@ -192,7 +195,7 @@ static bool take_banner(Disassembly *disassembly, const char *text)
     return true;
 }
 
-static void take_source(Disassembly *disassembly, const char *text)
+static void add_source(Disassembly *disassembly, const char *text)
 {
     Word whole = word_between(text, text + strlen(text));
     GString *source = disassembly->source;
@@ -212,6 +215,14 @@ static void take_source(Disassembly *disassembly, const char *text)
         g_string_append(source, passage_text(disassembly->passage, word_of(text)));
 }
 
+void disassembly_take_source(Disassembly *disassembly, const char *text)
+{
+    if (take_banner(disassembly, text))
+        g_string_truncate(disassembly->source, 0);
+    else
+        add_source(disassembly, text);
+}
+
 bool disassembly_take(Disassembly *disassembly, const char *text, bool has_figures)
 {
     uint64_t address;
@@ -225,11 +236,20 @@ bool disassembly_take(Disassembly *disassembly, const char *text, bool has_figur
             disassembly->next += size;
         return *rest;
     }
-    if (take_banner(disassembly, text))
-        g_string_truncate(disassembly->source, 0);
-    else
-        take_source(disassembly, text);
+    disassembly_take_source(disassembly, text);
     return false;
+}
+
+void disassembly_take_code(Disassembly *disassembly, const char *code, const uint64_t *offset,
+                           uint64_t back_target)
+{
+    bool after_gap = disassembly->at_gap || !disassembly->is_open;
+    add_instruction(disassembly, offset ? *offset : 0, name_unmarked(word_of(code)), 0);
+    ShownInstruction *added = instruction_at(disassembly, disassembly->instructions->len - 1);
+    added->listed.after_gap = after_gap;
+    added->has_address = offset;
+    added->back_target = back_target;
+    last_function(disassembly)->has_offsets = true;
 }
 
 /* "je 6e865c <name+0x47c>" shows that `name` starts at 6e81e0 and reaches that far. */
@@ -309,8 +329,37 @@ static void list_function(Disassembly *disassembly, const ShownFunction *functio
     }
 }
 
+static Machine tell_machine(const Disassembly *disassembly)
+{
+    InstructionText texts[MOST_WITNESSES];
+    guint count = MIN(disassembly->instructions->len, MOST_WITNESSES);
+    for (guint i = 0; i < count; i++)
+        texts[i] = (InstructionText){i, instruction_at(disassembly, i)->listed.text, true};
+    g_autoptr(Function) function = count ? function_parse(MACHINE_UNKNOWN, texts, count) : NULL;
+    return function ? function->machine : MACHINE_UNKNOWN;
+}
+
+static StringId name_by_address(Disassembly *disassembly, const ShownFunction *function)
+{
+    g_autofree char *name = g_strdup_printf("0x%" G_GINT64_MODIFIER "x", function->address);
+    return passage_string(disassembly->passage,
+                          word_of(function->has_offsets ? "[unnamed]" : name));
+}
+
+static bool has_estimates(const Disassembly *disassembly, guint first, guint end)
+{
+    while (first < end && instruction_at(disassembly, first)->has_address)
+        first++;
+    return first < end;
+}
+
 void disassembly_finish(Disassembly *disassembly)
 {
+    disassembly->machine = tell_machine(disassembly);
+    if (has_estimates(disassembly, 0, disassembly->instructions->len))
+        passage_diagnose(disassembly->passage, SEVERITY_WARNING,
+                         "the listing has offsets only where jumps land; the other addresses are "
+                         "estimates");
     Profile *profile = disassembly->passage->profile;
     g_auto(Interner) claims;
     interner_init(&claims, offsetof(Claim, owner), sizeof(Claim));
@@ -322,10 +371,18 @@ void disassembly_finish(Disassembly *disassembly)
             function->module = passage_module(disassembly->passage, word_of(""));
         if (function->first == function->end)
             continue;
+        if (function->has_offsets)
+            offsets_estimate(instruction_at(disassembly, function->first),
+                             function->end - function->first, disassembly->machine);
         if (!function->name)
             name_excerpt(disassembly, function);
-        /* Each section of a relocatable file counts from zero. */
-        if (!claim_addresses(disassembly, function, &claims)) {
+        function->name = function->name ? function->name : function->title;
+        if (function->name && has_estimates(disassembly, function->first, function->end))
+            function->address = 0;
+        if (!function->name && disassembly->needs_names)
+            function->name = name_by_address(disassembly, function);
+        /* Offsets count from zero in each function, and each section of a relocatable file does. */
+        if (function->has_offsets || !claim_addresses(disassembly, function, &claims)) {
             Module apart = *profile_module(profile, function->module);
             apart.start = function->name + UINT64_C(1);
             function->module = profile_add_module(profile, &apart);

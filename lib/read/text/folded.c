@@ -39,14 +39,29 @@ static bool has_spaces_only_after_semicolons(Word text)
     return true;
 }
 
-/* Prose has a space after a semicolon, and others. So has the type of a Rust array. */
+/* The last semicolon that is part of no name, as in Rust's "[u8; 4]" or Java's "LMain;::run". */
+static const char *last_separator(Word stack)
+{
+    const char *at;
+    for (; (at = memrchr(stack.start, ';', stack.length)); stack.length = at - stack.start) {
+        size_t digits = at[1] == ' ' ? strspn(at + 2, "0123456789_NM") : 0;
+        if (!(digits && at[2 + digits] == ']') && !g_str_has_prefix(at, ";::"))
+            break;
+    }
+    return at;
+}
+
+/* Prose has a space after a semicolon, and others. */
 static bool has_frames(Word text)
 {
-    const char *semicolon = memchr(text.start, ';', text.length);
-    return semicolon && semicolon > text.start && semicolon + 1 < word_end(text) &&
-           !is_blank(semicolon[-1]) &&
-           (!memmem(text.start, text.length, "; ", 2) || word_has_any(text, "[") ||
-            has_spaces_only_after_semicolons(text));
+    const char *semicolon = last_separator(text);
+    if (!semicolon || semicolon == text.start || semicolon + 1 == word_end(text) ||
+        is_blank(semicolon[-1]))
+        return false;
+    for (; semicolon; semicolon = last_separator(word_between(text.start, semicolon)))
+        if (is_blank(semicolon[1]))
+            return has_spaces_only_after_semicolons(text);
+    return true;
 }
 
 /* "void Main.run(int, int)" or "[vdso] (tgid:7 range:0x1-0x2)", but not "a remark (aside)". */
@@ -145,18 +160,6 @@ static bool is_row(void *data, size_t ahead)
            folded_start_at(lines, reader->line_count) != START_NONE;
 }
 
-/* The last semicolon that is part of no name, as in Rust's "[u8; 4]" or Java's "LMain;::run". */
-static const char *last_separator(Word stack)
-{
-    const char *at;
-    for (; (at = memrchr(stack.start, ';', stack.length)); stack.length = at - stack.start) {
-        size_t digits = at[1] == ' ' ? strspn(at + 2, "0123456789_NM") : 0;
-        if (!(digits && at[2 + digits] == ']') && !g_str_has_prefix(at, ";::"))
-            break;
-    }
-    return at;
-}
-
 static void add_row(Reader *reader)
 {
     Passage *passage = reader->passage;
@@ -193,11 +196,17 @@ static void read_folded(Passage *passage)
     };
     passage->is_doubtful = true;
     while (passage_resume(passage, is_row, &reader)) {
-        passage->is_doubtful &= !has_frames(reader.stack);
+        /* One line with spaces may be a command, such as "cd src;make -j 8". */
+        passage->is_doubtful &=
+            !has_frames(reader.stack) || (!passage->rows && word_has_any(reader.stack, " ="));
         passage_count_row(passage, reader.stack.start);
         add_row(&reader);
         lines_skip(passage->lines, reader.line_count);
     }
+    if (passage->is_doubtful && !passage->profile->origin.has_stacks)
+        passage_diagnose(passage, SEVERITY_WARNING,
+                         "each line is taken to be a function and its samples; if these are the "
+                         "results of a benchmark, use hotlock-diff");
     const Line *cut = lines_peek(passage->lines, 0);
     if (cut && cut->quotes == passage->quotes && has_frames(word_first(cut->text)))
         passage_unreadable(passage, cut->number, cut->text);

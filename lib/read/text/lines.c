@@ -59,31 +59,17 @@ bool lines_look_like_text(const uint8_t *bytes, size_t size)
     return controls <= size / 256 || encoding_of(bytes, size) != BYTES;
 }
 
-static gunichar unit_at(const Lines *lines, size_t at)
+/* Returns how many bytes were decoded, which leaves out half a character at the end. */
+static size_t decode_utf16(Lines *lines)
 {
-    const uint8_t *bytes = (const uint8_t *)lines->window->str + at;
-    return lines->encoding == UTF16_BIG ? bytes[0] << 8 | bytes[1] : bytes[1] << 8 | bytes[0];
-}
-
-static void decode_utf16(Lines *lines)
-{
-    size_t size = lines->window->len;
-    GString *decoded = g_string_sized_new(size / 2);
-    for (size_t at = 0; at + 2 <= size; at += 2) {
-        gunichar character = unit_at(lines, at);
-        if ((character & 0xfc00) == 0xd800 && at + 4 > size && size == WINDOW) {
-            lines->offset -= 2; /* its other half is in the next window */
-            break;
-        }
-        if ((character & 0xfc00) == 0xd800 && at + 4 <= size &&
-            (unit_at(lines, at + 2) & 0xfc00) == 0xdc00) {
-            at += 2;
-            character = 0x10000 + ((character & 0x3ff) << 10) + (unit_at(lines, at) & 0x3ff);
-        }
-        g_string_append_unichar(decoded, g_unichar_validate(character) ? character : 0xfffd);
-    }
-    g_string_free(lines->window, TRUE);
-    lines->window = decoded;
+    gsize taken = 0, length = 0;
+    g_autofree char *text =
+        g_convert(lines->window->str, lines->window->len, "UTF-8",
+                  lines->encoding == UTF16_BIG ? "UTF-16BE" : "UTF-16LE", &taken, &length, NULL);
+    if (!text && !lines->failure)
+        lines->failure = g_strdup("it starts as UTF-16 text, but is not all in that encoding");
+    g_string_append_len(g_string_truncate(lines->window, 0), text ? text : "", length);
+    return text ? taken : 0;
 }
 
 static size_t read_window(Lines *lines)
@@ -102,10 +88,10 @@ static bool refill(Lines *lines)
     size_t size = read_window(lines);
     if (!lines->offset)
         lines->encoding = encoding_of((const uint8_t *)lines->window->str, size);
+    if (lines->encoding != BYTES)
+        size = decode_utf16(lines);
     lines->offset += size;
     lines->taken = 0;
-    if (lines->encoding != BYTES)
-        decode_utf16(lines);
     return size > 0;
 }
 
@@ -202,13 +188,15 @@ static bool fill_slot(Lines *lines, Slot *slot)
         g_string_free(g_steal_pointer(&slot->storage), TRUE);
     if (!slot->storage)
         slot->storage = g_string_new(NULL);
-    GString *text = g_string_truncate(slot->storage, 0);
+    GString *text = slot->storage;
     Line *line = &slot->line;
-    line->number = lines->number + 1;
-    if (!append_input_line(lines, text))
-        return false;
-    if (lines->quoted_printable)
-        decode_line(lines, text);
+    do {
+        line->number = lines->number + 1;
+        if (!append_input_line(lines, g_string_truncate(text, 0)))
+            return false;
+        if (lines->quoted_printable)
+            decode_line(lines, text);
+    } while (is_wrapped_scroll_bar(text->str));
     repair_characters(text);
     size_t quoting = quoting_length(text->str, &line->quotes);
     line->follows_unquoted = !lines->last_quotes;

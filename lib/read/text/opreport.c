@@ -31,6 +31,7 @@ typedef struct {
     uint32_t block;
 
     size_t widest; /* of the lines so far */
+    bool has_heading;
     bool is_wrapped;
     bool has_blocks;
     bool has_self;
@@ -360,7 +361,10 @@ static void add_rows(Reader *reader)
         passage->kind = reader->has_details ? "opreport -d" : "opreport -l";
         add_symbols(reader);
     }
-    columns_finish(passage, columns);
+    if (!columns_finish(passage, columns) && !reader->has_heading)
+        passage_fail(passage, passage->line,
+                     "no one total explains these counts and percentages; if they are opreport's, "
+                     "paste each table with its heading");
 }
 
 static bool read_layout(Lines *lines, RowLayout *layout)
@@ -386,6 +390,7 @@ static void read_opreport(Passage *passage)
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
     g_autoptr(GArray) cells = g_array_new(FALSE, FALSE, sizeof(RowCell));
     Reader reader = {.passage = passage, .rows = rows, .cells = cells};
+    reader.has_heading = opreport_start_at(passage->lines, 0) == START_HEADING;
     if (!read_layout(passage->lines, &reader.layout))
         return;
     row_figures_init(&reader.figures);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "events/events.h"
+#include "read/text/clues.h"
 #include "read/text/wrap.h"
 
 #include <inttypes.h>
@@ -9,6 +10,7 @@
 enum {
     LONGEST_INTERRUPTION = 40, /* lines */
     MOST_HASHED_ROWS = 1 << 16,
+    MOST_CHECKED_ROWS = 64, /* for being several */
     MOST_LISTED_LOSSES = 10,
     LONGEST_EXCERPT = 60,
 };
@@ -52,6 +54,11 @@ typedef struct {
     size_t length;
 } Interruption;
 
+static bool is_of_next_table(const Passage *passage, const Line *line)
+{
+    return passage->next_table && line->number >= passage->next_table;
+}
+
 static Interruption find_row(Passage *passage, RowTest *is_row, void *reader)
 {
     Interruption gap = {.is_solid = true};
@@ -59,8 +66,8 @@ static Interruption find_row(Passage *passage, RowTest *is_row, void *reader)
     for (; gap.length <= LONGEST_INTERRUPTION && (line = lines_peek(passage->lines, gap.length));
          gap.length++) {
         bool is_ours = line->length && line->quotes == passage->quotes;
-        gap.ends_in_row = is_ours && is_row(reader, gap.length);
-        if (gap.ends_in_row)
+        gap.ends_in_row = is_ours && !is_of_next_table(passage, line) && is_row(reader, gap.length);
+        if (gap.ends_in_row || is_of_next_table(passage, line))
             break;
         gap.is_solid &= is_ours;
         if (line->length && passage->start_at(passage->lines, gap.length) >=
@@ -112,6 +119,8 @@ bool passage_resume(Passage *passage, RowTest *is_row, void *reader)
 
 void passage_count_row(Passage *passage, const char *text)
 {
+    if (passage->rows < MOST_CHECKED_ROWS && holds_several_rows(text))
+        passage_fail(passage, passage->line, ROWS_RUN_TOGETHER);
     if (passage->rows++ >= MOST_HASHED_ROWS)
         return;
     /* FNV-1a over what mail leaves alone. */
@@ -134,16 +143,24 @@ void passage_diagnose(Passage *passage, Severity severity, const char *format, .
 
 void passage_unreadable(Passage *passage, uint64_t line, const char *text)
 {
+    bool is_several = holds_several_rows(text);
+    if (is_several && !passage->run_together)
+        passage->run_together = line;
     if (passage->unreadable++ >= MOST_LISTED_LOSSES)
         return;
     const char *whole = passage_text(passage, word_of(skip_blanks(text)));
-    passage_diagnose(passage, SEVERITY_LOSS, "line %" PRIu64 ": cannot read this row%s%.*s%s", line,
+    passage_diagnose(passage, SEVERITY_LOSS, "line %" PRIu64 ": cannot read this row%s%s%.*s%s",
+                     line, is_several ? ", which seems to have lost a line break" : "",
                      *whole ? ": " : "", LONGEST_EXCERPT, whole,
                      strlen(whole) > LONGEST_EXCERPT ? "..." : "");
 }
 
 void passage_finish(Passage *passage)
 {
+    if (passage->run_together && 2 * passage->unreadable >= passage->rows) {
+        g_clear_error(&passage->error);
+        passage_fail(passage, passage->run_together, ROWS_RUN_TOGETHER);
+    }
     if (passage->unreadable <= MOST_LISTED_LOSSES)
         return;
     uint64_t more = passage->unreadable - MOST_LISTED_LOSSES;

@@ -30,12 +30,14 @@ typedef struct {
     Profile *profile;
     const char *kind; /* "opreport -l" */
     uint64_t line;
-    uint64_t end; /* the number of the line after it */
+    uint64_t next_table; /* a line that the reader knows to start another passage, or zero */
+    uint64_t end;        /* the number of the line after it */
     unsigned quotes;
     bool is_doubtful; /* it may be prose */
     uint64_t rows;
     GArray *row_hashes; /* of the first rows, to know a copy by */
     uint64_t unreadable;
+    uint64_t run_together; /* the first unreadable line that holds several rows, or zero */
     Amount sum;
     bool has_times;
     TimeSpan span; /* of all samples */
@@ -53,7 +55,7 @@ typedef struct {
 } TextFormat;
 
 extern const TextFormat opreport_xml_format, opannotate_format, opreport_format,
-    perf_annotate_format, perf_report_format, perf_script_format, folded_format;
+    perf_annotate_format, perf_report_format, perf_top_format, perf_script_format, folded_format;
 
 /* Starts a passage at the current line, with the first four fields of `setting`. */
 Passage *passage_new(const Passage *setting, const char *name, Keep keep);
@@ -76,7 +78,7 @@ void passage_diagnose(Passage *passage, Severity severity, const char *format, .
     G_GNUC_PRINTF(3, 4);
 void passage_fail(Passage *passage, uint64_t line, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* Reports the unreadable rows that were too many to list. */
+/* Reports the unreadable rows that were too many to list, or refuses rows that ran together. */
 void passage_finish(Passage *passage);
 
 /* Filling in the profile. Names may have the seams of wrap_join() in them. */

@@ -20,11 +20,17 @@ typedef struct {
 typedef struct {
     const char *events; /* a name, or "group { a, b }" */
     uint64_t samples;   /* of all of them, or zero if it is not given exactly */
+    Total rounded;      /* the samples that a count such as "36K" allows */
     uint64_t period;
+    bool has_heading;
     bool has_layout;
     ReportLayout layout;
     GArray *entries; /* a run for each row, with one for each event */
     GHashTable *seen_names;
+    double last_first; /* the first percentage of the last row */
+    double first_sum;
+    bool shows_children; /* its first column behaves as only Children does */
+    bool rules_out_children;
     Forest *forest;
     bool has_partial_trees; /* they are wrapped, or show only what was unfolded in perf's browser */
 } Section;
@@ -37,7 +43,6 @@ typedef struct {
     size_t line_count; /* of the row that was found last */
     ReportRow fields;
     bool in_tree;
-    bool at_next_table;
 } Reader;
 
 /* "# Samples: 7K of event 'cycles'", and in older versions "# Events: 917 cycles". */
@@ -81,6 +86,8 @@ static Start perf_report_start_at(Lines *lines, size_t ahead)
     Word samples, events;
     if (split_event_line(text, &samples, &events) || report_is_heading(text))
         return START_HEADING;
+    if (report_row_compares(text))
+        return START_ROW;
     if (!report_row_starts(text, 0))
         return START_NONE;
     g_autoptr(GString) row = g_string_new(NULL);
@@ -102,6 +109,12 @@ static bool is_wrapped_root(const Line *line)
            (g_ascii_isalpha(line->text[3]) || line->text[3] == '_');
 }
 
+/* "After:", or "without children:". */
+static bool is_label(const Line *line)
+{
+    return g_str_has_suffix(line->text, ":") && !g_str_has_suffix(line->text, "::");
+}
+
 static bool is_tree_line(const Reader *reader, size_t ahead)
 {
     Lines *lines = reader->passage->lines;
@@ -112,7 +125,8 @@ static bool is_tree_line(const Reader *reader, size_t ahead)
     if (reader->in_tree && word_has_any(word_of(line->text), "<>") && !line_resembles_row(line) &&
         (!ahead || lines_peek(lines, ahead - 1)->quotes != line->quotes))
         return true;
-    return !ahead && reader->in_tree && !line_resembles_row(line) && !line_is_ellipsis(line) &&
+    return !ahead && reader->in_tree && !line_resembles_row(line) && !is_label(line) &&
+           !line_is_ellipsis(line) &&
            (indent_of(line->text) >= 8 ||
             (next && (!next->length || indent_of(next->text) >= 8 || !strchr(line->text, ' '))));
 }
@@ -136,18 +150,52 @@ static char *joined_names(const ReportRow *fields)
     return g_string_free(joined, FALSE);
 }
 
-/* perf sorts and merges its rows, so one that is larger or comes again is of another table. */
+/* perf sorts and merges its rows, so rows that are larger or come again are of another table. */
 static bool starts_over(const Reader *reader, size_t ahead)
 {
     const Section *section = &reader->section;
-    const GArray *entries = section->entries;
-    g_autofree char *names = joined_names(&reader->fields);
-    if (has_prose_before(reader->passage->lines, ahead) &&
-        g_hash_table_contains(section->seen_names, names))
+    Lines *lines = reader->passage->lines;
+    bool may_sort_by_self =
+        section->has_heading && report_layout_has(&section->layout, FIELD_CHILDREN);
+    if (reader->fields.first.value > section->last_first && !may_sort_by_self)
         return true;
-    return entries->len && !report_layout_has(&section->layout, FIELD_CHILDREN) &&
-           reader->fields.percents[0].value >
-               g_array_index(entries, Entry, entries->len - section->layout.events).percent.value;
+    if (!has_prose_before(lines, ahead))
+        return false;
+    g_autoptr(GString) row = g_string_new(NULL);
+    ReportLayout layout = section->layout;
+    ReportRow fields;
+    for (size_t count = 1; count && lines_peek(lines, ahead); ahead += count) {
+        count = find_row(lines, ahead, &layout, false, row, &fields);
+        g_autofree char *names = count ? joined_names(&fields) : NULL;
+        if (names && g_hash_table_contains(section->seen_names, names))
+            return true;
+    }
+    return false;
+}
+
+/* A label of one word, such as "patched:", is a title and no remark. */
+static bool has_title_before(Lines *lines, size_t ahead)
+{
+    while (ahead && !lines_peek(lines, ahead - 1)->length)
+        ahead--;
+    const Line *line = ahead ? lines_peek(lines, ahead - 1) : NULL;
+    return line && is_label(line) && !*word_end(word_first(line->text));
+}
+
+/* Whether a row that is set apart from those before it starts another table. */
+static bool starts_table(Reader *reader, size_t ahead)
+{
+    Lines *lines = reader->passage->lines;
+    if (!reader->section.entries->len ||
+        (ahead ? line_resembles_row(lines_peek(lines, 0)) : !reader->in_tree))
+        return false;
+    if (reader->line_count)
+        return ahead && (has_title_before(lines, ahead) || starts_over(reader, ahead));
+    ReportLayout own = {0};
+    return find_row(lines, ahead, &own, true, reader->row, &reader->fields) &&
+           (has_prose_before(lines, ahead) ||
+            report_layout_has(&own, FIELD_CHILDREN) !=
+                report_layout_has(&reader->section.layout, FIELD_CHILDREN));
 }
 
 static bool is_table_line(void *data, size_t ahead)
@@ -158,8 +206,6 @@ static bool is_table_line(void *data, size_t ahead)
     const char *text = lines_peek(lines, ahead)->text;
     Word samples, events;
     reader->line_count = 0;
-    if (reader->at_next_table)
-        return false;
     if (split_event_line(text, &samples, &events))
         return !has_prose_before(lines, ahead) && (section->events || !section->entries->len) &&
                !g_hash_table_contains(reader->seen_events, passage_text(reader->passage, events));
@@ -167,13 +213,15 @@ static bool is_table_line(void *data, size_t ahead)
         return !section->entries->len;
     if (*skip_blanks(text) == '#')
         return !has_prose_before(lines, ahead);
+    if (report_row_compares(text))
+        return !section->entries->len || !has_prose_before(lines, ahead);
     reader->line_count = find_row(lines, ahead, &section->layout, !section->has_layout, reader->row,
                                   &reader->fields);
-    if (!reader->line_count)
-        return is_tree_line(reader, ahead);
-    reader->at_next_table =
-        ahead && !line_resembles_row(lines_peek(lines, 0)) && starts_over(reader, ahead);
-    return !reader->at_next_table;
+    if (starts_table(reader, ahead)) {
+        reader->passage->next_table = lines_peek(lines, ahead)->number;
+        return false;
+    }
+    return reader->line_count || is_tree_line(reader, ahead);
 }
 
 static int32_t parse_id(Word word)
@@ -202,10 +250,12 @@ static void read_row(Reader *reader)
     Passage *passage = reader->passage;
     Section *section = &reader->section;
     const ReportRow *fields = &reader->fields;
-    if (!section->has_layout && report_layout_has(&section->layout, FIELD_CHILDREN))
-        passage_diagnose(
-            passage, SEVERITY_WARNING,
-            "the table has no heading; its percentages are taken to be Children and Self");
+    section->last_first = fields->first.value;
+    section->first_sum += fields->first.value;
+    section->shows_children |=
+        fields->has_sign || section->first_sum > 101 ||
+        (fields->first.value > 0 && fields->first.value == fields->percents[0].value);
+    section->rules_out_children |= fields->percents[0].value > fields->first.value;
     section->has_layout = true;
     section->layout.events = fields->events;
     Location location = {.module = passage_module(passage, fields->names[FIELD_IMAGE]),
@@ -275,6 +325,10 @@ static void settle_counts(Tally *tally, bool has_periods)
         total_observe(&periods, entry->amount.period, entry->percent);
         amount_add(&shown, entry->amount);
     }
+    if (is_alone && section->rounded.high > 0 && samples.high > 0) {
+        samples.low = MAX(samples.low, section->rounded.low);
+        samples.high = MIN(samples.high, section->rounded.high);
+    }
     bool is_even = shown.samples && total_is_consistent(&samples);
     if (is_alone && shown.samples && section->samples >= shown.samples)
         tally->elided.samples = section->samples - shown.samples;
@@ -329,8 +383,9 @@ static void add_event(Passage *passage, Section *section, size_t index)
     bool has_periods = report_layout_has(&section->layout, FIELD_PERIOD);
     bool shares_only = !has_periods && !report_layout_has(&section->layout, FIELD_SAMPLES);
     Tally tally = {passage, section, index, section->entries->len / section->layout.events};
-    tally.event =
-        passage_group_event(passage, section->events ? section->events : "", index, shares_only);
+    tally.event = passage_group_event(
+        passage, section->events ? section->events : preamble_top_event(passage->preamble), index,
+        shares_only);
     if (shares_only)
         periods_from_percents(&tally, WHOLE_SHARE);
     else
@@ -355,9 +410,26 @@ static void begin_section(Reader *reader)
                   .forest = forest_new(reader->passage)};
 }
 
+/* Two percentages without a heading may as well be of two events, or of two runs. */
+static void check_guessed_children(Passage *passage, const Section *section)
+{
+    if (section->has_heading || !section->entries->len ||
+        !report_layout_has(&section->layout, FIELD_CHILDREN))
+        return;
+    if (section->shows_children && !section->rules_out_children)
+        passage_diagnose(
+            passage, SEVERITY_WARNING,
+            "the table has no heading; its percentages are taken to be Children and Self");
+    else
+        passage_fail(passage, passage->line,
+                     "the table has two columns of percentages, and no heading of perf's to say "
+                     "whether they are Children and Self, two events or two runs");
+}
+
 static void end_section(Reader *reader)
 {
     Section *section = &reader->section;
+    check_guessed_children(reader->passage, section);
     for (size_t i = 0; section->entries->len && i < section->layout.events; i++)
         add_event(reader->passage, section, i);
     forest_free(section->forest);
@@ -384,17 +456,37 @@ static const char *take_comment(Reader *reader)
     return reader->row->str;
 }
 
+static void refuse_comparison(Passage *passage, uint64_t line)
+{
+    passage_fail(passage, line,
+                 "this table is of differences, as from perf diff, not of samples; give "
+                 "hotlock-diff the two profiles themselves");
+}
+
 static void read_heading(Reader *reader, const char *text, uint64_t line)
 {
     Section *section = &reader->section;
     report_layout_from_heading(text, &section->layout);
-    section->has_layout = true;
+    section->has_layout = section->has_heading = true;
     if (strstr(text, " / "))
         passage_fail(reader->passage, line,
                      "perf report --hierarchy cannot be read; run it without");
-    else if (strstr(text, "Target S") || !report_layout_has(&section->layout, FIELD_OVERHEAD))
-        passage_fail(reader->passage, line,
-                     "this table is of branches or differences, not of samples");
+    else if (strstr(text, "Target S"))
+        passage_fail(reader->passage, line, "this table is of branches, not of samples");
+    else if (strstr(text, "Baseline"))
+        refuse_comparison(reader->passage, line);
+    else if (!report_layout_has(&section->layout, FIELD_OVERHEAD))
+        passage_fail(reader->passage, line, "this table has neither an Overhead nor a Self column");
+}
+
+/* perf writes 36,500 as "36K". */
+static Total rounded_samples(Word samples)
+{
+    double unit = word_chop(&samples, "K") ? 1e3 : word_chop(&samples, "M") ? 1e6 : 0;
+    uint64_t count;
+    if (!word_count(samples, &count))
+        return (Total){0};
+    return (Total){.low = (count - 0.5) * unit, .high = (count + 1.0) * unit};
 }
 
 static void read_comment(Reader *reader)
@@ -409,6 +501,7 @@ static void read_comment(Reader *reader)
         reader->section.events = passage_text(passage, events);
         g_hash_table_add(reader->seen_events, (char *)reader->section.events);
         word_count(samples, &reader->section.samples);
+        reader->section.rounded = rounded_samples(samples);
     } else if (report_is_heading(text)) {
         read_heading(reader, text, line);
     }
@@ -427,7 +520,10 @@ static void read_line(Reader *reader)
         read_comment(reader);
     } else if (reader->line_count) {
         read_row(reader);
+    } else if (report_row_compares(line->text)) {
+        refuse_comparison(reader->passage, line->number);
     } else {
+        reader->section.shows_children = true;
         reader->section.has_partial_trees |= is_browser_branch(line) || is_wrapped_root(line);
         if (!report_layout_has(&reader->section.layout, FIELD_CHILDREN))
             forest_add_line(reader->section.forest, line);

@@ -208,6 +208,28 @@ static bool split_around_symbol(Word text, const Field *fields, size_t count, Wo
     return split_names(rest, fields + symbol, count - symbol, names);
 }
 
+/* A figure where a name should be: the row has other columns than the layout. */
+static bool is_fraction(Word word)
+{
+    Decimal number;
+    return word_chop(&word, "%") ? word_decimal(word, &number)
+                                 : word_decimal(word, &number) && number.rounding < 1e-3;
+}
+
+bool report_row_compares(const char *text)
+{
+    const char *marker = find_marker(text);
+    Decimal number;
+    for (Word word; marker && (word = word_next(&text)).start < marker;) {
+        bool is_percent = word_chop(&word, "%");
+        if (!word_decimal(word, &number))
+            return false;
+        if (is_percent ? strchr("+-", *word.start) != NULL : number.rounding < 1e-6)
+            return true;
+    }
+    return false;
+}
+
 static bool take_figure(const char **at, Field field, size_t event, ReportRow *row)
 {
     Word word = word_next(at);
@@ -231,15 +253,21 @@ bool report_row_split(const char *text, const ReportLayout *layout, ReportRow *r
     size_t field = 0, percent_fields = 0;
     while (percent_fields < layout->count && layout->fields[percent_fields] < FIELD_SAMPLES)
         percent_fields++;
+    const char *start = text;
     text = skip_sign(text);
-    *row = (ReportRow){.events = layout->events ? layout->events
+    *row = (ReportRow){.has_sign = text != start && word_among(word_first(start), "+ -"),
+                       .events = layout->events ? layout->events
                                                 : count_percents(text) / MAX(percent_fields, 1)};
+    is_percent(word_first(text), &row->first);
     if (!row->events || row->events > MOST_GROUP_EVENTS)
         return false;
     for (; field < layout->count && is_figure(layout->fields[field]); field++)
         for (size_t event = 0; event < row->events; event++)
             if (!take_figure(&text, layout->fields[field], event, row))
                 return false;
+    if (field < layout->count && layout->fields[field] != FIELD_OTHER &&
+        is_fraction(word_first(text)))
+        return false;
     return split_around_symbol(name_unmarked(word_between(text, text + strlen(text))),
                                layout->fields + field, layout->count - field, row->names) &&
            !holds_percent(row->names[FIELD_SYMBOL]);

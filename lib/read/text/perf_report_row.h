@@ -31,6 +31,8 @@ typedef struct {
 } ReportLayout;
 
 typedef struct {
+    bool has_sign; /* by which perf's browser folds a tree */
+    Decimal first; /* the percentage that the table is sorted by */
     Decimal percents[MOST_GROUP_EVENTS];
     uint64_t samples[MOST_GROUP_EVENTS];
     uint64_t periods[MOST_GROUP_EVENTS];
@@ -51,6 +53,9 @@ Field report_layout_first_name(const ReportLayout *layout);
 
 /* Whether a line starts as a row does. */
 bool report_row_starts(const char *text, char separator);
+
+/* Whether a row has a difference or a ratio, as those of perf diff do. */
+bool report_row_compares(const char *text);
 
 /* Separators must have been replaced by tabs. */
 bool report_row_split(const char *text, const ReportLayout *layout, ReportRow *row);

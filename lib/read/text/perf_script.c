@@ -42,6 +42,8 @@ typedef struct {
     size_t wanted_frames;
     bool is_marked; /* as the first sample is */
     bool in_sample;
+    bool awaits_frames; /* the sample's line has no address */
+    bool has_addresses; /* that cannot be decimal numbers */
     bool in_range;
     SampleKey key;
     uint64_t period;
@@ -226,10 +228,29 @@ static bool is_frame(const Line *line)
            line->text[line->length - 1] == ')' && sample.tid == UNKNOWN_ID;
 }
 
+/* perf names an image by its path, or as "[kernel.kallsyms]". */
+static bool has_image_or_offset(const char *line)
+{
+    Word rest = word_of(line), image = chop_image(&rest);
+    return (image.length && strchr("/[", *image.start)) || strstr(line, "+0x");
+}
+
+/* Without its indentation, a frame looks like a sample with no fields but its address. */
+static bool is_bare_frame(const Line *line)
+{
+    uint64_t address;
+    if (!word_hex(word_first(line->text), &address) || !has_image_or_offset(line->text))
+        return false;
+    Sample sample;
+    parse_sample(line->text, &sample);
+    return !sample.is_marked && !sample.event.length;
+}
+
 static bool has_stack(Lines *lines, size_t ahead)
 {
     const Line *next = lines_peek(lines, ahead + 1);
-    return next && is_frame(next) && is_address(next->text, word_first(next->text));
+    return next && ((is_frame(next) && is_address(next->text, word_first(next->text))) ||
+                    (g_str_has_suffix(lines_peek(lines, ahead)->text, ":") && is_bare_frame(next)));
 }
 
 static bool is_plausible(const char *line, Frame frame)
@@ -277,6 +298,11 @@ static bool is_source_line(const Line *line)
            (!*word_end(word) || strcmp(word_end(word), " (inlined)") == 0);
 }
 
+static bool is_next_frame(const Reader *reader, const Line *line)
+{
+    return is_frame(line) || (reader->in_sample && reader->awaits_frames && is_bare_frame(line));
+}
+
 static bool is_row(void *data, size_t ahead)
 {
     Reader *reader = data;
@@ -284,7 +310,7 @@ static bool is_row(void *data, size_t ahead)
     const Line *line = lines_peek(lines, ahead);
     Sample sample;
     /* Without a line for each sample, blank lines alone part the stacks. */
-    if (is_frame(line))
+    if (is_next_frame(reader, line))
         return reader->in_sample || !reader->is_marked;
     if (!ahead && (is_source_line(line) || *line->text == '#'))
         return true;
@@ -400,6 +426,18 @@ static bool note_time(Passage *passage, uint64_t time)
     return time >= passage->time.first && time <= passage->time.last;
 }
 
+/* Any program may print a column of numbers, so it takes more to be sure of perf script. */
+static void weigh_evidence(Reader *reader, const char *row, Word address)
+{
+    if (!reader->passage->is_doubtful || !address.length)
+        return;
+    reader->has_addresses |= word_has_any(address, "abcdef");
+    if (has_image_or_offset(row) ||
+        (reader->has_addresses && is_blank(*row) && reader->passage->profile->origin.has_stacks) ||
+        reader->passage->has_times)
+        reader->passage->is_doubtful = false;
+}
+
 static void begin_sample(Reader *reader, const char *row)
 {
     Passage *passage = reader->passage;
@@ -414,15 +452,18 @@ static void begin_sample(Reader *reader, const char *row)
                               .cpu = sample.cpu};
     reader->period = sample.period;
     reader->own_location = sample.frame.address.length ? take_location(reader, sample.frame) : 0;
+    reader->awaits_frames = sample.event.length && !sample.frame.address.length;
     reader->in_sample = true;
     reader->in_range = !sample.has_time || note_time(passage, sample.time);
     passage->is_doubtful &= !sample.event.length || !sample.has_time;
+    weigh_evidence(reader, row, sample.frame.address);
     passage_count_row(passage, row);
 }
 
 static void add_frame(Reader *reader, const char *row)
 {
     reader->passage->profile->origin.has_stacks = true;
+    weigh_evidence(reader, row, word_first(row));
     if (reader->frames->len >= reader->wanted_frames && !reader->last_is_inlined)
         return;
     Frame frame = split_frame(word_first(row), row + reader->row->len);
@@ -449,7 +490,7 @@ static void read_rows(Reader *reader)
         if (!passage_resume(passage, is_row, reader))
             break;
         line = lines_peek(passage->lines, 0);
-        if (is_frame(line)) {
+        if (is_next_frame(reader, line)) {
             if (!reader->in_sample)
                 begin_sample(reader, "");
             add_frame(reader, take_row(reader));
@@ -477,9 +518,11 @@ static void read_perf_script(Passage *passage)
         .wanted_frames = passage_wanted_frames(passage),
         .is_marked = first.is_marked,
     };
-    passage->is_doubtful = perf_script_start_at(passage->lines, 0) == START_PERHAPS;
+    passage->is_doubtful = true;
     preamble_describe_recording(passage);
     read_rows(&reader);
+    if (passage->is_doubtful && !reader.has_addresses && !passage->has_times)
+        passage->rows = 0;
     passage->profile->origin.duration = passage->span.last - passage->span.first;
 }
 

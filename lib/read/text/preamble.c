@@ -13,7 +13,8 @@ typedef enum {
     STATES_TIMER,
     STATES_CPU,
     STATES_TID,
-    STATES_PID
+    STATES_PID,
+    STATES_TOP,
 } Subject;
 
 typedef struct {
@@ -28,6 +29,7 @@ static const Statement statements[] = {
     {"Samples on CPU", STATES_CPU},
     {"Processes with a thread ID of", STATES_TID},
     {"Processes with a thread group ID of", STATES_PID},
+    {"PerfTop:", STATES_TOP},
 };
 
 /* The comments of perf --header that go into a profile's origin. */
@@ -53,6 +55,7 @@ struct Preamble {
     const char *facts[G_N_ELEMENTS(facts)];
     uint64_t lost_samples;
     const char *cpu;
+    const char *top_event;
     GArray *counters;
     GArray *classes;
     uint64_t next_line; /* where a statement would go on with this preamble */
@@ -79,7 +82,7 @@ void preamble_free(Preamble *preamble)
 
 void preamble_forget(Preamble *preamble)
 {
-    preamble->cpu = NULL;
+    preamble->cpu = preamble->top_event = NULL;
     preamble->lost_samples = 0;
     memset(preamble->facts, 0, sizeof preamble->facts);
     g_array_set_size(preamble->counters, 0);
@@ -122,6 +125,8 @@ static bool is_whole(Subject subject, const char *text)
     uint64_t interval;
     if (subject == STATES_COUNTER)
         return ends_in_count(text, &interval);
+    if (subject == STATES_TOP)
+        return strchr(text, ']');
     return subject != STATES_CPU_MODEL || g_str_has_suffix(text, "(estimated)");
 }
 
@@ -169,6 +174,11 @@ static void add_statement(Preamble *preamble, Subject subject, const char *text)
         preamble->cpu = keep(preamble, word_between(text, speed ? speed : text + strlen(text)));
     } else if (subject == STATES_COUNTER) {
         add_counter(preamble, text);
+    } else if (subject == STATES_TOP) { /* "... [4000Hz cycles],  (all, 4 CPUs)" */
+        const char *open = strchr(text, '[');
+        if (open)
+            preamble->top_event =
+                keep(preamble, word_last(word_between(open + 1, strchrnul(open, ']'))));
     } else if (subject == STATES_TIMER) {
         g_array_append_val(preamble->counters, ((Counter){"TIMER", "timer interrupt"}));
     } else {
@@ -194,6 +204,11 @@ void preamble_describe_recording(Passage *passage)
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
         G_STRUCT_MEMBER(const char *, &profile->origin, facts[i].offset) =
             string_pool_keep(profile->strings, passage->preamble->facts[i]);
+}
+
+const char *preamble_top_event(const Preamble *preamble)
+{
+    return preamble->top_event ? preamble->top_event : "";
 }
 
 bool preamble_read(Preamble *preamble, Lines *lines)
@@ -304,11 +319,13 @@ void column_add(Passage *passage, CountColumn *column, StringId application,
     column->shown += samples;
 }
 
-void columns_finish(Passage *passage, const GArray *columns)
+bool columns_finish(Passage *passage, const GArray *columns)
 {
+    bool all_fit = true;
     for (guint i = 0; i < columns->len; i++) {
         const CountColumn *column = &g_array_index(columns, CountColumn, i);
         const Total *total = &column->total;
+        all_fit &= total_is_consistent(total);
         if (!total_is_consistent(total) || (total->high > 0 && column->shown > total->high + 1))
             passage_diagnose(passage, SEVERITY_WARNING,
                              "line %" PRIu64 ": no one total explains this table's counts and "
@@ -317,4 +334,5 @@ void columns_finish(Passage *passage, const GArray *columns)
         passage_elide(passage, column->event,
                       column_amount(passage, column, total_elided(total, column->shown)));
     }
+    return all_fit;
 }

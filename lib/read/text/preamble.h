@@ -17,6 +17,9 @@ void preamble_forget(Preamble *preamble);
 /* Notes in the profile what the comments of perf --header said. */
 void preamble_describe_recording(Passage *passage);
 
+/* The event that the heading of perf top named, or "". */
+const char *preamble_top_event(const Preamble *preamble);
+
 /* An event as oprofile sets it up. */
 typedef struct {
     const char *name;
@@ -42,5 +45,8 @@ GArray *columns_new(Passage *passage, size_t count);
 void column_add(Passage *passage, CountColumn *column, StringId application,
                 const Location *location, uint64_t samples);
 
-/* Accounts for the samples that the percentages imply and the rows do not show. */
-void columns_finish(Passage *passage, const GArray *columns);
+/*
+ * Accounts for the samples that the percentages imply and the rows do not show. Returns whether
+ * each column has one total that explains its percentages.
+ */
+bool columns_finish(Passage *passage, const GArray *columns);

@@ -153,6 +153,15 @@ static size_t trailing_length(const char *start, const char *end)
     return 0;
 }
 
+bool is_wrapped_scroll_bar(const char *text)
+{
+    text += strspn(text, "> ");
+    if (!g_str_has_prefix(text, "▒") && !g_str_has_prefix(text, "◆"))
+        return false;
+    text += strlen("▒");
+    return !text[strspn(text, " \r")];
+}
+
 void repair_characters(GString *text)
 {
     const char *end = text->str + text->len;

@@ -16,6 +16,9 @@ bool is_double_spaced(const char *text, size_t size);
 /* Decodes the text from `start` on, in place. Returns whether it ended in a soft line break. */
 bool decode_quoted_printable(GString *text, size_t start);
 
+/* Whether a line has only the scroll bar of perf's browser, wrapped off the line before. */
+bool is_wrapped_scroll_bar(const char *text);
+
 /* Makes every space a plain one, and drops colours, invisible marks and white space at the end. */
 void repair_characters(GString *text);
 

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/file.h"
 #include "read/format.h"
+#include "read/text/clues.h"
 #include "read/text/preamble.h"
 #include "read/text/tables.h"
 #include "read/text/title.h"
@@ -13,13 +14,12 @@
 enum {
     MOST_PASSAGES = 1000,
     MOST_LISTED_PASSAGES = 20,
-    FEWEST_DOUBTFUL_ROWS = 3, /* among other text */
 };
 
 /* Where two formats are equally sure of a line, the earlier has it. */
 static const TextFormat *const formats[] = {
-    &opreport_xml_format, &opannotate_format,  &perf_annotate_format, &perf_report_format,
-    &opreport_format,     &perf_script_format, &folded_format,
+    &opreport_xml_format, &opannotate_format, &perf_annotate_format, &perf_report_format,
+    &perf_top_format,     &opreport_format,   &perf_script_format,   &folded_format,
 };
 
 typedef struct {
@@ -27,9 +27,13 @@ typedef struct {
     const ReadRequest *request;
     Passage setting;
     GPtrArray *passages;
-    uint64_t other_lines; /* that are neither blank nor in a passage */
-    GArray *strays;       /* the numbers of the lines just skipped that resemble rows */
-    GError *refusal;      /* of the first passage that gave no rows */
+    bool has_prose;  /* lines that are neither blank, comments nor in a passage */
+    GArray *strays;  /* the numbers of the lines just skipped that resemble rows */
+    GError *refusal; /* of the first passage that gave no rows */
+    Clue clue;
+    bool in_mail_header;
+    uint64_t run_together; /* the first skipped line that holds several rows, or zero */
+    uint64_t doubtful;     /* the first line of what was dropped for being perhaps prose, or zero */
 } Scan;
 
 static const TextFormat *format_at(Lines *lines, size_t ahead, Start *start)
@@ -61,15 +65,33 @@ static void skip_other_line(Scan *scan, const Line *line)
         g_array_append_val(scan->strays, line->number);
     else
         g_array_set_size(scan->strays, 0);
-    scan->other_lines += line->length > 0;
+    scan->has_prose |= line->length && *line->text != '#';
     lines_skip(scan->setting.lines, 1);
 }
 
-/* The rest of a table that was refused must not pass for a table without a heading. */
-static void skip_to_heading(Lines *lines)
+static bool note_run_together(Scan *scan, const Line *line)
 {
-    while (lines_peek(lines, 0) && any_start_at(lines, 0) != START_HEADING)
-        lines_skip(lines, 1);
+    bool is_several = holds_several_rows(line->text);
+    if (is_several && !scan->run_together)
+        scan->run_together = line->number;
+    return is_several;
+}
+
+/* The rest of a table that was refused must not pass for a table without a heading. */
+static void skip_to_heading(Scan *scan)
+{
+    Lines *lines = scan->setting.lines;
+    for (; lines_peek(lines, 0) && any_start_at(lines, 0) != START_HEADING; lines_skip(lines, 1))
+        note_run_together(scan, lines_peek(lines, 0));
+}
+
+static bool has_more_text(Lines *lines)
+{
+    const Line *line;
+    for (size_t i = 0; (line = lines_peek(lines, i)); i++)
+        if (line->length && *line->text != '#' && !line_is_ellipsis(line))
+            return true;
+    return false;
 }
 
 static void read_passage(Scan *scan, const TextFormat *format, Start start)
@@ -80,6 +102,10 @@ static void read_passage(Scan *scan, const TextFormat *format, Start start)
     /* A table without a heading may have begun with rows that cannot be read. */
     for (guint i = 0; start == START_ROW && i < scan->strays->len; i++)
         passage_unreadable(passage, g_array_index(scan->strays, uint64_t, i), "");
+    if (passage->unreadable && scan->run_together >= g_array_index(scan->strays, uint64_t, 0)) {
+        passage->run_together = scan->run_together;
+        scan->run_together = 0;
+    }
     g_array_set_size(scan->strays, 0);
     format->read(passage);
     passage_finish(passage);
@@ -89,52 +115,55 @@ static void read_passage(Scan *scan, const TextFormat *format, Start start)
     if (next && next->number == passage->line)
         skip_other_line(scan, next);
     if (passage->error)
-        skip_to_heading(passage->lines);
+        skip_to_heading(scan);
     if (!passage->rows && !scan->refusal)
         scan->refusal = g_steal_pointer(&passage->error);
-    bool is_alone = !scan->other_lines && !scan->passages->len;
-    if (!passage->rows ||
-        (passage->is_doubtful && !is_alone && passage->rows < FEWEST_DOUBTFUL_ROWS)) {
-        scan->other_lines++;
+    /* What may be prose counts only where the text has nothing else. */
+    bool is_dropped = passage->is_doubtful &&
+                      (scan->has_prose || scan->passages->len || has_more_text(passage->lines));
+    if (is_dropped && passage->rows > 2 && !scan->doubtful)
+        scan->doubtful = passage->line;
+    if (!passage->rows || is_dropped) {
+        scan->has_prose = true;
         return;
     }
-    if (!passage->is_doubtful)
-        preamble_forget(passage->preamble);
+    preamble_forget(passage->preamble);
     g_ptr_array_add(scan->passages, g_steal_pointer(&passage));
+}
+
+static void scan_line(Scan *scan, const Line *line)
+{
+    Lines *lines = scan->setting.lines;
+    clue_observe(&scan->clue, line);
+    scan->in_mail_header = line_is_mail_header(line, scan->in_mail_header);
+    if (!scan->in_mail_header && note_run_together(scan, line)) {
+        skip_other_line(scan, line);
+        return;
+    }
+    if (preamble_read(scan->setting.preamble, lines))
+        return;
+    Start start;
+    const TextFormat *format = line->length ? format_at(lines, 0, &start) : NULL;
+    /* Fields of a header are full of semicolons, colons and numbers. */
+    if (scan->in_mail_header && (format == &folded_format || format == &perf_script_format))
+        format = NULL;
+    if (format)
+        read_passage(scan, format, start);
+    else
+        skip_other_line(scan, line);
 }
 
 static bool find_passages(Scan *scan, GError **error)
 {
     Lines *lines = scan->setting.lines;
     for (const Line *line; (line = lines_peek(lines, 0));) {
-        Start start;
-        const TextFormat *format;
-        if (preamble_read(scan->setting.preamble, lines))
-            continue;
-        if (line->length && (format = format_at(lines, 0, &start)))
-            read_passage(scan, format, start);
-        else
-            skip_other_line(scan, line);
+        scan_line(scan, line);
         if (scan->passages->len > MOST_PASSAGES)
             return failure(error, "%s: more than the limit of %d tables", scan->input->name,
                            MOST_PASSAGES);
     }
     return !lines_failure(lines) ||
            failure(error, "%s: %s", scan->input->name, lines_failure(lines));
-}
-
-/* What may be prose gives way to anything surer. */
-static void drop_doubtful(Scan *scan)
-{
-    bool any_sure = false, is_alone = !scan->other_lines && scan->passages->len == 1;
-    for (guint i = 0; i < scan->passages->len; i++)
-        any_sure |= !((Passage *)scan->passages->pdata[i])->is_doubtful;
-    for (guint i = scan->passages->len; i--;) {
-        const Passage *passage = scan->passages->pdata[i];
-        if (passage->is_doubtful &&
-            (any_sure || (!is_alone && passage->rows < FEWEST_DOUBTFUL_ROWS)))
-            g_ptr_array_remove_index(scan->passages, i);
-    }
 }
 
 static int by_line(const void *left, const void *right)
@@ -209,7 +238,15 @@ static bool explain_absence(Scan *scan, GError **error)
         g_propagate_error(error, g_steal_pointer(&scan->refusal));
         return false;
     }
-    if (!scan->other_lines)
+    if (scan->clue.cause)
+        return failure(error, "%s: %s (line %" PRIu64 ")", scan->input->name, scan->clue.cause,
+                       scan->clue.line);
+    if (scan->doubtful)
+        return failure(error,
+                       "%s: no profile found: names and numbers as on line %" PRIu64
+                       " are taken for samples only if the text has nothing else",
+                       scan->input->name, scan->doubtful);
+    if (!scan->has_prose)
         return failure(error, "%s: the file has no rows in it", scan->input->name);
     return failure(error,
                    "%s: no profile found: this is not a recording, folded stacks, or the output "
@@ -263,7 +300,11 @@ static bool scan_text(Scan *scan, const Input *input, const ReadRequest *request
     };
     if (!find_passages(scan, error))
         return false;
-    drop_doubtful(scan);
+    if (scan->run_together) {
+        g_clear_error(&scan->refusal);
+        error_set(&scan->refusal, ERROR_FAILED, "%s: line %" PRIu64 ": " ROWS_RUN_TOGETHER,
+                  input->name, scan->run_together);
+    }
     drop_copies(scan->passages);
     return true;
 }

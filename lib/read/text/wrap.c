@@ -93,8 +93,7 @@ bool line_is_ellipsis(const Line *line)
             strstr(text.start, "omitted") || strstr(text.start, "8<"));
 }
 
-/* As opreport prints them, and prose does not. */
-static bool is_precise_percent(Word word)
+bool is_precise_percent(Word word)
 {
     Decimal percent;
     return word_percent(word, &percent) && percent.rounding < 1e-4;

@@ -22,5 +22,8 @@ bool line_is_ellipsis(const Line *line);
 /* Whether a line has the figures of a row, readable or not. */
 bool line_resembles_row(const Line *line);
 
+/* As opreport prints them, and prose does not. */
+bool is_precise_percent(Word word);
+
 /* Whether a count and its percentage, as opreport prints them, stand anywhere in the text. */
 bool holds_figures(const char *text);
