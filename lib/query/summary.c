@@ -12,10 +12,12 @@ static const double MAIN_PROGRAM_SHARE = 0.02;
 static void append_event(GString *line, const Event *event, Amount total)
 {
     const char *name = *event->name ? event->name : "an unnamed event";
+    /* Text may give shares or periods that tell nothing of how many samples there were in all. */
+    bool is_counted = (total.samples || !total.period) && (event->elided_samples || !event->elided_period);
     if (event->kind == EVENT_WAIT)
         g_string_append_printf(line, "%s s off the CPU",
                                text_decimal((double)total.period / 1e9, 2).text);
-    else if (event->shares_only || (event->elided_period && !event->elided_samples))
+    else if (event->shares_only || !is_counted)
         g_string_append_printf(line, "percentages of %s", name);
     else
         g_string_append_printf(line, "%s sample%s of %s", text_grouped(total.samples).text,

@@ -157,5 +157,6 @@ def test_precise_events_stay(text, culprit):
     assert total(annotate(text), "address", "blamed_percent") == {culprit: 100}
 
 
-def test_unknown_precision_is_said_to_be():
-    assert "--raw" in hotlock("annotate", "-i", "-", input=listing("cycles:P")).stderr
+@pytest.mark.parametrize("text", [listing("cycles:P"), X86])
+def test_unknown_precision_is_said_to_be(text):
+    assert "--raw" in hotlock("annotate", "-i", "-", input=text).stderr

@@ -60,6 +60,7 @@ def test_tables_with_and_without_children(heading, between):
     "   samples  pcnt function  DSO\n   _______ _____ ________ _____\n\n"
     "    600.00 60.0% spin     [kernel.kallsyms]\n     25.00  2.5% scan     server\n",
     "    600.00 60.0% spin     [kernel.kallsyms]\n     25.00  2.5% scan     /lib/libc.so.6\n",
+    "   samples  pcnt function\nDSO\n    600.00 60.0% spin\n/boot/vmlinux\n     25.00  2.5% scan\n",
     "   samples    pcnt   kernel function\n    600.00 - 60.0% : spin\n     25.00 -  2.5% : scan\n"])
 def test_perf_top(heading, event, body):
     got = table("report", "-", "--strict", "--by", "symbol", input=heading + body)
@@ -95,6 +96,13 @@ def test_labelled_folded_stacks_are_not_added_up():
     assert read(text, "--table", 2, column="samples") == {"spin": 2}
 
 
+def test_utf16_with_a_character_astride_the_first_mebibyte(tmp_path):
+    name = "a" * ((1 << 19) - 7) + "\U0001d11e"
+    (tmp_path / "text").write_text(f"main;{name} 7\nmain;scan 5\n", encoding="utf-16")
+    got = total(table("report", tmp_path / "text", "--strict", "--by", "symbol"), "symbol")
+    assert got == {name: 7, "scan": 5}
+
+
 def test_a_remark_does_not_end_a_table():
     text = rows(("spin", 30)) + "\nThat is the lock.\n\n" + rows(("scan", 10))
     assert read(text) == {"spin": 30, "scan": 10}
@@ -107,6 +115,8 @@ def test_shares_of_more_than_everything():
 @pytest.mark.parametrize("text", [
     "  30.00%  server  [.] spin◆\n  10.00%  server  [.] scan ▒\n",
     "```  30.00%  server  [.] spin\n  10.00%  server  [.] scan```\n",
+    "-  30.00%  server  [.] spin\n     0\n     take\n+  10.00%  server  [.] scan\n",
+    "\033[H\033[2J  30.00%  server  [.] spin\n  10.00%  server  [.] scan\n",
     "-  30.00%  server  [.] spin\n   - spin\n      + 60.00% take\n      - 40.00% give\n"
     "           main\n+  10.00%  server  [.] scan\n"])
 def test_browser_and_markdown(text):

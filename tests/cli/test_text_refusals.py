@@ -53,6 +53,8 @@ def test_benchmarks_are_sent_to_diff(text):
     "The symbols are\nffffffff81001000 T spin\nffffffff81002000 T scan\nffffffff81003000 t sort\n",
     "clients  gain\n  12.50 | master\n  14.25 | patched\n",
     "  1.50   times faster on x86\n  2.25   times faster on power\n",
+    "{\n  next(); // 1\n  next(); // 2\n}\n",
+    "1.2  Handle long rows\n                   Add a header file\n",
     "1200.00 12.5% faster\n"])
 def test_prose_with_numbers(text):
     assert "no profile found" in refusal(text)
@@ -60,6 +62,16 @@ def test_prose_with_numbers(text):
 
 def test_names_and_numbers_alone_are_read_with_a_warning():
     assert "hotlock-diff" in hotlock("report", "-", input="spin 7\nscan 5\n").stderr
+
+
+def test_a_listing_without_figures():
+    assert "perf annotate --stdio" in refusal(
+        "Samples: 9 of event 'cycles'\nspin  /srv/server [Percent: local period]\n x  pause\n")
+
+
+def test_utf16_that_is_damaged(tmp_path):
+    (tmp_path / "text").write_bytes("main;spin 7\n".encode("utf-16") + b"\x00\xdca\x00")
+    assert "UTF-16" in hotlock("report", tmp_path / "text", status=1).stderr
 
 
 def test_figures_that_are_not_of_one_total():

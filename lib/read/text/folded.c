@@ -160,6 +160,13 @@ static bool is_row(void *data, size_t ahead)
            folded_start_at(lines, reader->line_count) != START_NONE;
 }
 
+/* "cd src;make -j 8" and "next(); // 2" are no stacks, so one with spaces needs rows before it. */
+static bool is_surely_stack(Word stack, uint64_t rows_before)
+{
+    return has_frames(stack) && (!word_has_any(stack, " =") ||
+                                 (rows_before && !has_spaces_only_after_semicolons(stack)));
+}
+
 static void add_row(Reader *reader)
 {
     Passage *passage = reader->passage;
@@ -196,9 +203,7 @@ static void read_folded(Passage *passage)
     };
     passage->is_doubtful = true;
     while (passage_resume(passage, is_row, &reader)) {
-        /* One line with spaces may be a command, such as "cd src;make -j 8". */
-        passage->is_doubtful &=
-            !has_frames(reader.stack) || (!passage->rows && word_has_any(reader.stack, " ="));
+        passage->is_doubtful &= !is_surely_stack(reader.stack, passage->rows);
         passage_count_row(passage, reader.stack.start);
         add_row(&reader);
         lines_skip(passage->lines, reader.line_count);

@@ -107,7 +107,13 @@ static Start start_in_any_layout(Lines *lines, size_t ahead, AnnotateLayout *lay
         if (is_title(lines, ahead, *layout) || rows_start(lines, ahead, *layout))
             return START_ROW;
     }
-    return START_NONE;
+    /* A heading without rows that can be read is taken, to be refused. */
+    *layout = LAYOUT_BROWSER;
+    const Line *line = lines_peek(lines, ahead), *next = lines_peek(lines, ahead + 1);
+    bool is_heading =
+        g_str_has_prefix(line->text, "Samples:") &&
+        (strstr(line->text, "[percent: ") || (next && strstr(next->text, "[Percent: ")));
+    return is_heading ? START_HEADING : START_NONE;
 }
 
 static Start perf_annotate_start_at(Lines *lines, size_t ahead)
@@ -471,6 +477,10 @@ static void read_perf_annotate(Passage *passage)
     preamble_describe_recording(passage);
     begin_section(&reader, 0, false);
     read_rows(&reader);
+    if (!passage->rows)
+        passage_fail(passage, passage->line,
+                     "this listing has no instructions with figures that can be read; paste the "
+                     "output of perf annotate --stdio");
     disassembly_finish(&reader.disassembly);
     shares_add_to_profile(&reader.shares, &reader.disassembly);
     disassembly_clear(&reader.disassembly);

@@ -39,7 +39,9 @@ static const char *take_figures(const char *at, AnnotateLayout layout, AnnotateR
 static bool is_register(Word word)
 {
     uint64_t number;
-    return word_among(word, "sp xzr wzr PTR rax rbx rcx rdx rsi rdi rbp rsp eax ebx ecx edx esi "
+    return (word.length > 3 && g_str_has_prefix(word.start + 1, "mm") &&
+            g_ascii_isdigit(word.start[3])) ||
+           word_among(word, "sp xzr wzr PTR rax rbx rcx rdx rsi rdi rbp rsp eax ebx ecx edx esi "
                             "edi ebp esp") ||
            (word.length > 1 && word.length < 4 && strchr("xwrvq", *word.start) &&
             word_count((Word){word.start + 1, word.length - 1}, &number));

@@ -43,6 +43,7 @@ typedef struct {
     size_t line_count; /* of the row that was found last */
     ReportRow fields;
     bool in_tree;
+    bool is_unfolded; /* the last row has its tree open in perf's browser */
 } Reader;
 
 /* "# Samples: 7K of event 'cycles'", and in older versions "# Events: 917 cycles". */
@@ -96,10 +97,12 @@ static Start perf_report_start_at(Lines *lines, size_t ahead)
     return find_row(lines, ahead, &layout, true, row, &fields) ? START_ROW : START_NONE;
 }
 
-static bool is_browser_branch(const Line *line)
+static bool is_browser_branch(const Reader *reader, const Line *line)
 {
-    return is_blank(*line->text) && word_among(word_first(line->text), "+ -") &&
-           !line_resembles_row(line);
+    if (!is_blank(*line->text) || strstr(line->text, "] "))
+        return false;
+    return reader->is_unfolded ||
+           (word_among(word_first(line->text), "+ -") && !line_resembles_row(line));
 }
 
 /* The root of a tree that was wrapped off its indentation. */
@@ -119,7 +122,8 @@ static bool is_tree_line(const Reader *reader, size_t ahead)
 {
     Lines *lines = reader->passage->lines;
     const Line *line = lines_peek(lines, ahead), *next = lines_peek(lines, ahead + 1);
-    if (line_is_branch(line) || (!ahead && (is_browser_branch(line) || is_wrapped_root(line))))
+    if (line_is_branch(line) ||
+        (!ahead && (is_browser_branch(reader, line) || is_wrapped_root(line))))
         return reader->section.entries->len;
     /* A piece of a C++ name. One that starts with ">" passes for quoted, and so for a gap. */
     if (reader->in_tree && word_has_any(word_of(line->text), "<>") && !line_resembles_row(line) &&
@@ -250,10 +254,11 @@ static void read_row(Reader *reader)
     Passage *passage = reader->passage;
     Section *section = &reader->section;
     const ReportRow *fields = &reader->fields;
+    reader->is_unfolded = fields->sign == '-';
     section->last_first = fields->first.value;
     section->first_sum += fields->first.value;
     section->shows_children |=
-        fields->has_sign || section->first_sum > 101 ||
+        fields->sign || section->first_sum > 101 ||
         (fields->first.value > 0 && fields->first.value == fields->percents[0].value);
     section->rules_out_children |= fields->percents[0].value > fields->first.value;
     section->has_layout = true;
@@ -524,7 +529,8 @@ static void read_line(Reader *reader)
         refuse_comparison(reader->passage, line->number);
     } else {
         reader->section.shows_children = true;
-        reader->section.has_partial_trees |= is_browser_branch(line) || is_wrapped_root(line);
+        reader->section.has_partial_trees |=
+            is_browser_branch(reader, line) || is_wrapped_root(line);
         if (!report_layout_has(&reader->section.layout, FIELD_CHILDREN))
             forest_add_line(reader->section.forest, line);
         lines_skip(reader->passage->lines, 1);

@@ -253,9 +253,9 @@ bool report_row_split(const char *text, const ReportLayout *layout, ReportRow *r
     size_t field = 0, percent_fields = 0;
     while (percent_fields < layout->count && layout->fields[percent_fields] < FIELD_SAMPLES)
         percent_fields++;
-    const char *start = text;
+    Word sign = word_first(text);
     text = skip_sign(text);
-    *row = (ReportRow){.has_sign = text != start && word_among(word_first(start), "+ -"),
+    *row = (ReportRow){.sign = word_among(sign, "+ -") ? *sign.start : 0,
                        .events = layout->events ? layout->events
                                                 : count_percents(text) / MAX(percent_fields, 1)};
     is_percent(word_first(text), &row->first);

@@ -31,7 +31,7 @@ typedef struct {
 } ReportLayout;
 
 typedef struct {
-    bool has_sign; /* by which perf's browser folds a tree */
+    char sign;     /* perf's browser marks a folded tree with + and an open one with -; or zero */
     Decimal first; /* the percentage that the table is sorted by */
     Decimal percents[MOST_GROUP_EVENTS];
     uint64_t samples[MOST_GROUP_EVENTS];

@@ -427,14 +427,14 @@ static bool note_time(Passage *passage, uint64_t time)
 }
 
 /* Any program may print a column of numbers, so it takes more to be sure of perf script. */
-static void weigh_evidence(Reader *reader, const char *row, Word address)
+static void weigh_evidence(Reader *reader, const char *row, Word address, bool is_in_stack)
 {
     if (!reader->passage->is_doubtful || !address.length)
         return;
-    reader->has_addresses |= word_has_any(address, "abcdef");
-    if (has_image_or_offset(row) ||
-        (reader->has_addresses && is_blank(*row) && reader->passage->profile->origin.has_stacks) ||
-        reader->passage->has_times)
+    bool is_hex = address.length > 2 && word_has_any(address, "abcdef") &&
+                  word_has_any(address, "0123456789");
+    reader->has_addresses |= is_hex;
+    if ((is_hex && is_in_stack) || has_image_or_offset(row) || reader->passage->has_times)
         reader->passage->is_doubtful = false;
 }
 
@@ -456,14 +456,14 @@ static void begin_sample(Reader *reader, const char *row)
     reader->in_sample = true;
     reader->in_range = !sample.has_time || note_time(passage, sample.time);
     passage->is_doubtful &= !sample.event.length || !sample.has_time;
-    weigh_evidence(reader, row, sample.frame.address);
+    weigh_evidence(reader, row, sample.frame.address, false);
     passage_count_row(passage, row);
 }
 
 static void add_frame(Reader *reader, const char *row)
 {
     reader->passage->profile->origin.has_stacks = true;
-    weigh_evidence(reader, row, word_first(row));
+    weigh_evidence(reader, row, word_first(row), true);
     if (reader->frames->len >= reader->wanted_frames && !reader->last_is_inlined)
         return;
     Frame frame = split_frame(word_first(row), row + reader->row->len);

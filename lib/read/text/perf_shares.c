@@ -31,10 +31,10 @@ static uint32_t sample_flags(const Disassembly *disassembly, EventId event)
     if (spelling_among(spelling.words, "cpu_clock task_clock") ||
         (disassembly->machine != MACHINE_X86_64 && disassembly->machine != MACHINE_I386))
         return 0;
-    if (strchr(spelling.modifiers, 'P'))
+    if (!*name || strchr(spelling.modifiers, 'P'))
         passage_diagnose(passage, SEVERITY_WARNING,
                          "the text does not say whether %s was precise; if it was, use --raw",
-                         name);
+                         *name ? name : "its event");
     return strchr(spelling.modifiers, 'p') != strrchr(spelling.modifiers, 'p') ? SAMPLE_EXACT : 0;
 }
 

@@ -65,18 +65,34 @@ static bool is_row(void *data, size_t ahead)
     return !reader->passage->next_table;
 }
 
+/* The last column of the current line, if mail has wrapped it onto the next; else NULL. */
+static const char *wrapped_image(Lines *lines)
+{
+    const Line *next = lines_peek(lines, 1);
+    Word word = next ? word_first(next->text) : word_of("");
+    return word.length && !*word_end(word) && !line_is_ellipsis(next) &&
+                   (strchr("[/", *word.start) || word_is(word, "DSO") || strstr(word.start, ".so"))
+               ? next->text
+               : NULL;
+}
+
 static void read_perf_top(Passage *passage)
 {
     Reader reader = {.passage = passage, .last_percent = 100};
     EventId event = passage_event(passage, word_of(preamble_top_event(passage->preamble)), true);
-    lines_skip(passage->lines, perf_top_start_at(passage->lines, 0) == START_HEADING);
-    for (; passage_resume(passage, is_row, &reader); lines_skip(passage->lines, 1)) {
+    if (perf_top_start_at(passage->lines, 0) == START_HEADING)
+        lines_skip(passage->lines, 1 + (wrapped_image(passage->lines) != NULL));
+    while (passage_resume(passage, is_row, &reader)) {
+        const char *wrapped = reader.row.image.length ? NULL : wrapped_image(passage->lines);
+        if (wrapped)
+            reader.row.image = word_first(wrapped);
         Location location = {.module = passage_module(passage, reader.row.image),
                              .symbol = passage_string(passage, reader.row.symbol)};
         reader.last_percent = reader.row.percent.value;
         passage_add(passage, passage_key(passage, event, &location),
                     (Amount){.period = count_nearest(reader.last_percent / 100 * WHOLE_SHARE)});
         passage_count_row(passage, lines_peek(passage->lines, 0)->text);
+        lines_skip(passage->lines, 1 + (wrapped != NULL));
     }
     passage_elide(passage, event,
                   (Amount){.period = WHOLE_SHARE - MIN(passage->sum.period, WHOLE_SHARE)});

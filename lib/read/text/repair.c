@@ -105,7 +105,7 @@ static size_t colour_length(const char *text)
     if (text[0] != ESCAPE || text[1] != '[')
         return 0;
     size_t length = 2 + strspn(text + 2, "0123456789;");
-    return text[length] == 'm' || text[length] == 'K' ? length + 1 : 0;
+    return text[length] && strchr("mKHJ", text[length]) ? length + 1 : 0;
 }
 
 static bool is_invisible(gunichar character)
