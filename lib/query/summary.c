@@ -13,7 +13,8 @@ static void append_event(GString *line, const Event *event, Amount total)
 {
     const char *name = *event->name ? event->name : "an unnamed event";
     /* Text may give shares or periods that tell nothing of how many samples there were in all. */
-    bool is_counted = (total.samples || !total.period) && (event->elided_samples || !event->elided_period);
+    bool is_counted =
+        (total.samples || !total.period) && (event->elided_samples || !event->elided_period);
     if (event->kind == EVENT_WAIT)
         g_string_append_printf(line, "%s s off the CPU",
                                text_decimal((double)total.period / 1e9, 2).text);

@@ -32,7 +32,8 @@ def test_before_and_after_are_not_added_up(between, after, children):
 
 
 @pytest.mark.parametrize("between, after", [
-    ("\npatched:\n", {"sort": 8, "take": 2}), ("\nWith the patch, I get\n", {"sort": 8, "spin": 2})])
+    ("\npatched:\n", {"sort": 8, "take": 2}),
+    ("\nWith the patch, I get\n", {"sort": 8, "spin": 2})])
 def test_a_second_table_that_starts_lower(between, after):
     text = rows(("spin", 30), ("scan", 10)) + between + rows(*after.items())
     assert read(text, "--table", 2) == after
@@ -97,8 +98,9 @@ def test_labelled_folded_stacks_are_not_added_up():
 
 
 def test_utf16_with_a_character_astride_the_first_mebibyte(tmp_path):
-    name = "a" * ((1 << 19) - 7) + "\U0001d11e"
-    (tmp_path / "text").write_text(f"main;{name} 7\nmain;scan 5\n", encoding="utf-16")
+    name = "\U0001d11e"
+    start = "main;" + "a" * ((1 << 19) - 8) + ";"
+    (tmp_path / "text").write_text(f"{start}{name} 7\nmain;scan 5\n", encoding="utf-16")
     got = total(table("report", tmp_path / "text", "--strict", "--by", "symbol"), "symbol")
     assert got == {name: 7, "scan": 5}
 

@@ -55,6 +55,8 @@ def test_benchmarks_are_sent_to_diff(text):
     "  1.50   times faster on x86\n  2.25   times faster on power\n",
     "{\n  next(); // 1\n  next(); // 2\n}\n",
     "1.2  Handle long rows\n                   Add a header file\n",
+    "Starting\n2031.123456: checkpoint: done\n2032.123456: checkpoint: done\n",
+    "Call Trace:\n ffffffff81001000 spin+0x12/0x30\n ffffffff81002000 scan+0x12/0x30\n",
     "1200.00 12.5% faster\n"])
 def test_prose_with_numbers(text):
     assert "no profile found" in refusal(text)
@@ -104,6 +106,21 @@ def test_lost_line_breaks(layout, has_heading, quoting):
     heading, body = layout()
     lines = (heading * has_heading + body).splitlines()
     assert "line break" in refusal("I get: " + " ".join(quoting + line for line in lines))
+
+
+@pytest.mark.parametrize("text", [
+    "40.00%  server  [.] spin10.00%  server  [.] scan\n",
+    "600.00 60.0% spin [kernel.kallsyms] 25.00 2.5% scan [kernel.kallsyms]\n",
+    " 1.00 │ mov (%rdi),%rax 97.00 │ ↑ jne 10\n",
+    " 1.00   mov (%rdi),%rax 97.00 ↑ jne 10\n",
+    " 30.00% [k] spin     20.00% [k] spin\n 10.00% [k] scan      5.00% [k] scan\n"])
+def test_other_rows_on_one_line(text):
+    assert "line break" in refusal(text)
+
+
+def test_a_table_of_branches():
+    assert "branches" in refusal("# Overhead  Command  Source Symbol  Target Symbol\n"
+                                 "   30.00%  server  [.] spin  [.] scan\n")
 
 
 @pytest.mark.parametrize("width", [60, 72, 80, 200])

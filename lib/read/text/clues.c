@@ -15,7 +15,8 @@ static const struct {
      NO_PROFILE "HTML cannot be read; save the profile as plain text"},
     {"content-transfer-encoding: base64",
      NO_PROFILE "a part of this mail is in base64, which cannot be read; save it as a file"},
-    {"pgbench|sysbench|tps|qps|nopm|transactions:|per sec|ops/s|requests/s|s/op|throughput|"
+    {"pgbench|sysbench|requests completed|tps|qps|nopm|transactions:|per "
+     "sec|ops/s|requests/s|s/op|throughput|"
      "performance counter stats",
      NO_PROFILE "this looks like the output of a benchmark, which hotlock-diff compares"},
     {" [.] | [k] ", NO_PROFILE
@@ -77,6 +78,11 @@ static Word next_unquoted(const char **text)
     return word;
 }
 
+static bool ends_in(Word word, const char *suffix)
+{
+    return word_chop(&word, suffix);
+}
+
 /* What has come since the last mark of a row. */
 typedef struct {
     bool name;
@@ -89,6 +95,8 @@ static bool marks_row(Since *since, Word word, Word after)
     uint64_t number;
     if (is_time(word))
         return true;
+    if (ends_in(word, ".00") && ends_in(after, "%")) /* an old perf top */
+        return since->name;
     if (is_share(word))
         return word_is(after, ":") || g_str_has_prefix(after.start, "│");
     if (word_count(word, &number)) /* a row has figures for each event, with no name between */
@@ -105,12 +113,18 @@ bool holds_several_rows(const char *text)
 {
     const char *end = word_end(name_unmarked(word_of(text)));
     Since since = {.name = true};
-    bool has_symbol = false, has_row = false;
+    bool has_symbol = false, has_operands = false, has_row = false;
     for (Word word = next_unquoted(&text), after; word.length && word.start < end; word = after) {
         after = next_unquoted(&text);
-        if (has_symbol && word_end(word)[-1] == '%' && is_share(word))
+        /* perf's figures come before a symbol or an instruction, never after one. */
+        if (has_symbol && ends_in(word, "%") &&
+            (is_share(word) || (after.length && strstr(text, "] "))))
+            return true;
+        if (has_operands && !ends_in(word, "%") && is_share(word) && after.length)
             return true;
         has_symbol |= word_among(word, "[.] [k]");
+        has_operands |=
+            memmem(word.start, word.length, "%r", 2) || g_str_has_prefix(word.start, "[x");
         if (!marks_row(&since, word, after))
             continue;
         if (has_row)

@@ -228,11 +228,13 @@ static bool is_frame(const Line *line)
            line->text[line->length - 1] == ')' && sample.tid == UNKNOWN_ID;
 }
 
-/* perf names an image by its path, or as "[kernel.kallsyms]". */
+/* perf names an image by its path, or as "[kernel.kallsyms]". A kernel's own trace has "f+0x1/0x9".
+ */
 static bool has_image_or_offset(const char *line)
 {
     Word rest = word_of(line), image = chop_image(&rest);
-    return (image.length && strchr("/[", *image.start)) || strstr(line, "+0x");
+    return (image.length && strchr("/[", *image.start)) ||
+           (strstr(line, "+0x") && !strstr(line, "/0x"));
 }
 
 /* Without its indentation, a frame looks like a sample with no fields but its address. */
@@ -455,7 +457,7 @@ static void begin_sample(Reader *reader, const char *row)
     reader->awaits_frames = sample.event.length && !sample.frame.address.length;
     reader->in_sample = true;
     reader->in_range = !sample.has_time || note_time(passage, sample.time);
-    passage->is_doubtful &= !sample.event.length || !sample.has_time;
+    passage->is_doubtful &= !sample.event.length || !sample.has_time || !sample.comm.length;
     weigh_evidence(reader, row, sample.frame.address, false);
     passage_count_row(passage, row);
 }

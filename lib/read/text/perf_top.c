@@ -69,8 +69,10 @@ static bool is_row(void *data, size_t ahead)
 static const char *wrapped_image(Lines *lines)
 {
     const Line *next = lines_peek(lines, 1);
-    Word word = next ? word_first(next->text) : word_of("");
-    return word.length && !*word_end(word) && !line_is_ellipsis(next) &&
+    if (!next || !next->length || line_is_ellipsis(next))
+        return NULL;
+    Word word = word_first(next->text);
+    return !*word_end(word) &&
                    (strchr("[/", *word.start) || word_is(word, "DSO") || strstr(word.start, ".so"))
                ? next->text
                : NULL;
