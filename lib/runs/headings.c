@@ -94,7 +94,7 @@ bool names_baseline(const char *text)
 bool names_summary(const char *text)
 {
     g_autofree char *plain = plain_heading(text);
-    return is_among("|avg|average|mean|median|stddev|", plain);
+    return is_among("|avg|average|mean|median|stddev|total|sum|", plain);
 }
 
 bool names_failure(const char *text)

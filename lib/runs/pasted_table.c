@@ -157,7 +157,7 @@ static bool is_row(const Grid *grid, char **cells)
         figures += (int)i != clients && (number_length(cells[i]) || (i && names_failure(cells[i])));
     if (clients >= 0)
         return figures && (size_t)clients < count && !isnan(clients_in(cells[clients]));
-    if (grid->has_workloads && (count != grid->width || names_summary(*cells)))
+    if (grid->has_workloads && count != grid->width)
         return false;
     return figures && figures + 1 >= grid->width / 2 && count <= grid->width;
 }
@@ -213,7 +213,8 @@ static Role role_by_content(const Grid *grid, int column, bool has_figures)
     int clients = grid->columns[ROLE_CLIENTS];
     if (lists_runs && !has_figures)
         return has(grid, ROLE_VARIANT) ? ROLE_SETTING : ROLE_VARIANT;
-    if (column < clients && (size_t)clients + 1 < grid->width)
+    if (column < clients && (size_t)clients + 1 < grid->width &&
+        !names_baseline(grid->header[column]))
         return ROLE_SETTING;
     return has_figures && !is_quotient(grid, grid->header[column]) ? ROLE_OTHER : ROLE_DERIVED;
 }
@@ -348,6 +349,14 @@ static bool read_row(const Grid *grid, char **cells, GError **error)
     return true;
 }
 
+/* Such as "Total" or "ratio". */
+static bool is_derived_row(const Grid *grid, char **cells)
+{
+    bool has_names = grid->shape != SHAPE_ROW_PER_CLIENTS || grid->has_workloads;
+    return has_names && **cells && grid->roles[0] != ROLE_DERIVED &&
+           (names_summary(*cells) || heading_role(*cells) == ROLE_DERIVED);
+}
+
 static bool is_same_header(const Grid *grid, const char *header, const char *line)
 {
     g_auto(GStrv) first = grid_cells(header, grid->separator);
@@ -372,6 +381,11 @@ static bool read_rows(Grid *grid, GError **error)
                             "%s:%llu: another table starts here, with other columns", entries->name,
                             number);
             break;
+        } else if (is_row(grid, cells) && is_derived_row(grid, cells)) {
+            entries->is_figures[grid->line] = true;
+            experiment_omit(entries->experiment, OMISSION_HARMLESS,
+                            "%s:%llu: the row '%.40s' seems to be worked out from others",
+                            entries->name, number, *cells);
         } else if (is_row(grid, cells)) {
             if (!read_row(grid, cells, error))
                 return false;

@@ -159,4 +159,4 @@ def test_precise_events_stay(text, culprit):
 
 @pytest.mark.parametrize("text", [listing("cycles:P"), X86])
 def test_unknown_precision_is_said_to_be(text):
-    assert "--raw" in hotlock("annotate", "-i", "-", input=text).stderr
+    assert "raw samples" in hotlock("annotate", "-i", "-", input=text).stderr

@@ -334,6 +334,9 @@ static void test_what_is_not_a_run(UNUSED_STATE)
         {"a:\ntps = 1\ntps = 3\naverage tps = 2\nb:\ntps = 4\n", "a - 1;a - 3;b - 4;"},
         {"a tps = 1\nb tps = crashed\nb tps = 2\n", "a - 1;b - 2;"},
         {"clients a b\n1 2 FAILED\n2 timeout 4\n", "a 1 2;b 2 4;"},
+        {"variant,run1,run2\na,1,2\nb,3,4\nTotal,4,6\n", "a - 1;a - 2;b - 3;b - 4;"},
+        {"variant 1 8\na 1 2\nb 3 4\nratio 3 2\n", "a 1 1;b 1 3;a 8 2;b 8 4;"},
+        {"master clients fix\n5 1 6\n", "master 1 5;fix 1 6;"},
         {"a:\n5\n6\nb:\n7\n", "text: no throughput found"},
         {"test old new\nsort 12 9\n", "text: no throughput found"},
     };

@@ -32,9 +32,10 @@ static uint32_t sample_flags(const Disassembly *disassembly, EventId event)
         (disassembly->machine != MACHINE_X86_64 && disassembly->machine != MACHINE_I386))
         return 0;
     if (!*name || strchr(spelling.modifiers, 'P'))
-        passage_diagnose(passage, SEVERITY_WARNING,
-                         "the text does not say whether %s was precise; if it was, use --raw",
-                         *name ? name : "its event");
+        passage_diagnose(
+            passage, SEVERITY_WARNING,
+            "the text does not say whether %s was precise; if it was, go by the raw samples",
+            *name ? name : "its event");
     return strchr(spelling.modifiers, 'p') != strrchr(spelling.modifiers, 'p') ? SAMPLE_EXACT : 0;
 }
 
