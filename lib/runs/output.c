@@ -431,6 +431,12 @@ bool is_benchmark_line(const char *line)
         "progress:",
         "SQL script ",
         "statement latencies",
+        "NOTICE:",
+        "WARNING:",
+        "ERROR:",
+        "FATAL:",
+        "DETAIL:",
+        "HINT:",
         "- ",
         /* sysbench */
         "sysbench ",
@@ -453,6 +459,7 @@ bool is_benchmark_line(const char *line)
         "RocksDB:",
         "DB path:",
         "Set seed to",
+        "... finished",
         "Performance counter stats",
         "procs -",
     };

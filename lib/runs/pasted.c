@@ -307,7 +307,10 @@ static bool add_runs(const Entries *entries, GError **error)
         const Entry *entry = entry_at(entries, i);
         if (entry->is_left_out)
             continue;
-        Variant *variant = experiment_variant(experiment, entry->variant ?: NAMELESS);
+        /* A failure is only reported, so one without a name needs no variant of its own. */
+        Variant *variant = entry->score.is_aborted && !entry->variant && experiment->variants->len
+                               ? variant_at(experiment, 0)
+                               : experiment_variant(experiment, entry->variant ?: NAMELESS);
         if (experiment->variants->len > MOST_VARIANTS)
             return is_too_large(entries, error);
         if (is_run(entry))

@@ -10,11 +10,12 @@
 
 #include <string.h>
 
-enum { DEEPEST_PATH = 8, NAME_PARTS = 2 };
+enum { DEEPEST_PATH = 16, NAME_PARTS = 2 };
 
 typedef struct {
     const Title *titles[DEEPEST_PATH];
     size_t depth;
+    size_t cut_at; /* the last line of a title that found no room, so that it still divides */
 } Path;
 
 typedef struct {
@@ -31,6 +32,8 @@ struct Sections {
 static void path_replace_end(Path *path, const Title *titles, size_t count)
 {
     size_t kept = MIN(count, DEEPEST_PATH);
+    if (kept < count)
+        path->cut_at = titles[count - kept - 1].line + 1;
     path->depth -= MIN(path->depth, kept);
     for (size_t i = count - kept; i < count; i++)
         path->titles[path->depth++] = &titles[i];
@@ -81,6 +84,7 @@ static bool variants_are_outer(const Path *paths, size_t count)
 static Section section_of(StringPool *strings, const Path *path, const Title *variant)
 {
     g_autoptr(GString) identity = g_string_new(NULL);
+    g_string_printf(identity, "%zu\n", path->cut_at);
     Section section = {.names = {"", ""}};
     for (size_t i = 0; i < path->depth; i++) {
         const char *name = path->titles[i]->label.name, *before = section.names[0];

@@ -82,16 +82,20 @@ static char *constant_part(const Title *title)
     return g_string_free(text, FALSE);
 }
 
-static size_t lines_with_entries(const Entries *entries)
+/* One run of db_bench has a result for each of its workloads. */
+static size_t runs_in(const Entries *entries)
 {
+    g_autoptr(GHashTable) workloads = g_hash_table_new(NULL, NULL);
     size_t count = 0;
-    for (size_t i = 0; i < entries->entries->len; i++)
+    for (size_t i = 0; i < entries->entries->len; i++) {
         count += i == 0 || entry_at(entries, i)->line != entry_at(entries, i - 1)->line;
-    return count;
+        g_hash_table_add(workloads, (char *)entry_at(entries, i)->workload);
+    }
+    return count / MAX(g_hash_table_size(workloads), 1);
 }
 
-/* A line that comes with every result is some benchmark's own too. A paragraph is one title. */
-static GArray *without_repetition(const GArray *candidates, size_t results)
+/* A line that comes with every run is some benchmark's own too. A paragraph is one title. */
+static GArray *without_repetition(const GArray *candidates, size_t runs)
 {
     const Title *all = (const Title *)(void *)candidates->data;
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -105,7 +109,7 @@ static GArray *without_repetition(const GArray *candidates, size_t results)
         g_autofree char *text = constant_part(&all[i]);
         bool goes_on = i > 0 && all[i].kind == TITLE_PROSE && all[i - 1].kind == TITLE_PROSE &&
                        all[i].line == all[i - 1].line + 1;
-        if (!goes_on && GPOINTER_TO_SIZE(g_hash_table_lookup(counts, text)) < MAX(results, 2))
+        if (!goes_on && GPOINTER_TO_SIZE(g_hash_table_lookup(counts, text)) < MAX(runs, 2))
             g_array_append_val(titles, all[i]);
     }
     return titles;
@@ -118,5 +122,5 @@ GArray *titles_find(const Entries *entries)
     for (size_t i = 0; entries->output->lines[i]; i++)
         if (find_title(entries, i, &title))
             g_array_append_val(candidates, title);
-    return without_repetition(candidates, lines_with_entries(entries));
+    return without_repetition(candidates, runs_in(entries));
 }

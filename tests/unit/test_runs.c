@@ -306,6 +306,10 @@ static void test_titles_tell_repeats_from_cases(UNUSED_STATE)
         {"a:\nfillseq : 1.0 micros/op 90 ops/sec;\nreadseq : 1.0 micros/op 80 ops/sec;\n"
          "b:\nfillseq : 1.0 micros/op 70 ops/sec;\n",
          "a fillseq 90;b fillseq 70;a readseq 80;"},
+        {"a:\nKeys: 16 bytes\nfill : 1 micros/op 9 ops/sec\nread : 1 micros/op 8 ops/sec\n"
+         "Keys: 16 bytes\nfill : 1 micros/op 7 ops/sec\nread : 1 micros/op 6 ops/sec\n"
+         "b:\nKeys: 16 bytes\nfill : 1 micros/op 5 ops/sec\nread : 1 micros/op 4 ops/sec\n",
+         "a fill 9;a fill 7;b fill 5;a read 8;a read 6;b read 4;"},
         {"Laptop:\nro:\nclients a\n1 9\nrw:\nclients a\n1 8\nRack:\nro:\nclients a\n1 7\n",
          "a Laptop, ro,1 9;a Laptop, rw,1 8;a Rack, ro,1 7;"},
         /* These titles do not set anything apart. */
