@@ -22,7 +22,7 @@ static hl_profile *prepare(const hl_options *options, ReadRequest *request, GErr
     if (!store)
         return NULL;
     hl_profile *profile = g_new(hl_profile, 1);
-    *profile = (hl_profile){store, file_set_new()};
+    *profile = (hl_profile){store, file_set_ref(image_store_inputs(store))};
     *request = (ReadRequest){options->read, 0, store, options->progress, profile->inputs};
     return profile;
 }
@@ -81,7 +81,8 @@ hl_profile *hl_profile_open(const char *const *paths, size_t count, const hl_opt
 static hl_result *conclude(Result *result, GError *failure, const hl_profile *profile,
                            const hl_options *options, hl_error **error)
 {
-    if (result && is_strict_enough(options, result->diagnostics, &failure))
+    if (result && image_store_check_files(profile->store, &failure) &&
+        is_strict_enough(options, result->diagnostics, &failure))
         return result_export(result, profile->inputs, options->verbose);
     result_free(result);
     error_export(failure, error);

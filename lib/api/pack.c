@@ -17,6 +17,7 @@ static Result *pack(hl_profile *profile, const hl_options *options, const char *
     uint64_t size;
     if (!overview ||
         !pack_gather(analysis, !options->query.no_source, &options->diff.patterns, &rows, error) ||
+        !image_store_check_files(profile->store, error) ||
         !pack_write(&rows, result_find_table(overview, "report"), output.stream, &size, error) ||
         !output_file_commit(&output, error))
         return NULL;

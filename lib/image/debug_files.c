@@ -22,12 +22,18 @@ bool has_dwarf(const ElfFile *file)
            elf_file_section(file, ".zdebug_info", NULL);
 }
 
+static bool has_checksum(const ElfFile *file, uint32_t checksum)
+{
+    Cursor all = elf_file_read(file, 0, file->size);
+    return !all.failed && lzma_crc32(all.at, cursor_left(&all), 0) == checksum;
+}
+
 static bool is_wanted(const ElfFile *file, const Wanted *wanted)
 {
     if (!file || file == wanted->asker)
         return false;
     if (!wanted->build_id.size)
-        return lzma_crc32(file->bytes.at, cursor_left(&file->bytes), 0) == wanted->checksum;
+        return has_checksum(file, wanted->checksum);
     return build_id_equal(&file->build_id, &wanted->build_id) &&
            (has_dwarf(file) || elf_symbols(file, SHT_SYMTAB).symbols ||
             elf_file_section(file, ".debug_str", NULL));

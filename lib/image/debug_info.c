@@ -27,6 +27,7 @@ typedef struct {
 
 struct DebugInfo {
     const ElfFile *file;
+    FileSet *inputs;
     Dwarf *dwarf;
     Dwarf *shared;
     GPtrArray *units;
@@ -79,11 +80,12 @@ static Dwarf *begin_dwarf(ElfFile *file)
     return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }
 
-DebugInfo *debug_info_new(ElfFile *file, ElfFile *shared)
+DebugInfo *debug_info_new(ElfFile *file, ElfFile *shared, FileSet *inputs)
 {
     DebugInfo *info = g_new(DebugInfo, 1);
     *info = (DebugInfo){
         .file = file,
+        .inputs = inputs,
         .dwarf = begin_dwarf(file),
         .shared = shared ? begin_dwarf(shared) : NULL,
         .units = g_ptr_array_new_with_free_func(unit_free),
@@ -134,11 +136,13 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name, Dwarf_Word otherwise)
     return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : otherwise;
 }
 
-static bool is_special_file(const char *folder, const char *name)
+/* Notes the file as an input, since libdw may read it. */
+static bool may_open(const DebugInfo *info, const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(g_path_is_absolute(name) ? "" : folder, name, NULL);
     struct stat status;
-    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    file_set_add_path(info->inputs, path);
+    return stat(path, &status) != 0 || S_ISREG(status.st_mode);
 }
 
 /* libdw opens a .dwo file by itself, so see first that it would not open a FIFO or a device. */
@@ -153,7 +157,7 @@ static bool may_open_split_unit(const DebugInfo *info, Dwarf_Die *skeleton)
     g_autofree char *folder = built_in && g_path_is_absolute(built_in)
                                   ? g_strdup(built_in)
                                   : g_build_filename(beside, built_in, NULL);
-    return !is_special_file(beside, name) && !is_special_file(folder, name);
+    return may_open(info, beside, name) && may_open(info, folder, name);
 }
 
 static void index_functions(DebugInfo *info, Dwarf_Die *parent, int depth, GArray *functions)

@@ -1,6 +1,7 @@
 /* A file's DWARF, indexed by address. */
 #pragma once
 
+#include "base/file_set.h"
 #include "image/elf_file.h"
 #include "image/image.h"
 
@@ -10,9 +11,10 @@ typedef struct DebugInfo DebugInfo;
 
 /*
  * NULL if the file has no DWARF that can be read. `shared` is the dwz file that it refers to; a
- * file that needs one is refused without it. Both must outlive the result.
+ * file that needs one is refused without it. Both must outlive the result. `inputs` gets the
+ * files of split DWARF.
  */
-DebugInfo *debug_info_new(ElfFile *file, ElfFile *shared);
+DebugInfo *debug_info_new(ElfFile *file, ElfFile *shared, FileSet *inputs);
 void debug_info_free(DebugInfo *info);
 
 Dwarf *debug_info_dwarf(const DebugInfo *info);

@@ -97,12 +97,12 @@ static bool find_by_segment(Frames *frames)
         if (segment.p_type != PT_GNU_EH_FRAME)
             continue;
         frames->address = segment.p_vaddr;
-        frames->all = elf_file_bytes_from(frames->file, segment.p_vaddr);
+        frames->all = elf_file_bytes_from(frames->file, segment.p_vaddr, segment.p_filesz);
         Cursor index = cursor_ahead(frames->all, 1);
         uint8_t encoding = cursor_u8(&index);
         cursor_skip(&index, 2);
         frames->address = read_pointer(frames, &index, encoding);
-        frames->all = elf_file_bytes_from(frames->file, frames->address);
+        frames->all = elf_file_bytes_from(frames->file, frames->address, UINT64_MAX);
         return !index.failed;
     }
     return false;

@@ -7,6 +7,7 @@
 #include <libdeflate.h>
 #include <lzma.h>
 #include <pthread.h>
+#include <sys/resource.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -50,10 +51,22 @@ Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *head
     return NULL;
 }
 
+Cursor elf_file_read(const ElfFile *file, uint64_t offset, uint64_t size)
+{
+    const uint8_t *bytes = NULL;
+    if (size <= file->size && offset <= file->size - size)
+        bytes = file->memory ? file->memory + offset : file_copy_bytes(file->copy, offset, size);
+    bool big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+    Cursor cursor = cursor_over(bytes ?: (const uint8_t *)"", bytes ? size : 0,
+                                big_endian != (G_BYTE_ORDER == G_BIG_ENDIAN));
+    if (!bytes)
+        cursor_fail(&cursor);
+    return cursor;
+}
+
 Cursor elf_file_contents(const ElfFile *file, const GElf_Shdr *header)
 {
-    Cursor from = cursor_ahead(file->bytes, header->sh_offset);
-    return cursor_take(&from, header->sh_size, 1);
+    return elf_file_read(file, header->sh_offset, header->sh_size);
 }
 
 static void read_segments(ElfFile *file)
@@ -84,12 +97,8 @@ static bool has_code(const ElfFile *file)
 
 static bool read_headers(ElfFile *file)
 {
-    size_t size;
-    const char *bytes = file->elf ? elf_rawfile(file->elf, &size) : NULL;
-    if (!bytes || elf_kind(file->elf) != ELF_K_ELF || !gelf_getehdr(file->elf, &file->header))
+    if (!file->elf || elf_kind(file->elf) != ELF_K_ELF || !gelf_getehdr(file->elf, &file->header))
         return false;
-    bool big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
-    file->bytes = cursor_over(bytes, size, big_endian != (G_BYTE_ORDER == G_BIG_ENDIAN));
     const void *id;
     ssize_t id_size = dwelf_elf_gnu_build_id(file->elf, &id);
     if (id_size > 0)
@@ -123,6 +132,7 @@ void elf_file_free(ElfFile *file)
     if (!file)
         return;
     elf_end(file->elf);
+    file_copy_free(file->copy);
     file_close(&file->fd);
     g_ptr_array_unref(file->buffers);
     g_array_unref(file->segments);
@@ -130,7 +140,7 @@ void elf_file_free(ElfFile *file)
     g_free(file);
 }
 
-/* libelf reads all of a file that it cannot map, and would walk into an archive. */
+/* libelf would walk into an archive. */
 static bool starts_as_elf(int fd)
 {
     char magic[SELFMAG];
@@ -176,6 +186,26 @@ static ElfFile *open_packed_module(const char *path, GError **error)
     return file;
 }
 
+/* A recording of a whole machine can name more files than a process may keep open. */
+static bool are_descriptors_scarce(int fd)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd > limit.rlim_cur / 2;
+}
+
+static Elf *begin_reading(ElfFile *file)
+{
+    file->size = (uint64_t)file->status.st_size;
+    if (!(file->copy = file_copy_new(file->fd, file->size)))
+        return NULL;
+    if (!are_descriptors_scarce(file->fd))
+        return elf_begin(file->fd, ELF_C_READ, NULL);
+    uint8_t *all = file_copy_bytes(file->copy, 0, file->size);
+    file->memory = all;
+    file_close(&file->fd);
+    return all ? elf_memory((char *)all, file->size) : NULL;
+}
+
 ElfFile *elf_file_open(const char *path, GError **error)
 {
     if (g_str_has_suffix(path, ".ko.xz") || g_str_has_suffix(path, ".ko.zst"))
@@ -186,15 +216,11 @@ ElfFile *elf_file_open(const char *path, GError **error)
     ElfFile *file = elf_file_new(path);
     file->fd = fd;
     if (fstat(fd, &file->status) == 0 && starts_as_elf(fd))
-        file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+        file->elf = begin_reading(file);
     if (!read_headers(file)) {
         elf_file_free(file);
         error_set(error, ERROR_FAILED, "%s: not an ELF file", path);
         return NULL;
-    }
-    if (!elf_file_section(file, ".debug_addr", NULL)) {
-        elf_cntl(file->elf, ELF_C_FDDONE);
-        file_close(&file->fd);
     }
     return file;
 }
@@ -203,10 +229,20 @@ ElfFile *elf_file_from_memory(const char *name, void *bytes, size_t size)
 {
     ElfFile *file = elf_file_new(name);
     g_ptr_array_add(file->buffers, bytes);
+    file->memory = bytes;
+    file->size = size;
     file->elf = elf_memory(bytes, size);
     if (!read_headers(file))
         g_clear_pointer(&file, elf_file_free);
     return file;
+}
+
+bool elf_file_has_changed(const ElfFile *file)
+{
+    struct stat now;
+    return file->fd >= 0 && fstat(file->fd, &now) == 0 &&
+           (now.st_size != file->status.st_size || now.st_mtime != file->status.st_mtime ||
+            now.st_mtim.tv_nsec != file->status.st_mtim.tv_nsec);
 }
 
 Machine elf_file_machine(const ElfFile *file)
@@ -235,16 +271,13 @@ const GElf_Phdr *elf_file_segment_at(const ElfFile *file, uint64_t address)
     return NULL;
 }
 
-Cursor elf_file_bytes_from(const ElfFile *file, uint64_t address)
+Cursor elf_file_bytes_from(const ElfFile *file, uint64_t address, uint64_t most)
 {
     const GElf_Phdr *segment = elf_file_segment_at(file, address);
-    Cursor bytes = file->bytes;
-    if (!segment || !file->has_code) {
-        cursor_fail(&bytes);
-        return bytes;
-    }
-    cursor_skip(&bytes, segment->p_offset);
-    return cursor_ahead(cursor_take(&bytes, segment->p_filesz, 1), address - segment->p_vaddr);
+    uint64_t skipped = segment ? address - segment->p_vaddr : 0;
+    if (!segment || !file->has_code || skipped > segment->p_filesz)
+        return elf_file_read(file, UINT64_MAX, 1);
+    return elf_file_read(file, segment->p_offset + skipped, MIN(most, segment->p_filesz - skipped));
 }
 
 uint64_t elf_file_read_word(const ElfFile *file, Cursor *cursor)
@@ -290,12 +323,14 @@ static void inflate_section(ElfFile *file, Elf_Scn *section, uint64_t *budget)
     *budget -= packing.ch_size;
     if (packing.ch_type == COMPRESSED_WITH_ZSTD && elf_compress(section, 0, 0) > 0)
         return;
-    Cursor packed = cursor_ahead(elf_file_contents(file, &header),
-                                 gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
     g_autofree void *plain = g_try_malloc(packing.ch_size);
     /* libdw reads one or the other, depending on its version. */
     Elf_Data *data = elf_getdata(section, NULL), *raw = elf_rawdata(section, NULL);
-    if (!plain || !data || !raw || !inflate_bytes(packing.ch_type, packed, plain, packing.ch_size))
+    if (!plain || !data || !raw)
+        return;
+    Cursor packed = cursor_ahead(cursor_over(raw->d_buf, raw->d_size, false),
+                                 gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
+    if (!inflate_bytes(packing.ch_type, packed, plain, packing.ch_size))
         return;
     header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
     header.sh_size = raw->d_size = data->d_size = packing.ch_size;
@@ -307,7 +342,7 @@ static void inflate_section(ElfFile *file, Elf_Scn *section, uint64_t *budget)
 
 void elf_file_inflate_dwarf(ElfFile *file)
 {
-    uint64_t budget = (uint64_t)cursor_left(&file->bytes) * LARGEST_RATIO;
+    uint64_t budget = file->size * LARGEST_RATIO;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
         inflate_section(file, section, &budget);
 }

@@ -1,8 +1,9 @@
-/* One ELF file, mapped: its identity, segments and sections. */
+/* One ELF file, read as it is needed: its identity, segments and sections. */
 #pragma once
 
 #include "base/cursor.h"
 #include "code/code.h"
+#include "image/file_copy.h"
 #include "profile/profile.h"
 
 #include <gelf.h>
@@ -13,12 +14,14 @@ typedef struct {
     char *path;
     struct stat status; /* zero for an image in memory */
     GElf_Ehdr header;
-    Cursor bytes;
+    uint64_t size;
+    FileCopy *copy;        /* NULL for an image in memory */
+    const uint8_t *memory; /* all the bytes, or NULL if they are read on demand */
     BuildId build_id;
     GArray *segments;   /* GElf_Phdr: the PT_LOADs; for a kernel module, one made from .text */
     bool has_code;      /* unlike a separate debug file */
     bool is_program;    /* unlike a library */
-    int fd;             /* open only where libdw needs it, to find .dwo files beside this one */
+    int fd;             /* -1 if all the bytes are in memory */
     GPtrArray *buffers; /* memory that `elf` points into */
 } ElfFile;
 
@@ -27,17 +30,23 @@ ElfFile *elf_file_open(const char *path, GError **error);
 ElfFile *elf_file_from_memory(const char *name, void *bytes, size_t size);
 void elf_file_free(ElfFile *file);
 
+/* Whether it was written to since it was opened, so that what was read may be of two builds. */
+bool elf_file_has_changed(const ElfFile *file);
+
 Machine elf_file_machine(const ElfFile *file);
 
 /* The first section of that name that has contents in this file, or NULL. `header` may be NULL. */
 Elf_Scn *elf_file_section(const ElfFile *file, const char *name, GElf_Shdr *header);
 const char *elf_file_section_name(const ElfFile *file, const GElf_Shdr *header);
 
+/* Failed if they are not all there. */
+Cursor elf_file_read(const ElfFile *file, uint64_t offset, uint64_t size);
+
 /* A section's bytes as they are in the file; failed if they are not all there. */
 Cursor elf_file_contents(const ElfFile *file, const GElf_Shdr *header);
 
-/* The bytes from a link-time address to the end of its segment; failed if there are none. */
-Cursor elf_file_bytes_from(const ElfFile *file, uint64_t address);
+/* The bytes at a link-time address, up to `most` or the end of its segment; failed if none. */
+Cursor elf_file_bytes_from(const ElfFile *file, uint64_t address, uint64_t most);
 
 /* Reads a word of the file's class. */
 uint64_t elf_file_read_word(const ElfFile *file, Cursor *cursor);

@@ -136,7 +136,8 @@ static DebugInfo *open_debug_info(Image *image)
         return NULL;
     }
     g_autoptr(GError) error = NULL;
-    DebugInfo *info = debug_info_new(file, find_shared_debug_file(image->store, file, &error));
+    DebugInfo *info = debug_info_new(file, find_shared_debug_file(image->store, file, &error),
+                                     image->store->inputs);
     if (!info)
         diagnose(image->diagnostics, SEVERITY_WARNING, "%s: %s, so it gives no lines or fields",
                  file->path, error ? error->message : "its debug information cannot be read");
@@ -228,7 +229,7 @@ Dwarf_Frame *image_cfi_frame(Image *image, uint64_t link_address)
 
 static const uint8_t *bytes_at(void *file, uint64_t address, size_t size)
 {
-    Cursor bytes = elf_file_bytes_from(file, address);
+    Cursor bytes = elf_file_bytes_from(file, address, size);
     return bytes.failed ? NULL : cursor_bytes(&bytes, size);
 }
 

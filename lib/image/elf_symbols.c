@@ -31,11 +31,11 @@ const char *elf_symbols_name(const ElfSymbols *symbols, const GElf_Sym *symbol)
 bool elf_symbols_may_spell(const ElfSymbols *symbols, const char *word)
 {
     GElf_Shdr header;
-    if (!symbols->symbols || !gelf_getshdr(elf_getscn(symbols->file->elf, symbols->names), &header))
-        return false;
-    Cursor names = elf_file_contents(symbols->file, &header);
-    return header.sh_flags & SHF_COMPRESSED ||
-           memmem(names.at, cursor_left(&names), word, strlen(word));
+    Elf_Scn *section = symbols->symbols ? elf_getscn(symbols->file->elf, symbols->names) : NULL;
+    const Elf_Data *names = gelf_getshdr(section, &header) ? elf_getdata(section, NULL) : NULL;
+    return names && names->d_buf &&
+           (header.sh_flags & SHF_COMPRESSED ||
+            memmem(names->d_buf, names->d_size, word, strlen(word)));
 }
 
 /* False for a symbol that is undefined, absolute or in a section that is not loaded. */
@@ -86,7 +86,7 @@ static const char *name_of_code(const ElfSymbols *symbols, const GElf_Sym *symbo
 /* On big-endian POWER a function's symbol names a descriptor, whose first word is the code. */
 static bool follow_descriptor(const ElfFile *binary, SymbolEntry *entry)
 {
-    Cursor descriptor = elf_file_bytes_from(binary, entry->address);
+    Cursor descriptor = elf_file_bytes_from(binary, entry->address, sizeof(uint64_t));
     entry->address = cursor_u64(&descriptor);
     const GElf_Phdr *segment = elf_file_segment_at(binary, entry->address);
     if (descriptor.failed || !segment)

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/file_set.h"
 #include "base/option.h"
 #include "image/image.h"
 
@@ -26,6 +27,12 @@ typedef struct ImageStore ImageStore;
 ImageStore *image_store_new(const ImageSearch *search, GError **error);
 void image_store_free(ImageStore *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ImageStore, image_store_free)
+
+/* Every file that the store has opened or was given. The caller may add its own. */
+FileSet *image_store_inputs(ImageStore *store);
+
+/* Fails if a file was overwritten while it was being read, since its answers may then be wrong. */
+bool image_store_check_files(ImageStore *store, GError **error);
 
 /* The lock is recursive. */
 void image_store_lock(ImageStore *store);

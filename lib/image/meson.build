@@ -8,6 +8,7 @@ lib_sources += files(
   'elf_file.c',
   'elf_image.c',
   'elf_symbols.c',
+  'file_copy.c',
   'functions.c',
   'host.c',
   'image.c',

@@ -48,7 +48,7 @@ static const char *resolver_name(Stubs *stubs, uint64_t slot, uint64_t address)
         symbol_table_finish(stubs->resolvers, NULL);
     }
     if (!address) { /* without addends, the slot itself holds the address */
-        Cursor contents = elf_file_bytes_from(stubs->file, slot);
+        Cursor contents = elf_file_bytes_from(stubs->file, slot, sizeof address);
         address = elf_file_read_word(stubs->file, &contents);
     }
     const Symbol *resolver = symbol_table_at(stubs->resolvers, address);
@@ -162,6 +162,34 @@ static void add_stubs(const Stubs *stubs, const GElf_Shdr *section, SymbolTable 
     }
 }
 
+/* How many of the dynamic relocations come first and only add the load address: often nearly all.
+ */
+static uint64_t count_relative(const ElfFile *file)
+{
+    GElf_Shdr header;
+    if (!elf_file_section(file, ".dynamic", &header))
+        return 0;
+    for (Cursor entries = elf_file_contents(file, &header); cursor_left(&entries);) {
+        uint64_t tag = elf_file_read_word(file, &entries);
+        uint64_t value = elf_file_read_word(file, &entries);
+        if (tag == DT_RELACOUNT || tag == DT_RELCOUNT)
+            return value;
+    }
+    return 0;
+}
+
+static void add_slots_of(Stubs *stubs, const char *section)
+{
+    GElf_Shdr header;
+    if (!elf_file_section(stubs->file, section, &header))
+        return;
+    uint64_t relative = g_str_has_suffix(section, ".dyn") ? count_relative(stubs->file) : 0;
+    uint64_t skipped = MIN(relative * header.sh_entsize, header.sh_size);
+    add_slots(stubs,
+              elf_file_read(stubs->file, header.sh_offset + skipped, header.sh_size - skipped),
+              header.sh_type == SHT_RELA);
+}
+
 void plt_add_stubs(const ElfFile *file, const ElfSymbols *all, SymbolTable *table)
 {
     static const char *const relocations[] = {".rela.plt", ".rela.dyn", ".rel.plt", ".rel.dyn"};
@@ -172,8 +200,7 @@ void plt_add_stubs(const ElfFile *file, const ElfSymbols *all, SymbolTable *tabl
     if (elf_file_section(file, ".got.plt", &header) || elf_file_section(file, ".got", &header))
         stubs.got = header.sh_addr;
     for (size_t i = 0; i < G_N_ELEMENTS(relocations); i++)
-        if (elf_file_section(file, relocations[i], &header))
-            add_slots(&stubs, elf_file_contents(file, &header), header.sh_type == SHT_RELA);
+        add_slots_of(&stubs, relocations[i]);
     sort_by_address(slots);
     for (size_t i = 0; slots->len && i < G_N_ELEMENTS(sections); i++)
         if (elf_file_section(file, sections[i], &header))

@@ -52,7 +52,7 @@ static void search_with_proof(Search *search, const char *path)
 /* A loader first maps the whole span of a file's segments, which can reach past its end. */
 static uint64_t largest_mapping(const ElfFile *file)
 {
-    uint64_t size = cursor_left(&file->bytes);
+    uint64_t size = file->size;
     for (guint i = 0; i < file->segments->len; i++) {
         const GElf_Phdr *segment = &g_array_index(file->segments, GElf_Phdr, i);
         uint64_t base = g_array_index(file->segments, GElf_Phdr, 0).p_vaddr;
@@ -209,6 +209,7 @@ static bool was_made_later(const char *path, const Origin *origin)
 static bool accept_perf_map(Search *search, const char *path)
 {
     char *text = file_read_regular(path, LARGEST_SYMBOL_LIST, NULL, NULL);
+    file_set_add_path(search->store->inputs, path);
     if (text)
         search_accept(search, perf_map_parse(text), IMAGE_ASSUMED, path);
     return search->owns_backing = text;

@@ -20,7 +20,7 @@ void source_file_free(SourceFile *file)
     g_free(file);
 }
 
-static bool load(SourceFile *file, const char *path)
+static bool load(ImageStore *store, SourceFile *file, const char *path)
 {
     size_t size;
     struct stat status;
@@ -28,6 +28,7 @@ static bool load(SourceFile *file, const char *path)
     if (stat(path, &status) != 0 || status.st_size == 0 ||
         !(file->text = file_read_regular(path, LARGEST_SOURCE, &size, NULL)))
         return false;
+    file_set_add_path(store->inputs, path);
     file->path = g_strdup(path);
     file->modified = status.st_mtim;
     for (char *line = file->text, *end = line + size; line < end;) {
@@ -67,11 +68,11 @@ static SourceFile *find_source(ImageStore *store, const char *path, const ElfFil
     }
     store_add_rooted(store, paths, path);
     for (guint i = 0; i < paths->len; i++)
-        if (load(file, paths->pdata[i]))
+        if (load(store, file, paths->pdata[i]))
             return file;
     g_autofree char *fetched =
         debuginfod_fetch_source(store_debuginfod(store), &binary->build_id, path);
-    if (fetched && load(file, fetched))
+    if (fetched && load(store, file, fetched))
         file->modified = (struct timespec){0};
     return file;
 }

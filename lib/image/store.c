@@ -67,6 +67,7 @@ ImageStore *image_store_new(const ImageSearch *search, GError **error)
                    .vmlinux = g_strdup(search->vmlinux),
                    .kallsyms = g_strdup(search->kallsyms)},
         .cache = cache_folder(),
+        .inputs = file_set_new(),
         .decoder = decoder_new(),
         .files = table_by_name((GDestroyNotify)elf_file_free),
         .backings = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)backing_free),
@@ -99,9 +100,26 @@ void image_store_free(ImageStore *store)
     g_hash_table_unref(store->backings);
     g_hash_table_unref(store->files);
     decoder_free(store->decoder);
+    file_set_unref(store->inputs);
     g_free(store->cache);
     options_clear(image_search_options, &store->search);
     g_free(store);
+}
+
+FileSet *image_store_inputs(ImageStore *store)
+{
+    return store->inputs;
+}
+
+bool image_store_check_files(ImageStore *store, GError **error)
+{
+    GHashTableIter files;
+    g_hash_table_iter_init(&files, store->files);
+    for (void *path, *file; g_hash_table_iter_next(&files, &path, &file);)
+        if (elf_file_has_changed(file))
+            return failure(error, "%s: was overwritten while it was being read; try again",
+                           (char *)path);
+    return true;
 }
 
 void image_store_lock(ImageStore *store)
@@ -117,8 +135,10 @@ void image_store_unlock(ImageStore *store)
 ElfFile *store_elf_file(ImageStore *store, const char *path, GError **error)
 {
     ElfFile *file = g_hash_table_lookup(store->files, path);
-    if (!file && (file = elf_file_open(path, error)))
+    if (!file && (file = elf_file_open(path, error))) {
         g_hash_table_insert(store->files, g_strdup(path), file);
+        file_set_add_path(store->inputs, path);
+    }
     return file;
 }
 
@@ -194,6 +214,7 @@ void image_store_expect_kernel(ImageStore *store)
     pthread_mutex_lock(&load->lock);
     if (!load->path && !store->search.vmlinux && !store->search.kallsyms) {
         load->path = likeliest_kallsyms(store);
+        file_set_add_path(store->inputs, load->path);
         load->is_busy = true;
         load->is_running = pthread_create(&load->thread, NULL, load_ahead, load) == 0;
         if (!load->is_running)
@@ -223,6 +244,7 @@ Kallsyms *store_kallsyms(ImageStore *store, const char *path)
 {
     void *list;
     if (!g_hash_table_lookup_extended(store->lists, path, NULL, &list)) {
+        file_set_add_path(store->inputs, path);
         list = take_or_read_kallsyms(&store->kernel, path);
         g_hash_table_insert(store->lists, g_strdup(path), list);
     }

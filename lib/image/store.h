@@ -24,6 +24,7 @@ typedef struct {
 struct ImageStore {
     ImageSearch search;
     char *cache; /* perf's build-id cache */
+    FileSet *inputs;
     pthread_mutex_t lock;
     Decoder *decoder;
     Decoding *decoding;   /* or NULL */

@@ -44,7 +44,7 @@ static bool is_slot(const Linkage *linkage, uint64_t address)
 
 static uint64_t word_at(const ElfFile *file, uint64_t address)
 {
-    Cursor bytes = elf_file_bytes_from(file, address);
+    Cursor bytes = elf_file_bytes_from(file, address, sizeof address);
     return elf_file_read_word(file, &bytes);
 }
 
