@@ -81,9 +81,14 @@ hl_profile *hl_profile_open(const char *const *paths, size_t count, const hl_opt
 static hl_result *conclude(Result *result, GError *failure, const hl_profile *profile,
                            const hl_options *options, hl_error **error)
 {
-    if (result && image_store_check_files(profile->store, &failure) &&
-        is_strict_enough(options, result->diagnostics, &failure))
+    /* A file that changed is also the likeliest cause of any other failure. */
+    GError *change = NULL;
+    if (profile && !image_store_check_files(profile->store, &change)) {
+        g_clear_error(&failure);
+        failure = change;
+    } else if (result && is_strict_enough(options, result->diagnostics, &failure)) {
         return result_export(result, profile->inputs, options->verbose);
+    }
     result_free(result);
     error_export(failure, error);
     g_error_free(failure);

@@ -98,3 +98,17 @@ static inline char *cursor_text(Cursor *cursor, uint64_t size)
     return bytes ? g_strndup((const char *)bytes, strnlen((const char *)bytes, size))
                  : g_strdup("");
 }
+
+/* An unsigned LEB128 number. */
+static inline uint64_t cursor_leb128(Cursor *cursor)
+{
+    uint64_t value = 0;
+    for (int shift = 0; shift < 64; shift += 7) {
+        uint8_t byte = cursor_u8(cursor);
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (!(byte & 0x80))
+            return value;
+    }
+    cursor_fail(cursor);
+    return 0;
+}

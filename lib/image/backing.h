@@ -47,6 +47,8 @@ struct Image {
     uint64_t shift; /* from run-time to link-time addresses, for the kernel and its modules */
     ImageStore *store;
     Diagnostics *diagnostics;
+    /* A backing meets each problem once, but every profile that shares it must hear of it. */
+    bool told_of_fetch, told_of_dwarf;
 };
 
 /* NULL if the image has no functions. */

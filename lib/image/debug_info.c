@@ -1,6 +1,7 @@
 #include "image/debug_info.h"
 
 #include "image/demangle.h"
+#include "image/die.h"
 #include "image/ranges.h"
 
 #include <dwarf.h>
@@ -95,7 +96,8 @@ DebugInfo *debug_info_new(ElfFile *file, ElfFile *shared, FileSet *inputs)
     };
     /* Left without its shared file, libdw would open whatever path the link names. */
     if (!info->dwarf || (!info->shared && (elf_file_section(file, ".gnu_debugaltlink", NULL) ||
-                                           elf_file_section(file, ".zgnu_debugaltlink", NULL)))) {
+                                           elf_file_section(file, ".zgnu_debugaltlink", NULL) ||
+                                           elf_file_section(file, ".debug_sup", NULL)))) {
         debug_info_free(info);
         return NULL;
     }
@@ -123,19 +125,6 @@ Dwarf *debug_info_dwarf(const DebugInfo *info)
     return info->dwarf;
 }
 
-static const char *text_of(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static Dwarf_Word number_of(Dwarf_Die *die, unsigned name, Dwarf_Word otherwise)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word number;
-    return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : otherwise;
-}
-
 /* Notes the file as an input, since libdw may read it. */
 static bool may_open(const DebugInfo *info, const char *folder, const char *name)
 {
@@ -148,12 +137,12 @@ static bool may_open(const DebugInfo *info, const char *folder, const char *name
 /* libdw opens a .dwo file by itself, so see first that it would not open a FIFO or a device. */
 static bool may_open_split_unit(const DebugInfo *info, Dwarf_Die *skeleton)
 {
-    const char *name = text_of(skeleton, DW_AT_dwo_name);
-    if (!name && !(name = text_of(skeleton, DW_AT_GNU_dwo_name)))
+    const char *name = die_text(skeleton, DW_AT_dwo_name);
+    if (!name && !(name = die_text(skeleton, DW_AT_GNU_dwo_name)))
         return false;
     g_autofree char *real_path = realpath(info->file->path, NULL);
     g_autofree char *beside = g_path_get_dirname(real_path ? real_path : info->file->path);
-    const char *built_in = text_of(skeleton, DW_AT_comp_dir);
+    const char *built_in = die_text(skeleton, DW_AT_comp_dir);
     g_autofree char *folder = built_in && g_path_is_absolute(built_in)
                                   ? g_strdup(built_in)
                                   : g_build_filename(beside, built_in, NULL);
@@ -236,7 +225,7 @@ static const char *full_path(DebugInfo *info, Unit *unit, const char *name)
     if (path)
         return path;
     /* A name in the unit's own directory has that already, even if it is relative. */
-    const char *folder = text_of(&unit->skeleton, DW_AT_comp_dir);
+    const char *folder = die_text(&unit->skeleton, DW_AT_comp_dir);
     if (!folder || !*folder || (g_str_has_prefix(name, folder) && name[strlen(folder)] == '/'))
         path = name;
     else
@@ -258,9 +247,9 @@ SourceLine debug_info_line_at(DebugInfo *info, uint64_t address)
 
 static const char *function_name(DebugInfo *info, Dwarf_Die *die)
 {
-    const char *linkage_name = text_of(die, DW_AT_linkage_name);
+    const char *linkage_name = die_text(die, DW_AT_linkage_name);
     g_autofree char *plain = linkage_name ? demangle(linkage_name) : NULL;
-    return plain ? string_pool_keep(info->strings, plain) : text_of(die, DW_AT_name);
+    return plain ? string_pool_keep(info->strings, plain) : die_text(die, DW_AT_name);
 }
 
 static SourceLine call_of(DebugInfo *info, Unit *unit, Dwarf_Die *inlined)
@@ -268,9 +257,9 @@ static SourceLine call_of(DebugInfo *info, Unit *unit, Dwarf_Die *inlined)
     Dwarf_Files *files;
     if (dwarf_getsrcfiles(&unit->skeleton, &files, NULL) != 0)
         return (SourceLine){0};
-    Dwarf_Word index = number_of(inlined, DW_AT_call_file, SIZE_MAX);
+    Dwarf_Word index = die_number(inlined, DW_AT_call_file, SIZE_MAX);
     const char *file = full_path(info, unit, dwarf_filesrc(files, index, NULL, NULL));
-    return (SourceLine){file, file ? (uint32_t)number_of(inlined, DW_AT_call_line, 0) : 0};
+    return (SourceLine){file, file ? (uint32_t)die_number(inlined, DW_AT_call_line, 0) : 0};
 }
 
 void debug_info_inline_frames(DebugInfo *info, uint64_t address, GArray *frames)

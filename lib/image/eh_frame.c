@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-enum { FORMAT_BITS = 0x0f, LONGEST_AUGMENTATION = 8, LONGEST_LEB128 = 10 };
+enum { FORMAT_BITS = 0x0f, LONGEST_AUGMENTATION = 8 };
 
 typedef struct {
     const ElfFile *file;
@@ -11,27 +11,13 @@ typedef struct {
     uint64_t address; /* of the section */
 } Frames;
 
-/* Signed values are only ever skipped. */
-static uint64_t read_leb128(Cursor *cursor)
-{
-    uint64_t value = 0;
-    for (int i = 0; i < LONGEST_LEB128; i++) {
-        uint8_t byte = cursor_u8(cursor);
-        value |= (uint64_t)(byte & 0x7f) << (7 * i);
-        if (!(byte & 0x80))
-            return value;
-    }
-    cursor_fail(cursor);
-    return 0;
-}
-
 static uint64_t read_value(const ElfFile *file, Cursor *cursor, uint8_t encoding)
 {
     switch (encoding & FORMAT_BITS) {
     case DW_EH_PE_absptr:
         return elf_file_read_word(file, cursor);
     case DW_EH_PE_uleb128:
-        return read_leb128(cursor);
+        return cursor_leb128(cursor);
     case DW_EH_PE_udata4:
         return cursor_u32(cursor);
     case DW_EH_PE_sdata4:
@@ -73,14 +59,14 @@ static uint8_t address_encoding(const Frames *frames, uint64_t offset)
     char letters[LONGEST_AUGMENTATION + 1] = "";
     for (int i = 0; i < LONGEST_AUGMENTATION && (letters[i] = (char)cursor_u8(&cie)); i++)
         continue;
-    read_leb128(&cie); /* the alignment of code, */
-    read_leb128(&cie); /* that of data, and the return address register */
-    version == 1 ? cursor_u8(&cie) : read_leb128(&cie);
+    cursor_leb128(&cie); /* the alignment of code, */
+    cursor_leb128(&cie); /* that of data, and the return address register */
+    version == 1 ? cursor_u8(&cie) : cursor_leb128(&cie);
     for (const char *letter = letters; *letter && !cie.failed; letter++) {
         if (*letter == 'R')
             return cursor_u8(&cie);
         if (*letter == 'z')
-            read_leb128(&cie);
+            cursor_leb128(&cie);
         else if (*letter == 'L')
             cursor_u8(&cie);
         else if (*letter == 'P')

@@ -347,6 +347,17 @@ void elf_file_inflate_dwarf(ElfFile *file)
         inflate_section(file, section, &budget);
 }
 
+Cursor elf_file_debug_section(ElfFile *file, const char *name)
+{
+    /* libdw inflates sections of the older kind in place, and leaves their names. */
+    g_autofree char *old_name = g_strconcat(".z", name + 1, NULL);
+    Elf_Scn *section = elf_file_section(file, name, NULL) ?: elf_file_section(file, old_name, NULL);
+    inflate_section(file, section, &(uint64_t){file->size * LARGEST_RATIO});
+    const Elf_Data *data = elf_getdata(section, NULL);
+    Cursor none = elf_file_read(file, 0, 0);
+    return data && data->d_buf ? cursor_over(data->d_buf, data->d_size, none.swapped) : none;
+}
+
 ElfFile *elf_file_embedded(const ElfFile *file)
 {
     GElf_Shdr header;

@@ -58,6 +58,9 @@ const GElf_Phdr *elf_file_segment_at(const ElfFile *file, uint64_t address);
 /* Inflates compressed DWARF: libdw is slow at zlib, and before 0.189 passes over zstd. */
 void elf_file_inflate_dwarf(ElfFile *file);
 
+/* The contents of a .debug_ section, inflated; empty if there is none. */
+Cursor elf_file_debug_section(ElfFile *file, const char *name);
+
 /* The file in .gnu_debugdata ("MiniDebugInfo"), or NULL. */
 ElfFile *elf_file_embedded(const ElfFile *file);
 

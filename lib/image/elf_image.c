@@ -15,6 +15,8 @@ typedef struct {
     ElfFile *debug_file;
     ElfFile *embedded; /* owned */
     DebugInfo *debug_info;
+    Fetched fetched;     /* what debuginfod said of the debug file */
+    char *dwarf_problem; /* why DWARF that is there cannot be used */
     DwarfFields *fields;
     Dwarf_CFI *eh_frame;
     bool sought_debug_file, sought_embedded, sought_debug_info, sought_eh_frame;
@@ -45,17 +47,33 @@ bool image_segment_holds(Image *image, uint64_t link_address)
     return image_elf_file(image) && elf_file_segment_at(image_elf_file(image), link_address);
 }
 
+static bool has_symtab(const ElfFile *file)
+{
+    return elf_symbols(file, SHT_SYMTAB).symbols;
+}
+
+/* That no server has a file is usual, and matters only where it leaves a program without names. */
+static void report_fetch(const Image *image, const ElfBacking *elf)
+{
+    const Fetched *fetched = &elf->fetched;
+    bool lacks_names = elf->file->is_program && !has_symtab(elf->file);
+    if (!fetched->is_declined)
+        diagnose(image->diagnostics, SEVERITY_WARNING, "some names or lines are missing: %s",
+                 fetched->failure);
+    diagnose(image->diagnostics,
+             fetched->is_declined && lacks_names ? SEVERITY_WARNING : SEVERITY_DETAIL,
+             "%s: no debug file: %s", elf->file->path, fetched->failure);
+}
+
 static ElfFile *separate_debug_file(Image *image)
 {
     ElfBacking *elf = elf_backing(image);
     if (start_seeking(&elf->sought_debug_file))
-        elf->debug_file = find_debug_file(image->store, elf->file, elf->recorded_path);
+        elf->debug_file =
+            find_debug_file(image->store, elf->file, elf->recorded_path, &elf->fetched);
+    if (elf->fetched.failure && start_seeking(&image->told_of_fetch))
+        report_fetch(image, elf);
     return elf->debug_file;
-}
-
-static bool has_symtab(const ElfFile *file)
-{
-    return elf_symbols(file, SHT_SYMTAB).symbols;
 }
 
 const ElfFile *image_symbol_file(Image *image)
@@ -125,31 +143,34 @@ static SymbolTable *load_variables(Image *image)
     return table;
 }
 
-static DebugInfo *open_debug_info(Image *image)
+static void open_debug_info(Image *image, ElfBacking *elf)
 {
-    ElfFile *binary = elf_backing(image)->file;
-    ElfFile *file = has_dwarf(binary) ? binary : separate_debug_file(image);
+    ElfFile *file = has_dwarf(elf->file) ? elf->file : separate_debug_file(image);
     /* A kernel module's DWARF is right only after relocation. */
-    if (binary->header.e_type == ET_REL || !file || !has_dwarf(file)) {
-        diagnose(image->diagnostics, SEVERITY_DETAIL,
-                 "%s: no debug information, so no source lines or fields", binary->path);
-        return NULL;
-    }
+    if (elf->file->header.e_type == ET_REL || !file || !has_dwarf(file))
+        return;
     g_autoptr(GError) error = NULL;
-    DebugInfo *info = debug_info_new(file, find_shared_debug_file(image->store, file, &error),
-                                     image->store->inputs);
-    if (!info)
-        diagnose(image->diagnostics, SEVERITY_WARNING, "%s: %s, so it gives no lines or fields",
-                 file->path, error ? error->message : "its debug information cannot be read");
-    return info;
+    ElfFile *shared = find_shared_debug_file(image->store, file, &error);
+    elf->debug_info = debug_info_new(file, shared, image->store->inputs);
+    if (!elf->debug_info)
+        elf->dwarf_problem =
+            g_strdup_printf("%s gives no lines or fields: %s", file->path,
+                            error ? error->message : "its debug information cannot be read");
 }
 
 DebugInfo *image_debug_info(Image *image)
 {
     ElfBacking *elf = elf_backing(image);
     if (elf && start_seeking(&elf->sought_debug_info))
-        elf->debug_info = open_debug_info(image);
-    return elf ? elf->debug_info : NULL;
+        open_debug_info(image, elf);
+    if (!elf || elf->debug_info || !start_seeking(&image->told_of_dwarf))
+        return elf ? elf->debug_info : NULL;
+    if (elf->dwarf_problem)
+        diagnose(image->diagnostics, SEVERITY_WARNING, "%s", elf->dwarf_problem);
+    else
+        diagnose(image->diagnostics, SEVERITY_DETAIL,
+                 "%s: no debug information, so no source lines or fields", elf->file->path);
+    return NULL;
 }
 
 static SourceLine line_at(Image *image, uint64_t address)
@@ -241,6 +262,8 @@ static void elf_backing_free(Backing *backing)
     dwarf_fields_free(elf->fields);
     debug_info_free(elf->debug_info);
     elf_file_free(elf->embedded);
+    fetched_clear(&elf->fetched);
+    g_free(elf->dwarf_problem);
     g_free(elf->recorded_path);
     g_free(elf);
 }

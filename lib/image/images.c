@@ -26,13 +26,19 @@ struct Images {
     GPtrArray *site_blocks; /* blocks, so that a Site stays put while a reader adds locations */
     GPtrArray *backings;    /* those that are not the store's */
     Siblings siblings;
-    guint modules_seen, programs_seen;
-    GHashTable *linked_locations; /* ModuleId to a GArray of LocationIds */
+    guint modules_seen;
+    GPtrArray *locations; /* by ModuleId: a GArray of LocationIds, or NULL */
     uint32_t locations_seen;
     Parts own;
     Parts below;             /* with the module among the callers */
     unsigned warnings[2][2]; /* by whether the file is a program, and whether it was refused */
 };
+
+static void free_array(void *array)
+{
+    if (array)
+        g_array_unref(array);
+}
 
 Images *images_new(ImageStore *store, const Profile *profile, Diagnostics *diagnostics)
 {
@@ -47,7 +53,7 @@ Images *images_new(ImageStore *store, const Profile *profile, Diagnostics *diagn
         .own.parts = g_array_new(FALSE, TRUE, sizeof(Part)),
         .below.parts = g_array_new(FALSE, TRUE, sizeof(Part)),
         .siblings.names = g_hash_table_new(g_str_hash, g_str_equal),
-        .linked_locations = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .locations = g_ptr_array_new_with_free_func(free_array),
     };
     return images;
 }
@@ -56,7 +62,7 @@ void images_free(Images *images)
 {
     if (!images)
         return;
-    g_hash_table_unref(images->linked_locations);
+    g_ptr_array_unref(images->locations);
     g_hash_table_unref(images->siblings.names);
     g_array_unref(images->below.parts);
     g_array_unref(images->own.parts);
@@ -64,6 +70,12 @@ void images_free(Images *images)
     g_ptr_array_unref(images->site_blocks);
     g_ptr_array_unref(images->images);
     g_free(images);
+}
+
+static void note_name(OnlyName *only, const char *name)
+{
+    only->has_rival |= only->name && only->name != name;
+    only->name = name;
 }
 
 static const Siblings *siblings_of(Images *images)
@@ -75,27 +87,28 @@ static const Siblings *siblings_of(Images *images)
         if (module->kind == MODULE_KERNEL && !siblings->kernel)
             siblings->kernel = module;
         if (module->is_program)
-            siblings->only_program = images->programs_seen++ ? NULL : module;
+            note_name(&siblings->program, module->name);
+        if (module->is_program && file_check_is_refusal(module->check))
+            note_name(&siblings->lost_program, module->name);
     }
     return siblings;
 }
 
-static const GArray *linked_locations_of(Images *images, ModuleId module)
+const GArray *search_locations(const Search *search)
 {
+    Images *images = search->images;
     const Profile *profile = images->profile;
+    g_ptr_array_set_size(images->locations, (int)profile->modules->len);
+    GArray **ids = (GArray **)images->locations->pdata;
     for (; images->locations_seen < profile->locations.count; images->locations_seen++) {
         const Location *location = profile_location(profile, images->locations_seen);
-        if (!(location->flags & LOCATION_POSITIONED) ||
-            profile_module(profile, location->module)->kind != MODULE_LINKED)
+        if (!(location->flags & LOCATION_POSITIONED))
             continue;
-        void *key = GUINT_TO_POINTER(location->module);
-        GArray *ids = g_hash_table_lookup(images->linked_locations, key);
-        if (!ids)
-            g_hash_table_insert(images->linked_locations, key,
-                                ids = g_array_new(FALSE, FALSE, sizeof(LocationId)));
-        g_array_append_val(ids, images->locations_seen);
+        if (!ids[location->module])
+            ids[location->module] = g_array_new(FALSE, FALSE, sizeof(LocationId));
+        g_array_append_val(ids[location->module], images->locations_seen);
     }
-    return g_hash_table_lookup(images->linked_locations, GUINT_TO_POINTER(module));
+    return ids[search->image->module];
 }
 
 static uint64_t part_of(Images *images, Parts *kind, ModuleId module)
@@ -117,11 +130,14 @@ static uint64_t part_of(Images *images, Parts *kind, ModuleId module)
     return parts[module].samples;
 }
 
-/* Whether a module that has no samples itself is a caller in too few to deserve a warning. */
+/* Whether a mere caller, or generated code, has a part in too few samples to deserve a warning. */
 static bool is_minor(Images *images, ModuleId module)
 {
-    return !part_of(images, &images->own, module) && part_of(images, &images->below, module) * 100 <
-                                                         images->own.samples_seen * NOTABLE_PERCENT;
+    uint64_t own = part_of(images, &images->own, module);
+    if (own && profile_module(images->profile, module)->kind != MODULE_ANONYMOUS)
+        return false;
+    return (own + part_of(images, &images->below, module)) * 100 <
+           images->own.samples_seen * NOTABLE_PERCENT;
 }
 
 static char *describe_source(const Search *search)
@@ -149,8 +165,12 @@ static void report_success(Images *images, ModuleId id, const Search *search)
         [IMAGE_LISTED] = "",
     };
     g_autofree char *source = describe_source(search);
+    bool has_other_id = search->image->status == IMAGE_ASSUMED && search->module->build_id.size &&
+                        search->module->kind == MODULE_FILE;
     diagnose(images->diagnostics, SEVERITY_DETAIL, "%s: symbols from %s%s",
-             shown_name(search->module), source, proofs[search->image->status]);
+             shown_name(search->module), source,
+             has_other_id ? " (perf read the build id of another file)"
+                          : proofs[search->image->status]);
     /* perf records the build ids of sampled files alone, so a mere caller never has one. */
     if (search->image->status == IMAGE_ASSUMED && !search->is_usual &&
         part_of(images, &images->own, id))
@@ -169,11 +189,12 @@ static void report_problem(Images *images, ModuleId id, const Search *search)
         diagnose(images->diagnostics, SEVERITY_WARNING,
                  "more files are missing or are other builds; --verbose lists them");
     }
+    g_autofree char *problem = g_strjoin("; ", search->problem, search->fetch_failure, NULL);
     if (is_quiet)
         diagnose(images->diagnostics, SEVERITY_DETAIL, "%s: no symbols: %s",
-                 shown_name(search->module), search->problem);
+                 shown_name(search->module), problem);
     else
-        diagnose(images->diagnostics, SEVERITY_WARNING, "%s", search->problem);
+        diagnose(images->diagnostics, SEVERITY_WARNING, "%s", problem);
 }
 
 static void search_pack(Search *search)
@@ -188,7 +209,7 @@ static void open_image(Images *images, ModuleId id, Image *image)
     static void (*const searches[])(Search *) = {
         [MODULE_FILE] = search_binary,
         [MODULE_VDSO] = search_vdso,
-        [MODULE_ANONYMOUS] = search_perf_map,
+        [MODULE_ANONYMOUS] = search_anonymous,
         [MODULE_KERNEL] = search_kernel,
         [MODULE_KERNEL_MODULE] = search_kernel_module,
         [MODULE_LINKED] = search_linked,
@@ -201,7 +222,7 @@ static void open_image(Images *images, ModuleId id, Image *image)
         .profile = images->profile,
         .siblings = siblings_of(images),
         .module = module,
-        .locations = module->kind == MODULE_LINKED ? linked_locations_of(images, id) : NULL,
+        .images = images,
         .image = image,
     };
     (module->snapshot ? search_pack : searches[module->kind])(&search);
@@ -210,6 +231,7 @@ static void open_image(Images *images, ModuleId id, Image *image)
     (image->status >= IMAGE_ASSUMED ? report_success : report_problem)(images, id, &search);
     g_free(search.source);
     g_free(search.problem);
+    g_free(search.fetch_failure);
 }
 
 static void **slot_of(GPtrArray *array, guint index)

@@ -63,9 +63,13 @@ bool search_by_build_id(Search *search, GPtrArray *paths, const char *cached_nam
     for (guint i = 0; i < paths->len; i++)
         if (accept_if_same_build(search, paths->pdata[i]))
             return true;
-    g_autofree char *fetched =
-        may_fetch ? debuginfod_fetch_binary(store_debuginfod(store), id) : NULL;
-    return accept_if_same_build(search, fetched);
+    g_auto(Fetched) fetched =
+        debuginfod_fetch_binary(may_fetch ? store_debuginfod(store) : NULL, id);
+    if (accept_if_same_build(search, fetched.path))
+        return true;
+    fetched_reject(&fetched);
+    search->fetch_failure = g_steal_pointer(&fetched.failure);
+    return false;
 }
 
 static char *without_deleted(const char *path)

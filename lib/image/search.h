@@ -5,11 +5,18 @@
 
 enum { SMALLEST_PAGE = 4 << 10, LARGEST_PAGE = 64 << 10 };
 
+/* The name of some modules, which counts only if they all have it. */
+typedef struct {
+    const char *name; /* NULL if there are none */
+    bool has_rival;
+} OnlyName;
+
 /* What the searches in one profile need to know of its other modules. */
 typedef struct {
-    const Module *kernel;       /* or NULL */
-    const Module *only_program; /* NULL if there are several */
-    GHashTable *names;          /* of all modules */
+    const Module *kernel; /* or NULL */
+    OnlyName program;
+    OnlyName lost_program; /* one that is known to be no longer at its path */
+    GHashTable *names;     /* of all modules */
 } Siblings;
 
 typedef struct {
@@ -17,19 +24,23 @@ typedef struct {
     const Profile *profile;
     const Siblings *siblings;
     const Module *module;
-    const GArray *locations; /* the LocationIds with a position in a MODULE_LINKED, or NULL */
+    Images *images;
     /* The outcome: */
     Image *image;
     bool owns_backing;
-    char *source;  /* where the symbols came from, unless the image's ELF file says that */
-    char *problem; /* why there are none, and what to do */
-    bool is_usual; /* the problem, or the lack of proof, deserves no warning */
+    char *source;        /* where the symbols came from, unless the image's ELF file says that */
+    char *problem;       /* why there are none, and what to do */
+    char *fetch_failure; /* why debuginfod did not help, if it was asked */
+    bool is_usual;       /* the problem, or the lack of proof, deserves no warning */
 } Search;
+
+/* The LocationIds that have a position in the module, or NULL. */
+const GArray *search_locations(const Search *search);
 
 /* One for each kind of module. */
 void search_binary(Search *search);
 void search_vdso(Search *search);
-void search_perf_map(Search *search);
+void search_anonymous(Search *search);
 void search_kernel(Search *search);
 void search_kernel_module(Search *search);
 void search_linked(Search *search);

@@ -111,9 +111,10 @@ static char *objection_to(const Search *search, ElfFile *file)
     g_autoptr(GHashTable) agreed = g_hash_table_new(NULL, NULL);
     Trial trial = {.image = *search->image, .agreed = agreed};
     trial.image.backing = store_elf_backing(search->store, file, NULL);
-    for (guint i = 0; search->locations && i < search->locations->len && !trial.objection; i++) {
+    const GArray *locations = search_locations(search);
+    for (guint i = 0; locations && i < locations->len && !trial.objection; i++) {
         const Location *location =
-            profile_location(search->profile, g_array_index(search->locations, LocationId, i));
+            profile_location(search->profile, g_array_index(locations, LocationId, i));
         check_name(&trial, profile_string(search->profile, location->symbol),
                    location->position - !!(location->flags & LOCATION_RETURN), false);
     }
@@ -161,7 +162,7 @@ void search_linked(Search *search)
         g_ptr_array_add(paths, g_strdup(search->store->search.vmlinux));
     if (module->build_id.size)
         search_by_build_id(search, paths, "elf", false);
-    else if (search->locations || module->listing)
+    else if (search_locations(search) || module->listing)
         search_by_fit(search, paths);
     /* The text has the names, so little is lost without a file. */
     search->is_usual = search->image->status != IMAGE_MISMATCHED;

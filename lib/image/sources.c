@@ -9,6 +9,7 @@ struct SourceFile {
     char *path;
     char *text; /* NULL if the file was not found */
     GPtrArray *lines;
+    char *fetch_failure;
     struct timespec modified; /* zero for a copy from debuginfod, which is the right version */
 };
 
@@ -16,6 +17,7 @@ void source_file_free(SourceFile *file)
 {
     g_ptr_array_unref(file->lines);
     g_free(file->text);
+    g_free(file->fetch_failure);
     g_free(file->path);
     g_free(file);
 }
@@ -66,14 +68,16 @@ static SourceFile *find_source(ImageStore *store, const char *path, const ElfFil
         if (moved)
             g_ptr_array_add(paths, moved);
     }
-    store_add_rooted(store, paths, path);
+    store_add_beside(store, paths, path, binary);
     for (guint i = 0; i < paths->len; i++)
         if (load(store, file, paths->pdata[i]))
             return file;
-    g_autofree char *fetched =
+    g_auto(Fetched) fetched =
         debuginfod_fetch_source(store_debuginfod(store), &binary->build_id, path);
-    if (fetched && load(store, file, fetched))
+    if (fetched.path && load(store, file, fetched.path))
         file->modified = (struct timespec){0};
+    if (!fetched.is_declined)
+        file->fetch_failure = g_steal_pointer(&fetched.failure);
     return file;
 }
 
@@ -87,6 +91,8 @@ const char *source_text(ImageStore *store, SourceLine line, const ElfFile *binar
         file = find_source(store, line.file, binary);
         g_hash_table_insert(store->sources, g_steal_pointer(&key), file);
     }
+    if (file->fetch_failure)
+        diagnose(diagnostics, SEVERITY_WARNING, "some source is missing: %s", file->fetch_failure);
     if (!file->text)
         diagnose(diagnostics, SEVERITY_DETAIL,
                  "%s: source not found; if it has moved, use --source-map OLD=NEW", line.file);

@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "image/elf_image.h"
 #include "image/host.h"
+#include "image/perf_cache.h"
+#include "image/process.h"
 #include "image/sources.h"
 
 #include <link.h>
@@ -23,15 +25,6 @@ const Option image_search_options[] = {
     {"kallsyms", OPTION_TEXT, offsetof(ImageSearch, kallsyms)},
     {0},
 };
-
-static char *cache_folder(void)
-{
-    const char *chosen = g_getenv("PERF_BUILDID_DIR");
-    if (chosen && *chosen)
-        return g_strdup(chosen);
-    const char *home = g_getenv("HOME");
-    return g_build_filename(home ? home : "", ".debug", NULL);
-}
 
 static bool check_search(ImageStore *store, GError **error)
 {
@@ -66,7 +59,7 @@ ImageStore *image_store_new(const ImageSearch *search, GError **error)
                    .source_maps = g_strdupv(search->source_maps),
                    .vmlinux = g_strdup(search->vmlinux),
                    .kallsyms = g_strdup(search->kallsyms)},
-        .cache = cache_folder(),
+        .cache = perf_cache_folder(),
         .inputs = file_set_new(),
         .decoder = decoder_new(),
         .files = table_by_name((GDestroyNotify)elf_file_free),
@@ -264,6 +257,15 @@ void store_add_rooted(const ImageStore *store, GPtrArray *paths, const char *pat
     if (store->search.symfs)
         g_ptr_array_add(paths, g_build_filename(store->search.symfs, path, NULL));
     g_ptr_array_add(paths, g_strdup(path));
+}
+
+void store_add_beside(const ImageStore *store, GPtrArray *paths, const char *path,
+                      const ElfFile *file)
+{
+    g_autofree char *root = process_root_of(file->path);
+    store_add_rooted(store, paths, path);
+    if (root)
+        g_ptr_array_insert(paths, (int)paths->len - 1, g_build_filename(root, path, NULL));
 }
 
 char *build_id_path(const char *folder, const BuildId *id, const char *ending)

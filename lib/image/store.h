@@ -53,6 +53,9 @@ Debuginfod *store_debuginfod(ImageStore *store);
 
 /* `path` under --symfs, and then as it is. */
 void store_add_rooted(const ImageStore *store, GPtrArray *paths, const char *path);
+/* The same, and in between as the process sees it through which `file` was opened, if any. */
+void store_add_beside(const ImageStore *store, GPtrArray *paths, const char *path,
+                      const ElfFile *file);
 /* `name` ("elf", "debug", "vdso" or "kallsyms") in perf's cache, in both of its layouts. */
 void store_add_cached(const ImageStore *store, GPtrArray *paths, const BuildId *id,
                       const char *name);

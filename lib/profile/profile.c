@@ -109,6 +109,8 @@ ModuleId profile_add_module(Profile *profile, const Module *module)
         Module *same = profile_module(profile, GPOINTER_TO_UINT(known));
         same->is_program |= module->is_program;
         same->extent = MAX(same->extent, module->extent);
+        same->check = MAX(same->check, module->check);
+        same->users[1] = module->users[1];
         return GPOINTER_TO_UINT(known);
     }
     Module *copy = g_memdup2(module, sizeof *module);
@@ -121,6 +123,17 @@ ModuleId profile_add_module(Profile *profile, const Module *module)
     g_ptr_array_add(profile->modules, copy);
     g_hash_table_insert(profile->module_ids, g_steal_pointer(&identity), GUINT_TO_POINTER(id));
     return id;
+}
+
+static gboolean is_known_module(G_GNUC_UNUSED void *identity, void *id, G_GNUC_UNUSED void *data)
+{
+    return id != NULL;
+}
+
+void profile_drop_modules(Profile *profile)
+{
+    g_hash_table_foreach_remove(profile->module_ids, is_known_module, NULL);
+    g_ptr_array_set_size(profile->modules, 1);
 }
 
 Listing *profile_listing(Profile *profile, ModuleId module)
@@ -233,4 +246,14 @@ BuildIdText build_id_text(const BuildId *id)
         hex.text[2 * i + 1] = digits[id->bytes[i] & 15];
     }
     return hex;
+}
+
+BuildId build_id_parse(const char *hex)
+{
+    BuildId id = {{0}};
+    for (; hex && id.size < sizeof id.bytes && g_ascii_isxdigit(hex[0]) && g_ascii_isxdigit(hex[1]);
+         hex += 2)
+        id.bytes[id.size++] =
+            (uint8_t)(g_ascii_xdigit_value(hex[0]) << 4 | g_ascii_xdigit_value(hex[1]));
+    return id;
 }

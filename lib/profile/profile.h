@@ -85,6 +85,27 @@ typedef struct {
     uint8_t size; /* zero if unknown; old recordings pad shorter ids with zeroes to 20 bytes */
 } BuildId;
 
+/* What the reader found of the file that is now at a module's path, in rising order of doubt. */
+typedef enum {
+    FILE_UNCHECKED,
+    FILE_UNCHANGED, /* it is the recorded inode, untouched since it was mapped */
+    FILE_UNPROVED,  /* nothing speaks against it, or against the recorded build id */
+    FILE_ELSEWHERE, /* it was there all along, but the process saw another, as in a container */
+    /* These are not the file that ran, and any build id in the header was not that file's. */
+    FILE_MISTAKEN, /* as FILE_ELSEWHERE, and perf took it for that other */
+    FILE_PERHAPS_OVERWRITTEN,
+    FILE_OVERWRITTEN,
+    FILE_REPLACED,
+} FileCheck;
+
+static inline bool file_check_is_refusal(FileCheck check)
+{
+    return check >= FILE_MISTAKEN;
+}
+
+/* Stands for an inode that no longer holds what was mapped. No file has it. */
+#define INODE_REUSED UINT64_MAX
+
 /* A binary as the input describes it. What is in it is for an Image to say. */
 typedef struct {
     ModuleKind kind;
@@ -95,11 +116,17 @@ typedef struct {
     uint64_t extent;    /* the largest file offset that was mapped as code, or zero */
     int32_t pid;        /* of anonymous code */
     const char *anchor; /* the kernel's: the symbol that was at `start`, or NULL */
+    /* Also where a program that was moved to anonymous memory starts. A file has one only if the
+     * module may be a copy of its code. */
     uint64_t start;
     bool is_program;  /* the executable of some process, not a library */
     Listing *listing; /* owned; what the input itself says of the code, or NULL */
     uint64_t pack;    /* zero unless it has a snapshot; modules of packs add up if this is equal */
     Snapshot *snapshot; /* owned; or NULL */
+    /* These say what is on this machine now, so packs leave them out. */
+    FileCheck check;
+    uint32_t generation; /* of the inode; zero if unknown */
+    int32_t users[2];    /* the first and the last process that mapped the file, or zero */
 } Module;
 
 typedef enum {
@@ -244,6 +271,8 @@ EventId profile_add_event(Profile *profile, const Event *event);
 ThreadId profile_add_thread(Profile *profile, Thread thread);
 /* The module's listing and snapshot are not copied. */
 ModuleId profile_add_module(Profile *profile, const Module *module);
+/* Drops all but the unknown one. Nothing may refer to them. */
+void profile_drop_modules(Profile *profile);
 /* Keeps no more frames than were asked for. */
 StackId profile_add_stack(Profile *profile, Stack stack);
 /* Returns zero once there are MOST_DATA_ACCESSES, or for a lock's MOST_ACCESSES. */
@@ -336,3 +365,4 @@ typedef struct {
 } BuildIdText;
 
 BuildIdText build_id_text(const BuildId *id);
+BuildId build_id_parse(const char *hex);

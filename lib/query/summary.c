@@ -78,7 +78,10 @@ static void add_program(Result *result, Analysis *analysis, ModuleId id)
     };
     const Module *module = profile_module(analysis->profile, id);
     const char *state = states[image_status(images_get(analysis->images, id))];
-    if (module->build_id.size)
+    if (file_check_is_refusal(module->check) &&
+        image_status(images_get(analysis->images, id)) < IMAGE_ASSUMED)
+        result_summarise(result, "%s is not the file that ran", module->name);
+    else if (module->build_id.size)
         result_summarise(result, "%s build %.*s%s", module->name, SHORT_BUILD_ID,
                          build_id_text(&module->build_id).text, state);
     else if (*state)

@@ -7,8 +7,8 @@ from collections import Counter
 
 import pytest
 
-from support.binaries import SOURCE, addresses, build, recording_of, report
-from support.tools import need, record, run, table
+from support.binaries import SOURCE, addresses, build, instructions, recording_of, report
+from support.tools import PROGRAMS, need, record, run, table
 
 HOT_LINE = next(n for n, line in enumerate(SOURCE.read_text().splitlines(), 1)
                 if "the hot line" in line)
@@ -21,10 +21,12 @@ def split_off(binary):
     return debug
 
 
-def share_with_dwz(binary):
-    twin = shutil.copy(binary, binary.with_name("twin"))
-    run(need("dwz"), "-m", binary.with_name("common"), "-r", binary, twin)
-    assert ".gnu_debugaltlink" in run("readelf", "-SW", binary).stdout
+def share_with_dwz(section, *flags):
+    def share(binary):
+        twin = shutil.copy(binary, binary.with_name("twin"))
+        run(need("dwz"), *flags, "-m", binary.with_name("common"), "-r", binary, twin)
+        assert section in run("readelf", "-SW", binary).stdout
+    return share
 
 
 def compress(method):
@@ -49,7 +51,8 @@ MODES = {  # the compiler, its flags, and what is done to the result
     "zstd": ("gcc", [], compress("zstd")),
     "debuglink": ("gcc", [], split_off),
     "debuglink-by-checksum": ("gcc", ["-Wl,--build-id=none"], split_off),
-    "dwz": ("gcc", [], share_with_dwz),
+    "dwz": ("gcc", [], share_with_dwz(".gnu_debugaltlink")),
+    "dwz-5": ("gcc", [], share_with_dwz(".debug_sup", "-5")),
 }
 
 
@@ -85,6 +88,26 @@ def test_hot_function_of_a_real_run(tmp_path, mode):
     binary, _ = build_in_mode(tmp_path, mode)
     data = record(tmp_path / "perf.data", binary, 60_000_000)
     assert report(data, "--image", "program")[0].most_common(1)[0][0] == "hot_function"
+
+
+@pytest.mark.parametrize("source", ["fields.c", "fields.cc"])
+@pytest.mark.parametrize("mode", ["dwz", "dwz-5"])
+def test_dwz_loses_nothing(tmp_path, mode, source):
+    binary = build(tmp_path / "program", "-shared", "-fPIC", source=PROGRAMS / source,
+                   compiler="g++" if source.endswith("cc") else "gcc")
+    data = recording_of(binary, instructions(binary)).save(tmp_path / "perf.data")
+
+    def answers():
+        return (table("annotate", "-i", data, "--limit", 0),
+                table("report", data, "--inline", "--by", "stack,line", "--limit", 0))
+
+    whole = answers()
+    assert any(row["field"] for row in whole[0])
+    MODES[mode][2](binary)
+    assert answers() == whole
+    moved = (tmp_path / "common").rename(tmp_path / "moved")
+    assert "common is missing or of another build" in report(data, key="line")[1]
+    assert table("annotate", "-i", data, "--limit", 0, "--binary", moved) == whole[0]
 
 
 def test_names_are_perfs_in_the_kernel_libc_and_vdso(tmp_path):

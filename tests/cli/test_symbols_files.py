@@ -2,8 +2,11 @@
 
 import http.server
 import os
+import resource
 import shutil
+import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -188,13 +191,14 @@ def test_split_dwarf_that_is_a_fifo_is_not_opened(tmp_path):
 
 @pytest.fixture
 def debuginfod():
-    """A server on loopback, and the files that it serves, by URL path."""
+    """A server on loopback, and the files or HTTP statuses that it serves, by URL path."""
     files = {}
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
-            body = files.get(self.path.replace("%2F", "/"), b"")
-            self.send_response(200 if body else 404)
+            body = files.get(self.path.replace("%2F", "/"), 404)
+            status, body = (body, b"") if isinstance(body, int) else (200, body)
+            self.send_response(status)
             self.send_header("Content-Length", len(body))
             self.end_headers()
             self.wfile.write(body)
@@ -218,6 +222,67 @@ def test_debuginfod(tmp_path, debuginfod):
     assert report(data, env=env)[0] == UNKNOWN
     done = annotated(data, env={**env, "DEBUGINFOD_URLS": url})
     assert "the hot line" in done.stdout and not done.stderr
+
+
+@pytest.mark.parametrize("wanted", ["executable", "debuginfo"])
+@pytest.mark.parametrize("answer, reason", [
+    (500, "answered with an error"), (b"<html>Log in</html>", "sent another file"),
+    (None, "Connection refused")], ids=["error", "rubbish", "down"])
+def test_debuginfod_failure_is_told(tmp_path, binary, debuginfod, wanted, answer, reason):
+    data, (url, files) = recorded(binary), debuginfod
+    files[f"/buildid/{build_id(binary)}/{wanted}"] = answer
+    run("rm" if wanted == "executable" else "strip", binary)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        names, messages = report(data, env={
+            "DEBUGINFOD_URLS": url if answer else f"http://127.0.0.1:{deaf.getsockname()[1]}",
+            "DEBUGINFOD_CACHE_PATH": str(tmp_path / "cache"), "no_proxy": "127.0.0.1"})
+    assert "hot_function" not in names
+    assert reason in messages and "DEBUGINFOD_" in messages
+
+
+@pytest.mark.parametrize("tool, options", [("report", ["--by", "line"]), ("pack", [])])
+def test_no_file_that_was_read_is_overwritten(tmp_path, builds, tool, options):
+    source = place(SOURCE, tmp_path / "bin" / "main.c")
+    binary = build(tmp_path / "bin" / "program", "-gsplit-dwarf", source=source)
+    recording = recording_of(binary, [addresses(binary)["hot_function"]])
+    recording.mmap("//anon", 2 * BIAS, 0x1000)
+    recording.sample(2 * BIAS)
+    data, debug = recording.save(tmp_path / "perf.data"), binary.with_name("program.debug")
+    run("objcopy", "--only-keep-debug", binary, debug)
+    run("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", binary)
+    unused, vmlinux = (place(builds[1], tmp_path / name) for name in ("unused", "vmlinux"))
+    kallsyms, jit_map = tmp_path / "kallsyms", place(SOURCE, tmp_path / "tmp" / "perf-100.map")
+    kallsyms.write_text("ffffffff81000000 T _text\n")
+    only_packed = [source, *binary.parent.glob("*.dwo")] if tool == "pack" else []
+    for target in binary, debug, unused, vmlinux, kallsyms, jit_map, *only_packed:
+        before = target.read_bytes()
+        done = hotlock(tool, data, *options, "--binary", unused, "--vmlinux", vmlinux, "--kallsyms",
+                       kallsyms, "--symfs", tmp_path, "-o", target, status=1)
+        assert "is an input" in done.stderr and target.read_bytes() == before
+
+
+@pytest.mark.parametrize("command", [["truncate", "-s", 0], ["cp", "/bin/sh"]], ids=["cut", "cp"])
+def test_binary_overwritten_while_hotlock_runs(tmp_path, binary, command):
+    """hotlock opens a --binary first, and then waits for its input."""
+    data, pipe = recorded(binary), tmp_path / "pipe"
+    os.mkfifo(pipe)
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(hotlock, "annotate", "-i", pipe, "--binary", binary, status=1)
+        with pipe.open("wb") as stream:
+            run(*command, binary)
+            stream.write(data.read_bytes())
+    assert f"{binary}: was overwritten while it was being read" in running.result().stderr
+
+
+def test_more_files_than_descriptors(tmp_path, binary):
+    recording, hot = Recording(), addresses(binary)["hot_function"]
+    for pid in range(100, 160):
+        recording.load(place(binary, tmp_path / f"copy{pid}"), BIAS, pid)
+        recording.sample(BIAS + hot, pid=pid)
+    names, _ = report(recording.save(tmp_path / "perf.data"),
+                      preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32)))
+    assert names == {"hot_function": 60}
 
 
 def test_opreport_details_annotate_with_a_binary_that_fits(tmp_path, builds):

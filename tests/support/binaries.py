@@ -19,6 +19,13 @@ def addresses(binary):
     return {row[2]: int(row[0], 16) for row in rows}
 
 
+def instructions(binary, function=None):
+    """The address of each instruction of a function, or of all the text."""
+    which = [f"--disassemble={function}"] if function else ["-d", "-j", ".text"]
+    code = run(need("objdump"), "--no-show-raw-insn", *which, binary).stdout
+    return [int(address, 16) for address in re.findall(r"^ +(\w+):\t", code, re.M)]
+
+
 def build_id(binary):
     return re.search(r"Build ID: (\w+)", run(need("readelf"), "-n", binary).stdout)[1]
 

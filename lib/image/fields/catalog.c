@@ -68,12 +68,13 @@ static bool is_record(int tag)
 
 static void add_type(Catalog *catalog, Index *index, Dwarf_Die *die)
 {
-    const char *name = dwarf_diename(die);
+    const char *name = die_name(die);
     Dwarf_Die *known = name ? g_hash_table_lookup(index->names, name) : NULL, record;
     if (known && is_record(dwarf_tag(known)) && is_record(dwarf_tag(die)) &&
-        dwarf_bytesize(die) >= 0 && dwarf_bytesize(die) != dwarf_bytesize(known))
+        dwarf_hasattr(die, DW_AT_byte_size) &&
+        die_number(die, DW_AT_byte_size, 0) != die_number(known, DW_AT_byte_size, 0))
         g_hash_table_add(catalog->homonyms, (char *)name);
-    if (known || !name || dwarf_peel_type(die, &record) != 0)
+    if (known || !name || !die_peel_type(die, &record))
         return;
     die_follow(&record, DW_AT_signature, &record);
     if (is_record(dwarf_tag(&record)) && dwarf_hasattr(&record, DW_AT_byte_size))
@@ -86,7 +87,7 @@ static void add_variable(Index *index, Dwarf_Die *die)
     Placed placed = {.die = *die};
     if (!dwarf_attr(die, DW_AT_location, &location)) {
         if (!index->is_whole && dwarf_hasattr(die, DW_AT_external))
-            add_name(index, dwarf_diename(die), die);
+            add_name(index, die_name(die), die);
     } else if (location_address(&location, &placed.address)) {
         g_array_append_val(index->variables, placed);
     }
@@ -104,7 +105,7 @@ static void add_children(Catalog *catalog, Index *index, Dwarf_Die *parent, int 
         else if (index->is_whole && (is_record(tag) || tag == DW_TAG_typedef))
             add_type(catalog, index, &die);
         else if (!index->is_whole && tag == DW_TAG_subprogram && depth == 0)
-            add_name(index, dwarf_diename(&die), &die);
+            add_name(index, die_name(&die), &die);
         else if (tag == DW_TAG_imported_unit && die_follow(&die, DW_AT_import, &imported) &&
                  g_hash_table_add(catalog->imported, imported.addr))
             add_children(catalog, index, &imported, depth + 1);
@@ -208,8 +209,8 @@ static bool find_placed(Catalog *catalog, Index *index, uint64_t address, Global
     Placed *placed = last_up_to_address(index->variables, address);
     if (!placed)
         return false;
-    *global = (Global){dwarf_diename(&placed->die), type_of(catalog->types, &placed->die),
-                       placed->address};
+    *global =
+        (Global){die_name(&placed->die), type_of(catalog->types, &placed->die), placed->address};
     return global->name && address - placed->address < (uint64_t)global->type->size;
 }
 
@@ -228,7 +229,7 @@ static bool find_external(Catalog *catalog, Dwarf_Die *unit, const char *name, u
 {
     Dwarf_Die *die = find_declared(catalog, unit, name, DW_TAG_variable);
     if (die)
-        *global = (Global){dwarf_diename(die), type_of(catalog->types, die), address};
+        *global = (Global){die_name(die), type_of(catalog->types, die), address};
     return die;
 }
 

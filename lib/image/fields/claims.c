@@ -159,7 +159,7 @@ static void read_variable(Reader *reader, Dwarf_Die *variable, Dwarf_Die *scope,
     if (!dwarf_attr(variable, DW_AT_location, &location))
         return;
     Claim claim = {
-        .scope = number, .type = type_of(reader->types, variable), .name = dwarf_diename(variable)};
+        .scope = number, .type = type_of(reader->types, variable), .name = die_name(variable)};
     if (claim.type->kind == TYPE_OPAQUE || claim.type->kind == TYPE_SCALAR)
         return;
     Dwarf_Addr base, start, end;
@@ -221,7 +221,7 @@ static bool fits_general_register(const Reader *reader, Type *type)
 static void read_arguments(Reader *reader, Dwarf_Die *function)
 {
     const MachineFacts *facts = machine_facts(reader->body->parts[0]->machine);
-    if (!dwarf_hasattr_integrate(function, DW_AT_external) ||
+    if (!die_attribute(function, DW_AT_external, &(Dwarf_Attribute){0}) ||
         dwarf_hasattr(function, DW_AT_abstract_origin) ||
         dwarf_hasattr(function, DW_AT_calling_convention) ||
         type_has_members(type_of(reader->types, function)))
@@ -231,7 +231,7 @@ static void read_arguments(Reader *reader, Dwarf_Die *function)
         if (dwarf_tag(&child) != DW_TAG_formal_parameter)
             continue;
         Claim claim = {reader->body->entry, reader->body->entry + 1,
-                       .type = type_of(reader->types, &child), .name = dwarf_diename(&child)};
+                       .type = type_of(reader->types, &child), .name = die_name(&child)};
         if (count == facts->argument_count || !fits_general_register(reader, claim.type) ||
             !dwarf_hasattr(&child, DW_AT_location))
             return;

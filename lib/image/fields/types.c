@@ -89,8 +89,7 @@ static const char *typedef_name(Types *types, Dwarf_Die *die)
         FOR_EACH_CHILD(child, &unit)
             if (dwarf_tag(&child) == DW_TAG_typedef && die_follow(&child, DW_AT_type, &named) &&
                 !g_hash_table_contains(types->typedef_names, named.addr))
-                g_hash_table_insert(types->typedef_names, named.addr,
-                                    (char *)dwarf_diename(&child));
+                g_hash_table_insert(types->typedef_names, named.addr, (char *)die_name(&child));
     return g_hash_table_lookup(types->typedef_names, die->addr);
 }
 
@@ -138,7 +137,7 @@ static bool find_definition(Types *types, Dwarf_Die *die, Dwarf_Die *definition)
     int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
     bool is_cxx = language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
                   language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
-    return is_cxx && dwarf_diename(die) && types->find(types->data, dwarf_diename(die), definition);
+    return is_cxx && die_name(die) && types->find(types->data, die_name(die), definition);
 }
 
 static Type *read_record(Types *types, Dwarf_Die *die, TypeKind kind, int depth)
@@ -148,7 +147,7 @@ static Type *read_record(Types *types, Dwarf_Die *die, TypeKind kind, int depth)
         return find_definition(types, die, &definition) ? read_type(types, &definition, depth + 1)
                                                         : &types->opaque;
     Type *type = add_type(types, kind, die, number_of(die, DW_AT_byte_size, 0));
-    type->name = dwarf_diename(die) ?: typedef_name(types, die);
+    type->name = die_name(die) ?: typedef_name(types, die);
     return type;
 }
 
@@ -158,7 +157,7 @@ static Type *read_new_type(Types *types, Dwarf_Die *die, int depth)
     if (is_alias(tag)) {
         Type *type = read_type_of(types, die, depth);
         if (tag == DW_TAG_typedef && type_has_members(type) && !type->name)
-            type->name = dwarf_diename(die);
+            type->name = die_name(die);
         return type;
     }
     if (is_pointer(tag))
@@ -255,7 +254,7 @@ static bool read_part(Types *types, Dwarf_Die *die, Part *part)
     *part = (Part){
         .offset = member_offset(die),
         .size = type->size,
-        .name = dwarf_diename(die),
+        .name = die_name(die),
         .type = type,
         .die = *die,
         .bits = (uint16_t)number_of(die, DW_AT_bit_size, 0),
@@ -350,7 +349,7 @@ char *type_spelling_of(Dwarf_Die *die)
             g_string_append(g_string_prepend_c(declarator, '('), ")()");
         } else if (tag == DW_TAG_typedef || !is_alias(tag)) {
             keyword = keyword_of(tag);
-            name = dwarf_diename(&type) ?: "{...}";
+            name = die_name(&type) ?: "{...}";
             break;
         }
     }

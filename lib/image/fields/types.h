@@ -1,6 +1,8 @@
 /* DWARF's types without their typedefs and qualifiers, read as they are needed. */
 #pragma once
 
+#include "image/die.h"
+
 #include <elfutils/libdw.h>
 #include <glib.h>
 #include <stdbool.h>
@@ -70,14 +72,3 @@ static inline bool type_has_members(const Type *type)
 {
     return type->kind == TYPE_STRUCT || type->kind == TYPE_UNION;
 }
-
-/* Follows a reference, which the DIE may have by way of its origin or specification. */
-static inline bool die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *result)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), result);
-}
-
-#define FOR_EACH_CHILD(child, parent)                                                              \
-    for (Dwarf_Die child, *more_ = dwarf_child(parent, &(child)) == 0 ? &(child) : NULL; more_;    \
-         more_ = dwarf_siblingof(&(child), &(child)) == 0 ? more_ : NULL)

@@ -28,21 +28,11 @@ static uint32_t add_event(Loader *loader, const void *row, uint32_t index)
     return index < MOST_EVENTS ? profile_add_event(loader->profile, row) : NOT_INTERNED;
 }
 
-static BuildId parse_build_id(const char *hex)
-{
-    BuildId id = {{0}};
-    for (; hex && id.size < sizeof id.bytes && g_ascii_isxdigit(hex[0]) && g_ascii_isxdigit(hex[1]);
-         hex += 2)
-        id.bytes[id.size++] =
-            (uint8_t)(g_ascii_xdigit_value(hex[0]) << 4 | g_ascii_xdigit_value(hex[1]));
-    return id;
-}
-
 static uint32_t add_module(Loader *loader, const void *row, uint32_t index)
 {
     const ModuleRow *stored = row;
     Module module = stored->module;
-    module.build_id = parse_build_id(stored->build_id);
+    module.build_id = build_id_parse(stored->build_id);
     /* Only a build id shows that two packs speak of the same code. */
     if (stored->has_snapshot)
         module.pack = module.build_id.size ? 1 : loader->identity + index;

@@ -5,6 +5,7 @@ enum {
     FLAG_FREQ = 10,
     FLAG_MMAP_DATA = 17,
     FLAG_SAMPLE_ID_ALL = 18,
+    FLAG_USE_CLOCKID = 25,
     FLAG_CONTEXT_SWITCH = 26,
     FLAG_DEFER_CALLCHAIN = 38,
 };
@@ -21,6 +22,7 @@ static void parse_flags(Cursor *bytes, Attr *attr)
     attr->by_frequency = flags >> (FLAG_FREQ ^ mirror) & 1;
     attr->maps_data = flags >> (FLAG_MMAP_DATA ^ mirror) & 1;
     attr->has_trailers = flags >> (FLAG_SAMPLE_ID_ALL ^ mirror) & 1;
+    attr->has_own_clock = flags >> (FLAG_USE_CLOCKID ^ mirror) & 1;
     attr->tracks_switches = flags >> (FLAG_CONTEXT_SWITCH ^ mirror) & 1;
     attr->defers_chains = flags >> (FLAG_DEFER_CALLCHAIN ^ mirror) & 1;
 }

@@ -22,7 +22,8 @@ typedef struct {
     bool maps_data;
     bool tracks_switches;
     bool defers_chains;
-    const char *name; /* or NULL */
+    bool has_own_clock; /* perf record -k chose it */
+    const char *name;   /* or NULL */
     EventId event;
 } Attr;
 

@@ -1,4 +1,5 @@
 /* The header's features: the machine, the names of the events, and the build ids. */
+#include "image/elf_file.h"
 #include "read/perf/recording.h"
 
 typedef void FeatureReader(Recording *recording, Cursor *section);
@@ -32,6 +33,10 @@ void recording_add_build_id(Recording *recording, Record *record)
     /* The kernel's entry may bear the path of its vmlinux, which no mapping does. */
     if (mode == MODE_KERNEL && !strstr(path, ".ko") && path[0] != '[')
         g_hash_table_insert(recording->build_ids, g_strdup(KERNEL_NAME), g_memdup2(&id, sizeof id));
+    /* Containers have different files at one path, and nothing says which process had which. */
+    const BuildId *known = g_hash_table_lookup(recording->build_ids, path);
+    if (known && path[0] == '/' && !build_id_equal(known, &id))
+        id = (BuildId){0};
     g_hash_table_insert(recording->build_ids, path, g_memdup2(&id, sizeof id));
 }
 
@@ -84,6 +89,13 @@ static void read_directory_version(Recording *recording, Cursor *section)
     recording->is_directory = cursor_u64(section) > 0;
 }
 
+static void read_clock_data(Recording *recording, Cursor *section)
+{
+    cursor_skip(section, 8); /* the version, and which clock */
+    recording->reference.time_of_day = cursor_u64(section);
+    recording->reference.moment = cursor_u64(section);
+}
+
 /* A feature has a reader, or is one string of the origin. */
 static const struct {
     FeatureReader *read;
@@ -99,6 +111,7 @@ static const struct {
     [FEATURE_EVENT_DESC] = {read_event_names},
     [FEATURE_PMU_MAPPINGS] = {read_pmu_names},
     [FEATURE_DIR_FORMAT] = {read_directory_version},
+    [FEATURE_CLOCK_DATA] = {read_clock_data},
 };
 
 bool recording_wants_feature(uint64_t number)

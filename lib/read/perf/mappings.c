@@ -14,6 +14,7 @@ static void parse_identity(Record *record, Mapping *mapping)
     } else {
         mapping->device = cursor_u64(&identity);
         mapping->inode = cursor_u64(&identity);
+        mapping->generation = (uint32_t)cursor_u64(&identity);
     }
     cursor_skip(&record->body, 4); /* protection */
     mapping->is_shared = cursor_u32(&record->body) & MAPPED_SHARED;
@@ -73,7 +74,7 @@ static const char *base_name(const char *path)
     return slash && slash[1] ? slash + 1 : path;
 }
 
-static bool is_anonymous(const char *path)
+bool path_is_anonymous(const char *path)
 {
     static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
                                            "[stack", "[heap]",    "[anon"};
@@ -81,6 +82,11 @@ static bool is_anonymous(const char *path)
         if (g_str_has_prefix(path, prefixes[i]))
             return true;
     return !*path;
+}
+
+bool mapping_is_file_code(const Mapping *mapping, const char *path)
+{
+    return !mapping->in_kernel && !mapping->is_data && path[0] == '/' && !path_is_anonymous(path);
 }
 
 /* "/lib/modules/.../snd-pcm.ko.xz" is "[snd_pcm]". */
@@ -109,7 +115,7 @@ static Module kernel_module(const Mapping *mapping, const char *path, StringPool
 static Module user_module(const Mapping *mapping, const char *path, int32_t pid,
                           StringPool *strings)
 {
-    if (is_anonymous(path))
+    if (path_is_anonymous(path))
         return (Module){MODULE_ANONYMOUS, string_pool_printf(strings, "[JIT] tid %d", pid),
                         .pid = pid};
     uint64_t size = mapping->end - mapping->start;
@@ -117,8 +123,14 @@ static Module user_module(const Mapping *mapping, const char *path, int32_t pid,
         return (Module){MODULE_VDSO, path, path, .extent = size};
     if (path[0] == '[')
         return (Module){MODULE_UNKNOWN, .name = path};
-    return (Module){MODULE_FILE, base_name(path), path, .inode = mapping->inode,
-                    .extent = mapping->offset + size};
+    return (Module){MODULE_FILE,
+                    base_name(path),
+                    path,
+                    .inode = mapping->is_inode_reused ? INODE_REUSED : mapping->inode,
+                    .extent = mapping->offset + size,
+                    .check = mapping->check,
+                    .generation = mapping->generation,
+                    .users = {pid, pid}};
 }
 
 void mapping_find_module(Mapping *mapping, const Recording *recording, int32_t pid)
@@ -129,8 +141,9 @@ void mapping_find_module(Mapping *mapping, const Recording *recording, int32_t p
     const char *path = profile_string(profile, mapping->path);
     Module module = mapping->in_kernel ? kernel_module(mapping, path, profile->strings)
                                        : user_module(mapping, path, pid, profile->strings);
-    const BuildId *listed =
-        module.path ? g_hash_table_lookup(recording->build_ids, module.path) : NULL;
+    const BuildId *listed = module.path && !file_check_is_refusal(mapping->check)
+                                ? g_hash_table_lookup(recording->build_ids, module.path)
+                                : NULL;
     module.build_id = listed && !mapping->build_id.size ? *listed : mapping->build_id;
     mapping->module = profile_add_module(profile, &module);
 }

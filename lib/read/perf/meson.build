@@ -3,13 +3,15 @@ lib_sources += files(
   'ahead.c',
   'attr.c',
   'features.c',
+  'file_checks.c',
   'header.c',
   'level.c',
   'load.c',
   'mappings.c',
-  'perf_data.c',
   'memory.c',
+  'moved_code.c',
   'notes.c',
+  'perf_data.c',
   'places.c',
   'preload.c',
   'recording.c',
@@ -26,5 +28,6 @@ lib_sources += files(
   'tasks.c',
   'timeline.c',
   'waits.c',
+  'wall_clock.c',
 )
 lib_dependencies += dependency('libzstd', include_type: 'system')

@@ -92,6 +92,11 @@ static bool read_records(Recording *recording, const ReadRequest *request, const
                        recording->input->name);
     recording_name_events(recording);
     describe_origin(recording, &survey, &request->options.time);
+    if (tasks_check_files(tasks, survey.span)) {
+        if (survey.counted)
+            g_array_set_size(survey.counted, 0);
+        profile_drop_modules(recording->profile);
+    }
     tasks_replay(tasks);
     count_samples(recording, tasks, &survey, request);
     return true;

@@ -20,9 +20,13 @@ typedef struct {
     size_t id_offset;       /* in a sample's body */
     bool needs_ids;         /* there are several events, and records say whose they are */
     bool has_times;         /* all records carry one; otherwise their order in the file must do */
-    GHashTable *build_ids;  /* by path */
+    GHashTable *build_ids;  /* by path; unknown for one that is listed with several */
     GHashTable *pmu_names;  /* by type */
     GHashTable *type_names; /* by config: how the oldest recordings name their events */
+    struct {
+        uint64_t time_of_day; /* zero if the recording does not say */
+        uint64_t moment;      /* the same instant on its own clock */
+    } reference;
 } Recording;
 
 typedef struct {

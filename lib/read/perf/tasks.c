@@ -1,9 +1,14 @@
 #include "read/perf/tasks.h"
 
+#include "read/perf/file_checks.h"
+#include "read/perf/moved_code.h"
 #include "read/perf/timeline.h"
 
 /* The kernel's address space is kept as that of a process which cannot exist. */
 enum { KERNEL_PID = INT32_MIN };
+
+/* Libraries, and generated code with them, are loaded far above a program. */
+#define LEAST_GAP_AFTER_PROGRAM (UINT64_C(1) << 30)
 
 typedef enum { CHANGE_MAP, CHANGE_NAME, CHANGE_EXEC, CHANGE_FORK, CHANGE_FOUND } ChangeKind;
 
@@ -115,6 +120,11 @@ bool tasks_add(Tasks *tasks, Record *record)
     return whole;
 }
 
+static bool is_library(const Module *module)
+{
+    return strstr(module->name, ".so");
+}
+
 /*
  * The executable is the first file of code that a process maps. Old kernels do not flag an exec,
  * so it is also any that the process is named after.
@@ -123,24 +133,53 @@ static void note_program(Tasks *tasks, int32_t pid, Module *module)
 {
     StringId comm = timeline_latest(&tasks->comms_by_tid, pid);
     bool is_first = g_hash_table_add(tasks->has_program, GINT_TO_POINTER(pid));
-    bool is_library = strstr(module->name, ".so") != NULL;
     module->is_program |=
-        !is_library &&
+        !is_library(module) &&
         (is_first || g_str_equal(module->name, profile_string(tasks->recording->profile, comm)));
+}
+
+/*
+ * /proc lists a process's program before its libraries. If there is only anonymous code before the
+ * first of those, the program has moved all of its code there.
+ */
+static void note_moved_program(Tasks *tasks, int32_t pid, SpaceId space, const Mapping *next)
+{
+    Profile *profile = tasks->recording->profile;
+    const Module *module = profile_module(profile, next->module);
+    if (g_hash_table_contains(tasks->has_program, GINT_TO_POINTER(pid)) ||
+        !(module->kind == MODULE_VDSO || (module->kind == MODULE_FILE && is_library(module))))
+        return;
+    for (const Extent *below = spaces_floor(tasks->spaces, space, next->start); below;
+         below = below->start ? spaces_floor(tasks->spaces, space, below->start - 1) : NULL) {
+        Mapping *moved = &g_array_index(tasks->mappings, Mapping, below->mapping);
+        if (profile_module(profile, moved->module)->kind != MODULE_ANONYMOUS ||
+            next->start - below->end < LEAST_GAP_AFTER_PROGRAM)
+            continue;
+        const char *name = profile_string(profile, timeline_latest(&tasks->comms_by_tid, pid));
+        moved->module = profile_add_module(
+            profile, &(Module){MODULE_ANONYMOUS, name, .extent = below->end - below->start,
+                               .pid = pid, .start = below->start, .is_program = true});
+        return;
+    }
 }
 
 static void replay_mapping(Tasks *tasks, const Change *change)
 {
+    Profile *profile = tasks->recording->profile;
     Mapping *mapping = &g_array_index(tasks->mappings, Mapping, change->mapping);
     if (mapping->start == mapping->end)
         return;
     mapping_find_module(mapping, tasks->recording, change->pid);
-    Module *module = profile_module(tasks->recording->profile, mapping->module);
+    int32_t pid = mapping->in_kernel ? KERNEL_PID : change->pid;
+    SpaceId space = timeline_latest(&tasks->spaces_by_pid, pid);
+    bool is_listed = tasks->recording->has_times && !change->time;
+    if (is_listed)
+        note_moved_program(tasks, pid, space, mapping);
+    Module *module = profile_module(profile, mapping->module);
     if (module->kind == MODULE_FILE)
         note_program(tasks, change->pid, module);
-    int32_t pid = mapping->in_kernel ? KERNEL_PID : change->pid;
-    SpaceId space = spaces_map(tasks->spaces, timeline_latest(&tasks->spaces_by_pid, pid),
-                               (Extent){mapping->start, mapping->end, change->mapping});
+    space = map_keeping_moved_code(&(AddressSpaces){profile, tasks->mappings, tasks->spaces}, space,
+                                   change->mapping, is_listed);
     timeline_set(&tasks->spaces_by_pid, pid, change->time, space);
 }
 
@@ -195,6 +234,28 @@ static int compare_times(const void *left, const void *right)
 {
     const Change *a = left, *b = right;
     return (a->time > b->time) - (a->time < b->time);
+}
+
+bool tasks_check_files(Tasks *tasks, TimeSpan samples)
+{
+    GArray *changes = tasks->changes;
+    g_array_sort(changes, compare_times);
+    TimeSpan span = samples;
+    for (guint i = 0; i < changes->len; i++) {
+        uint64_t time = g_array_index(changes, Change, i).time;
+        span = time_span_join(span, (TimeSpan){time ?: UINT64_MAX, time});
+    }
+    g_autoptr(FileChecker) checker = file_checker_new(tasks->recording, span);
+    bool is_any_refused = false;
+    for (guint i = changes->len; i-- > 0;) {
+        const Change *change = &g_array_index(changes, Change, i);
+        if (change->kind != CHANGE_MAP)
+            continue;
+        Mapping *mapping = &g_array_index(tasks->mappings, Mapping, change->mapping);
+        file_checker_judge(checker, mapping, change->time);
+        is_any_refused |= file_check_is_refusal(mapping->check);
+    }
+    return is_any_refused;
 }
 
 void tasks_replay(Tasks *tasks)
