@@ -299,6 +299,16 @@ static bool find_image(Annotation *annotation, GError **error)
             g_ptr_array_add(names, (char *)row->values[0]);
         }
     }
+    for (size_t i = 0; i < names->len; i++) {
+        if (naming_plain_function(annotation->comparison->naming, names->pdata[i]) !=
+            annotation->function)
+            continue;
+        diagnose(annotation->comparison->result->diagnostics, SEVERITY_WARNING,
+                 "--annotate: several functions are named %s; this is %s", annotation->function,
+                 (char *)names->pdata[i]);
+        annotation->function = names->pdata[i];
+        return find_image(annotation, error);
+    }
     g_autofree char *near = near_names(annotation->function, names);
     return failure(error, "--annotate: no function named %s has samples%s%s", annotation->function,
                    *near ? "; there are " : "", near);

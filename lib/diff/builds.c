@@ -89,7 +89,7 @@ char *matched_shape(const Comparison *comparison, const FunctionPart *part,
     if (!callee || callee->is_unnamed)
         return shape;
     g_autofree char *plain = shape;
-    return g_strconcat(plain, " ", naming_function(comparison->naming, callee->name), NULL);
+    return g_strconcat(plain, " ", naming_plain_function(comparison->naming, callee->name), NULL);
 }
 
 /*

@@ -142,11 +142,11 @@ static bool digest_instructions(const Digester *digester, GError **error)
     Query query = comparison->query;
     query.functions = NULL;
     g_autoptr(Costs) costs = costs_new(digester->analysis, &query, error);
-    const char *wanted = naming_function(comparison->naming, comparison->options->annotate);
+    const char *wanted = naming_plain_function(comparison->naming, comparison->options->annotate);
     for (size_t i = 0; costs && i < costs->functions->len; i++) {
         const FunctionCost *function = costs->functions->pdata[i];
         if (!function->function ||
-            naming_function(comparison->naming, function->symbol->name) != wanted)
+            naming_plain_function(comparison->naming, function->symbol->name) != wanted)
             continue;
         for (uint32_t at = 0; at < function->function->count; at++) {
             Tally tally = {

@@ -1,5 +1,6 @@
 /* Which events, images and names of different runs stand for the same thing. */
 #include "diff/comparison.h"
+#include "diff/namesakes.h"
 
 #include "base/error.h"
 
@@ -282,6 +283,7 @@ bool match_runs(Comparison *comparison, GError **error)
             return false;
         match_events(comparison);
         find_fixed_images(comparison);
+        match_namesakes(comparison);
     }
     if (comparison->events->len)
         return true;

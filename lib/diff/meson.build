@@ -11,6 +11,7 @@ lib_sources += files(
   'matching.c',
   'measures.c',
   'names.c',
+  'namesakes.c',
   'options.c',
   'rows.c',
   'show.c',

@@ -1,6 +1,7 @@
 #include "diff/names.h"
 
 #include "base/error.h"
+#include "image/names.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -19,11 +20,8 @@ struct Naming {
     StringPool *strings;
     GArray *rules;
     GHashTable *functions; /* what naming_function() has answered */
+    GHashTable *equals;    /* see naming_equate() */
 };
-
-/* What compilers add, after a dot, to the names of the copies and pieces that they make. */
-static const char *const suffixes[] = {"isra",     "constprop", "part",       "cold",       "llvm",
-                                       "lto_priv", "__uniq",    "localalias", "specialized"};
 
 static bool is_regex(const char *pattern)
 {
@@ -47,26 +45,6 @@ bool group_pattern_check(const char *pattern, GError **error)
     return regex || misuse(error, "%s", cause->message);
 }
 
-size_t plain_name_length(const char *name)
-{
-    for (const char *dot = name; *dot && (dot = strchr(dot + 1, '.'));) {
-        for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
-            size_t size = strlen(suffixes[i]), length = dot - name;
-            if (strncmp(dot + 1, suffixes[i], size) != 0)
-                continue;
-            const char *rest = dot + 1 + size;
-            /* Go writes pkg.part and Java Engine.cold(), but a numbered suffix has its number. */
-            bool needs_number = !strstr("cold localalias", suffixes[i]);
-            if (needs_number ? *rest != '.' || !g_ascii_isxdigit(rest[1]) : !strchr(".])", *rest))
-                continue;
-            if (length > 8 && g_str_has_prefix(dot - 8, " [clone "))
-                return length - 8;
-            return length > 2 && g_str_has_prefix(dot - 2, " (") ? length - 2 : length;
-        }
-    }
-    return strlen(name);
-}
-
 bool is_address_name(const char *name)
 {
     return g_str_has_prefix(name, "0x") && name[2] &&
@@ -84,13 +62,13 @@ static void rule_clear(void *data)
 
 static void add_rule(Naming *naming, const char *text, bool is_group)
 {
-    char *left = g_strndup(text, strcspn(text, "=")), *right = g_strdup(strchr(text, '=') + 1);
-    Rule rule = {text, is_group ? left : right, is_group ? right : left, is_group};
-    if (!is_group)
-        rule.pattern[plain_name_length(rule.pattern)] = '\0';
-    else if (is_regex(rule.pattern))
+    g_autofree char *left = g_strndup(text, strcspn(text, "="));
+    const char *right = strchr(text, '=') + 1;
+    Rule rule = {text, g_strdup(is_group ? left : right),
+                 is_group ? g_strdup(right) : name_without_suffixes(left), is_group};
+    if (is_group && is_regex(rule.pattern))
         rule.regex = compile(rule.pattern, NULL);
-    else
+    else if (is_group)
         rule.globs = g_strsplit_set(rule.pattern, "|,", -1);
     g_array_append_val(naming->rules, rule);
 }
@@ -102,6 +80,7 @@ Naming *naming_new(char *const *aliases, char *const *groups, StringPool *string
         .strings = strings,
         .rules = g_array_new(FALSE, FALSE, sizeof(Rule)),
         .functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .equals = g_hash_table_new(NULL, NULL),
     };
     g_array_set_clear_func(naming->rules, rule_clear);
     for (; aliases && *aliases; aliases++)
@@ -116,6 +95,7 @@ void naming_free(Naming *naming)
     if (!naming)
         return;
     g_hash_table_unref(naming->functions);
+    g_hash_table_unref(naming->equals);
     g_array_unref(naming->rules);
     g_free(naming);
 }
@@ -133,7 +113,8 @@ const char *naming_value(Naming *naming, const char *value)
 {
     for (size_t i = 0; *value && i < naming->rules->len; i++) {
         Rule *rule = &g_array_index(naming->rules, Rule, i);
-        if (!rule_matches(rule, value))
+        g_autofree char *plain = name_unqualified(value);
+        if (!rule_matches(rule, value) && !rule_matches(rule, plain))
             continue;
         rule->is_used = true;
         value = rule->name;
@@ -146,20 +127,34 @@ const char *naming_value(Naming *naming, const char *value)
 const char *naming_function(Naming *naming, const char *name)
 {
     const char *known = g_hash_table_lookup(naming->functions, name);
-    if (known)
-        return known;
-    g_autofree char *plain = g_strndup(name, plain_name_length(name));
-    known = naming_value(naming, plain);
-    g_hash_table_insert(naming->functions, g_strdup(name), (char *)known);
-    return known;
+    if (!known) {
+        g_autofree char *whole = name_without_suffixes(name);
+        known = naming_value(naming, whole);
+        g_hash_table_insert(naming->functions, g_strdup(name), (char *)known);
+    }
+    return g_hash_table_lookup(naming->equals, known) ?: known;
+}
+
+const char *naming_plain_function(Naming *naming, const char *name)
+{
+    const char *function = naming_function(naming, name);
+    g_autofree char *plain = strchr(function, '(') ? name_unqualified(function) : NULL;
+    return plain ? string_pool_keep(naming->strings, plain) : function;
+}
+
+void naming_equate(Naming *naming, const char *name, const char *other)
+{
+    g_hash_table_insert(naming->equals, (char *)name, (char *)other);
 }
 
 static void add_forms(GPtrArray *patterns, const char *name)
 {
+    int length = (int)name_placeless_length(name);
     g_ptr_array_add(patterns, g_strdup(name));
-    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
-        g_ptr_array_add(patterns, g_strdup_printf("%s.%s*", name, suffixes[i]));
-        g_ptr_array_add(patterns, g_strdup_printf("%s [clone .%s*", name, suffixes[i]));
+    for (const char *const *suffix = clone_suffixes; *suffix; suffix++) {
+        g_ptr_array_add(patterns,
+                        g_strdup_printf("%.*s.%s*%s", length, name, *suffix, name + length));
+        g_ptr_array_add(patterns, g_strdup_printf("%s [clone .%s*", name, *suffix));
     }
 }
 
@@ -169,7 +164,7 @@ char **naming_widen(const Naming *naming, char *const *patterns)
         return NULL;
     GPtrArray *wider = g_ptr_array_new();
     for (; *patterns; patterns++) {
-        g_autofree char *plain = g_strndup(*patterns, plain_name_length(*patterns));
+        g_autofree char *plain = name_without_suffixes(*patterns);
         add_forms(wider, plain);
         for (size_t i = 0; i < naming->rules->len; i++) {
             const Rule *rule = &g_array_index(naming->rules, Rule, i);

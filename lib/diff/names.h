@@ -6,9 +6,6 @@
 
 bool group_pattern_check(const char *pattern, GError **error);
 
-/* The length of a function's name without what compilers add: ".isra.0", " [clone .cold]". */
-size_t plain_name_length(const char *name);
-
 /* Whether a function is called by its address, for want of a name. */
 bool is_address_name(const char *name);
 
@@ -23,6 +20,12 @@ const char *naming_value(Naming *naming, const char *value);
 
 /* The same for a function, which first loses its suffixes. */
 const char *naming_function(Naming *naming, const char *name);
+
+/* The same without qualifiers, which is what all functions of one name have in common. */
+const char *naming_plain_function(Naming *naming, const char *name);
+
+/* From now on, a function that naming_function() called `name` is called `other`. */
+void naming_equate(Naming *naming, const char *name, const char *other);
 
 /* A filter's patterns, with the other names that those functions may have. To be freed. */
 char **naming_widen(const Naming *naming, char *const *patterns);

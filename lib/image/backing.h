@@ -20,7 +20,9 @@ typedef struct {
     /* For code that the backing has only as text. Its bytes are tried first. */
     Function *(*parse)(Image *image, const Symbol *symbol);
     SourceLine (*line_at)(Image *image, uint64_t address);
-    void (*inline_frames)(Image *image, uint64_t address, GArray *frames);
+    void (*inline_frames)(Image *image, uint64_t address, bool qualified, GArray *frames);
+    char *(*full_name)(Image *image, const Symbol *symbol);
+    const char *(*file_label)(Image *image, const char *path);
     const char *(*source_at)(Image *image, uint64_t address);
     const Field *(*field_at)(Image *image, const Symbol *function, const Instruction *instruction);
     const TypeLayout *(*type_layout)(Image *image, const char *name);

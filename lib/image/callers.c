@@ -11,7 +11,8 @@ typedef struct {
 struct Callers {
     const Profile *profile;
     Images *images;
-    GPtrArray *places; /* by location */
+    GPtrArray *places;   /* by location */
+    GHashTable *earlier; /* the Places of callers_before(), by image and address */
     GPtrArray *list;
 };
 
@@ -23,11 +24,23 @@ static void place_free(void *data)
     g_free(place);
 }
 
+static guint hash_place(const void *place)
+{
+    return g_int64_hash(&((const Place *)place)->frame.address);
+}
+
+static gboolean is_same_place(const void *left, const void *right)
+{
+    const Frame *a = &((const Place *)left)->frame, *b = &((const Place *)right)->frame;
+    return a->image == b->image && a->address == b->address && a->is_return == b->is_return;
+}
+
 Callers *callers_new(const Profile *profile, Images *images)
 {
     Callers *callers = g_new(Callers, 1);
-    *callers =
-        (Callers){profile, images, g_ptr_array_new_with_free_func(place_free), g_ptr_array_new()};
+    *callers = (Callers){profile, images, g_ptr_array_new_with_free_func(place_free),
+                         g_hash_table_new_full(hash_place, is_same_place, place_free, NULL),
+                         g_ptr_array_new()};
     return callers;
 }
 
@@ -36,6 +49,7 @@ void callers_free(Callers *callers)
     if (!callers)
         return;
     g_ptr_array_unref(callers->list);
+    g_hash_table_unref(callers->earlier);
     g_ptr_array_unref(callers->places);
     g_free(callers);
 }
@@ -117,14 +131,12 @@ static void append(Callers *callers, Place *place, bool with_inlined)
     g_ptr_array_add(callers->list, &place->frame);
 }
 
-Frames callers_of(Callers *callers, const SampleKey *sample, size_t most, bool with_inlined)
+/* Appends the callers of `inner`, from the stack's frame `first` outwards. */
+static Frames append_callers(Callers *callers, const Place *inner, Stack stack, uint32_t first,
+                             size_t most, bool with_inlined)
 {
     GPtrArray *list = callers->list;
-    Stack stack = profile_stack(callers->profile, sample->stack);
-    Place *inner = place_at(callers, sample->location);
-    g_ptr_array_set_size(list, 0);
-    append(callers, inner, with_inlined);
-    for (uint32_t i = 0; i < stack.depth && list->len < most; i++) {
+    for (uint32_t i = first; i < stack.depth && list->len < most; i++) {
         Place *outer = place_at(callers, stack.frames[i]);
         const Frame *hidden =
             stack.flags & STACK_FRAME_POINTERS ? hidden_between(&inner->frame, outer) : NULL;
@@ -134,4 +146,43 @@ Frames callers_of(Callers *callers, const SampleKey *sample, size_t most, bool w
         inner = outer;
     }
     return (Frames){(const Frame *const *)list->pdata, MIN(list->len, MAX(most, 1))};
+}
+
+Frames callers_of(Callers *callers, const SampleKey *sample, size_t most, bool with_inlined)
+{
+    Place *inner = place_at(callers, sample->location);
+    g_ptr_array_set_size(callers->list, 0);
+    append(callers, inner, with_inlined);
+    return append_callers(callers, inner, profile_stack(callers->profile, sample->stack), 0, most,
+                          with_inlined);
+}
+
+static Place *earlier_place(Callers *callers, Frame frame)
+{
+    Place key = {frame}, *place = g_hash_table_lookup(callers->earlier, &key);
+    if (!place)
+        g_hash_table_add(callers->earlier, place = g_memdup2(&key, sizeof key));
+    return place;
+}
+
+Frames callers_before(Callers *callers, const SampleKey *sample, const Symbol *function,
+                      uint64_t address, size_t most)
+{
+    Stack stack = profile_stack(callers->profile, sample->stack);
+    Frame sampled = place_at(callers, sample->location)->frame;
+    bool is_own = function == sampled.symbol;
+    Place *inner =
+        earlier_place(callers, (Frame){is_own ? sampled.name : function->name, sampled.module,
+                                       sampled.image, function, address});
+    g_ptr_array_set_size(callers->list, 0);
+    append(callers, inner, true);
+    uint32_t first = 0;
+    if (!is_own && image_callee_before(sampled.image, sampled.address)) { /* it has just returned */
+        sampled.is_return = true;
+        append(callers, inner = earlier_place(callers, sampled), true);
+    } else if (!is_own && stack.depth &&
+               place_at(callers, stack.frames[0])->frame.symbol == function) {
+        inner = place_at(callers, stack.frames[first++]);
+    }
+    return append_callers(callers, inner, stack, first, most, true);
 }

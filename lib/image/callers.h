@@ -30,6 +30,13 @@ typedef struct {
  */
 Frames callers_of(Callers *callers, const SampleKey *sample, size_t most, bool with_inlined);
 
+/*
+ * The same, with inlined functions, as it was at an instruction that ran just before the sample.
+ * That is at `address` in `function`: the sampled one, its caller, or one that it had called.
+ */
+Frames callers_before(Callers *callers, const SampleKey *sample, const Symbol *function,
+                      uint64_t address, size_t most);
+
 /* The function's name, or failing that the image's. */
 static inline const char *frame_name(const Frame *frame, const Profile *profile)
 {

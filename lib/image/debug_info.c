@@ -13,7 +13,7 @@ enum { DEEPEST_SCOPE = 256, MOST_RANGES = 1 << 24 };
 typedef struct {
     Dwarf_Die skeleton; /* has the lines */
     Dwarf_Die full;     /* has the rest; the same DIE unless the unit is split */
-    GArray *functions;  /* FunctionRange; NULL until `full` is set */
+    GArray *functions;  /* FunctionRange; NULL until they are needed */
 } Unit;
 
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
 } FunctionRange;
 
 struct DebugInfo {
-    const ElfFile *file;
+    ElfFile *file;
     FileSet *inputs;
     Dwarf *dwarf;
     Dwarf *shared;
@@ -125,6 +125,11 @@ Dwarf *debug_info_dwarf(const DebugInfo *info)
     return info->dwarf;
 }
 
+ElfFile *debug_info_file(const DebugInfo *info)
+{
+    return info->file;
+}
+
 /* Notes the file as an input, since libdw may read it. */
 static bool may_open(const DebugInfo *info, const char *folder, const char *name)
 {
@@ -149,22 +154,39 @@ static bool may_open_split_unit(const DebugInfo *info, Dwarf_Die *skeleton)
     return may_open(info, beside, name) && may_open(info, folder, name);
 }
 
-static void index_functions(DebugInfo *info, Dwarf_Die *parent, int depth, GArray *functions)
+typedef void FunctionVisitor(DebugInfo *info, Dwarf_Die *function, GArray *found);
+
+static void visit_functions(DebugInfo *info, Dwarf_Die *parent, int depth, FunctionVisitor *visit,
+                            GArray *found)
 {
-    FunctionRange entry;
-    if (depth > DEEPEST_SCOPE || dwarf_child(parent, &entry.die) != 0)
+    if (depth > DEEPEST_SCOPE)
         return;
-    do {
-        int tag = dwarf_tag(&entry.die);
-        Dwarf_Addr base = 0;
+    FOR_EACH_CHILD(die, parent) {
+        int tag = dwarf_tag(&die);
         if (tag == DW_TAG_subprogram)
-            for (ptrdiff_t at = 0; next_range(info, &entry.die, &at, &base, &entry.range);)
-                g_array_append_val(functions, entry);
+            visit(info, &die, found);
         /* Nested functions and lambdas have code of their own, outside their parent's. */
         if (tag == DW_TAG_subprogram || tag == DW_TAG_namespace || tag == DW_TAG_module ||
             tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_lexical_block)
-            index_functions(info, &entry.die, depth + 1, functions);
-    } while (dwarf_siblingof(&entry.die, &entry.die) == 0);
+            visit_functions(info, &die, depth + 1, visit, found);
+    }
+}
+
+static void add_ranges(DebugInfo *info, Dwarf_Die *function, GArray *ranges)
+{
+    FunctionRange entry = {.die = *function};
+    Dwarf_Addr base = 0;
+    for (ptrdiff_t at = 0; next_range(info, function, &at, &base, &entry.range);)
+        g_array_append_val(ranges, entry);
+}
+
+static Dwarf_Die *full_die(DebugInfo *info, Unit *unit)
+{
+    if (!unit->full.addr && may_open_split_unit(info, &unit->skeleton))
+        dwarf_cu_info(unit->skeleton.cu, NULL, NULL, NULL, &unit->full, NULL, NULL, NULL);
+    if (!unit->full.addr)
+        unit->full = unit->skeleton;
+    return &unit->full;
 }
 
 static Unit *opened_unit_at(DebugInfo *info, uint64_t address)
@@ -173,14 +195,29 @@ static Unit *opened_unit_at(DebugInfo *info, uint64_t address)
     Unit *unit = found ? found->unit : NULL;
     if (!unit || unit->functions)
         return unit;
-    if (may_open_split_unit(info, &unit->skeleton))
-        dwarf_cu_info(unit->skeleton.cu, NULL, NULL, NULL, &unit->full, NULL, NULL, NULL);
-    if (!unit->full.addr)
-        unit->full = unit->skeleton;
     unit->functions = g_array_new(FALSE, FALSE, sizeof(FunctionRange));
-    index_functions(info, &unit->full, 0, unit->functions);
+    visit_functions(info, full_die(info, unit), 0, add_ranges, unit->functions);
     sort_by_address(unit->functions);
     return unit;
+}
+
+static void add_definition(G_GNUC_UNUSED DebugInfo *info, Dwarf_Die *function, GArray *dies)
+{
+    if (!dwarf_hasattr(function, DW_AT_declaration))
+        g_array_append_val(dies, *function);
+}
+
+GArray *debug_info_definitions(DebugInfo *info)
+{
+    GArray *dies = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    for (guint i = 0; i < info->units->len; i++)
+        visit_functions(info, full_die(info, info->units->pdata[i]), 0, add_definition, dies);
+    /* The shared file also has the functions of other binaries, which only makes names longer. */
+    Dwarf_Die unit;
+    for (Dwarf_CU *cu = NULL; dwarf_get_units(info->shared, cu, &cu, NULL, NULL, &unit, NULL) == 0;)
+        if (unit.addr)
+            visit_functions(info, &unit, 0, add_definition, dies);
+    return dies;
 }
 
 bool debug_info_unit_at(DebugInfo *info, uint64_t address, Dwarf_Die *die)
@@ -217,21 +254,55 @@ void debug_info_scopes_at(DebugInfo *info, uint64_t address, GArray *scopes)
     while (++depth < DEEPEST_SCOPE && enter_scope(&scope, address));
 }
 
-static const char *full_path(DebugInfo *info, Unit *unit, const char *name)
+char *source_path_from(const char *built_in, const char *name)
+{
+    /* A name in the unit's own directory has that already, even if it is relative. */
+    bool is_whole = g_path_is_absolute(name) || !built_in || !*built_in ||
+                    (g_str_has_prefix(name, built_in) && name[strlen(built_in)] == '/');
+    return is_whole ? g_strdup(name) : g_strconcat(built_in, "/", name, NULL);
+}
+
+static const char *full_path(DebugInfo *info, Dwarf_Die *unit, const char *name)
 {
     if (!name || g_path_is_absolute(name))
         return name;
     const char *path = g_hash_table_lookup(info->paths, name);
     if (path)
         return path;
-    /* A name in the unit's own directory has that already, even if it is relative. */
-    const char *folder = die_text(&unit->skeleton, DW_AT_comp_dir);
-    if (!folder || !*folder || (g_str_has_prefix(name, folder) && name[strlen(folder)] == '/'))
-        path = name;
-    else
-        path = string_pool_printf(info->strings, "%s/%s", folder, name);
+    g_autofree char *whole = source_path_from(die_text(unit, DW_AT_comp_dir), name);
+    path = string_pool_keep(info->strings, whole);
     g_hash_table_insert(info->paths, (char *)name, (char *)path);
     return path;
+}
+
+const char *debug_info_declared_file(DebugInfo *info, Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    Dwarf_Die unit, skeleton = {0};
+    uint8_t type;
+    Dwarf_Files *files;
+    if (dwarf_formudata(die_attribute(die, DW_AT_decl_file, &attribute), &index) != 0 ||
+        dwarf_cu_info(attribute.cu, NULL, &type, &unit, NULL, NULL, NULL, NULL) != 0)
+        return NULL;
+    if (type == DW_UT_split_compile)
+        dwarf_cu_info(attribute.cu, NULL, NULL, NULL, &skeleton, NULL, NULL, NULL);
+    Dwarf_Die *owner = skeleton.addr ? &skeleton : &unit;
+    if (dwarf_getsrcfiles(owner, &files, NULL) != 0)
+        return NULL;
+    return full_path(info, owner, dwarf_filesrc(files, index, NULL, NULL));
+}
+
+const char *debug_info_file_at(DebugInfo *info, uint64_t address)
+{
+    Unit *unit = opened_unit_at(info, address);
+    const char *name = unit ? die_name(&unit->full) : NULL;
+    FunctionRange *function = unit ? range_holding(unit->functions, address) : NULL;
+    if (!name || *name == '<')
+        return function ? debug_info_declared_file(info, &function->die) : NULL;
+    /* Units in different directories may share the very string of their name. */
+    g_autofree char *path = source_path_from(die_text(&unit->skeleton, DW_AT_comp_dir), name);
+    return string_pool_keep(info->strings, path);
 }
 
 SourceLine debug_info_line_at(DebugInfo *info, uint64_t address)
@@ -241,15 +312,15 @@ SourceLine debug_info_line_at(DebugInfo *info, uint64_t address)
     int line;
     if (!row || dwarf_lineno(row, &line) != 0 || line <= 0)
         return (SourceLine){0};
-    const char *file = full_path(info, found->unit, dwarf_linesrc(row, NULL, NULL));
+    const char *file = full_path(info, &found->unit->skeleton, dwarf_linesrc(row, NULL, NULL));
     return (SourceLine){file, file ? (uint32_t)line : 0};
 }
 
-static const char *function_name(DebugInfo *info, Dwarf_Die *die)
+const char *debug_info_function_name(DebugInfo *info, Dwarf_Die *function)
 {
-    const char *linkage_name = die_text(die, DW_AT_linkage_name);
+    const char *linkage_name = die_text(function, DW_AT_linkage_name);
     g_autofree char *plain = linkage_name ? demangle(linkage_name) : NULL;
-    return plain ? string_pool_keep(info->strings, plain) : die_text(die, DW_AT_name);
+    return plain ? string_pool_keep(info->strings, plain) : die_name(function);
 }
 
 static SourceLine call_of(DebugInfo *info, Unit *unit, Dwarf_Die *inlined)
@@ -258,11 +329,11 @@ static SourceLine call_of(DebugInfo *info, Unit *unit, Dwarf_Die *inlined)
     if (dwarf_getsrcfiles(&unit->skeleton, &files, NULL) != 0)
         return (SourceLine){0};
     Dwarf_Word index = die_number(inlined, DW_AT_call_file, SIZE_MAX);
-    const char *file = full_path(info, unit, dwarf_filesrc(files, index, NULL, NULL));
+    const char *file = full_path(info, &unit->skeleton, dwarf_filesrc(files, index, NULL, NULL));
     return (SourceLine){file, file ? (uint32_t)die_number(inlined, DW_AT_call_line, 0) : 0};
 }
 
-void debug_info_inline_frames(DebugInfo *info, uint64_t address, GArray *frames)
+void debug_info_inline_frames(DebugInfo *info, uint64_t address, GArray *frames, GArray *dies)
 {
     g_autoptr(GArray) scopes = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
     debug_info_scopes_at(info, address, scopes);
@@ -270,9 +341,11 @@ void debug_info_inline_frames(DebugInfo *info, uint64_t address, GArray *frames)
         Dwarf_Die *scope = &g_array_index(scopes, Dwarf_Die, i);
         if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
             continue;
-        InlineFrame frame = {function_name(info, scope),
+        InlineFrame frame = {debug_info_function_name(info, scope),
                              call_of(info, opened_unit_at(info, address), scope)};
-        if (frame.name)
-            g_array_append_val(frames, frame);
+        if (!frame.name)
+            continue;
+        g_array_append_val(frames, frame);
+        g_array_append_val(dies, *scope);
     }
 }

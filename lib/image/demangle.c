@@ -26,15 +26,15 @@ static void emit(const char *piece, size_t size, void *data)
     g_string_append_len(output->text, piece, (gssize)size);
 }
 
-static bool attempt(Demangler *demangler, const char *name, GString *text)
+static bool attempt(Demangler *demangler, const char *name, int options, GString *text)
 {
     Output output = {.text = g_string_truncate(text, 0)};
     if (setjmp(output.too_long))
         return false;
-    return demangler(name, DMGL_NO_OPTS, emit, &output) && output.text->len;
+    return demangler(name, options, emit, &output) && output.text->len;
 }
 
-char *demangle(const char *name)
+static char *demangle_with(const char *name, int options)
 {
     if (name[0] != '_' || (name[1] != 'Z' && name[1] != 'R'))
         return NULL;
@@ -42,8 +42,28 @@ char *demangle(const char *name)
     g_autofree char *stem = g_strndup(name, ending - name);
     g_autoptr(GString) text = g_string_new(NULL);
     /* Rust's legacy names are valid C++ names too, so Rust goes first. */
-    if (!attempt(rust_demangle_callback, stem, text) &&
-        !attempt(cplus_demangle_v3_callback, stem, text))
+    if (!attempt(rust_demangle_callback, stem, DMGL_NO_OPTS, text) &&
+        !attempt(cplus_demangle_v3_callback, stem, options, text))
         return NULL;
+    g_string_truncate(
+        text, (gsize)((strstr(text->str, " [clone .") ?: text->str + text->len) - text->str));
     return g_strconcat(text->str, ending, NULL);
+}
+
+char *demangle(const char *name)
+{
+    return demangle_with(name, DMGL_NO_OPTS);
+}
+
+char *demangle_signature(const char *name)
+{
+    return demangle_with(name, DMGL_PARAMS | DMGL_RET_DROP) ?: demangle(name);
+}
+
+char *rust_hash(const char *name)
+{
+    const char *hash = g_str_has_prefix(name, "_ZN") ? g_strrstr(name, "17h") : NULL;
+    bool is_hash = hash && strspn(hash + 3, "0123456789abcdef") == RUST_HASH_LENGTH - 1 &&
+                   hash[2 + RUST_HASH_LENGTH] == 'E';
+    return is_hash ? g_strndup(hash + 2, RUST_HASH_LENGTH) : NULL;
 }

@@ -4,6 +4,8 @@
 #include "image/debug_files.h"
 #include "image/elf_symbols.h"
 #include "image/fields/dwarf_fields.h"
+#include "image/inlined_names.h"
+#include "image/source_files.h"
 #include "image/sources.h"
 #include "image/store.h"
 
@@ -11,6 +13,7 @@ typedef struct {
     Backing backing;
     ElfFile *file;
     char *recorded_path;
+    ImageStore *store;
     /* Each of these is looked for once, when it is first needed. */
     ElfFile *debug_file;
     ElfFile *embedded; /* owned */
@@ -18,6 +21,8 @@ typedef struct {
     Fetched fetched;     /* what debuginfod said of the debug file */
     char *dwarf_problem; /* why DWARF that is there cannot be used */
     DwarfFields *fields;
+    SourceFiles *source_files;
+    InlinedNames *inlined_names;
     Dwarf_CFI *eh_frame;
     bool sought_debug_file, sought_embedded, sought_debug_info, sought_eh_frame;
 } ElfBacking;
@@ -118,6 +123,15 @@ bool image_may_name(Image *image, const char *name)
     return elf_symbols_may_spell(&exported, name) || elf_symbols_may_spell(&all, name);
 }
 
+/* The table outlives the image that loaded it, so this has none to report to. */
+static const char *file_at(void *backing, uint64_t address)
+{
+    g_autoptr(Diagnostics) unheard = diagnostics_new();
+    Image image = {backing, .store = ((ElfBacking *)backing)->store, .diagnostics = unheard};
+    DebugInfo *info = image_debug_info(&image);
+    return info ? debug_info_file_at(info, address) : NULL;
+}
+
 static SymbolTable *load_functions(Image *image)
 {
     const ElfFile *file = image_elf_file(image);
@@ -129,6 +143,7 @@ static SymbolTable *load_functions(Image *image)
     plt_add_stubs(file, &all, table);
     g_autoptr(GArray) frames = eh_frame_functions(file);
     symbol_table_finish(table, frames);
+    symbol_table_keep_apart(table, (SourceFinder){file_at, image->backing});
     return table;
 }
 
@@ -179,11 +194,34 @@ static SourceLine line_at(Image *image, uint64_t address)
     return info ? debug_info_line_at(info, address) : (SourceLine){0};
 }
 
-static void inline_frames(Image *image, uint64_t address, GArray *frames)
+static void inline_frames(Image *image, uint64_t address, bool qualified, GArray *frames)
 {
+    ElfBacking *elf = elf_backing(image);
     DebugInfo *info = image_debug_info(image);
-    if (info)
-        debug_info_inline_frames(info, address, frames);
+    if (!info)
+        return;
+    guint first = frames->len;
+    g_autoptr(GArray) dies = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    debug_info_inline_frames(info, address, frames, dies);
+    for (guint i = 0; qualified && i < dies->len; i++) {
+        if (!elf->inlined_names)
+            elf->inlined_names = inlined_names_new(info);
+        g_array_index(frames, InlineFrame, first + i).name =
+            inlined_name(elf->inlined_names, image, &g_array_index(dies, Dwarf_Die, i));
+    }
+}
+
+static char *full_name(Image *image, const Symbol *symbol)
+{
+    return symbol_table_full_name(image_function_table(image), symbol);
+}
+
+static const char *file_label(Image *image, const char *path)
+{
+    ElfBacking *elf = elf_backing(image);
+    if (!elf->source_files && image_debug_info(image))
+        elf->source_files = source_files_new(elf->debug_info);
+    return elf->source_files ? source_files_label(elf->source_files, path) : NULL;
 }
 
 static const char *source_at(Image *image, uint64_t address)
@@ -259,6 +297,8 @@ static void elf_backing_free(Backing *backing)
     ElfBacking *elf = (ElfBacking *)backing;
     if (elf->eh_frame)
         dwarf_cfi_end(elf->eh_frame);
+    inlined_names_free(elf->inlined_names);
+    source_files_free(elf->source_files);
     dwarf_fields_free(elf->fields);
     debug_info_free(elf->debug_info);
     elf_file_free(elf->embedded);
@@ -273,6 +313,8 @@ static const BackingOps elf_ops = {
     .load_variables = load_variables,
     .line_at = line_at,
     .inline_frames = inline_frames,
+    .full_name = full_name,
+    .file_label = file_label,
     .source_at = source_at,
     .field_at = field_at,
     .type_layout = type_layout,
@@ -281,7 +323,7 @@ static const BackingOps elf_ops = {
     .free = elf_backing_free,
 };
 
-Backing *elf_backing_new(ElfFile *file, const char *recorded_path)
+Backing *elf_backing_new(ImageStore *store, ElfFile *file, const char *recorded_path)
 {
     ElfBacking *elf = g_new(ElfBacking, 1);
     *elf = (ElfBacking){
@@ -290,6 +332,7 @@ Backing *elf_backing_new(ElfFile *file, const char *recorded_path)
                          bytes_at, file},
         .file = file,
         .recorded_path = g_strdup(recorded_path),
+        .store = store,
     };
     return &elf->backing;
 }

@@ -5,7 +5,7 @@
 #include "image/debug_info.h"
 
 /* `recorded_path` is where the file was when it ran, or NULL. `file` outlives the backing. */
-Backing *elf_backing_new(ElfFile *file, const char *recorded_path);
+Backing *elf_backing_new(ImageStore *store, ElfFile *file, const char *recorded_path);
 
 /* These three give NULL for an image that is backed in another way. */
 

@@ -12,6 +12,8 @@ ElfSymbols elf_symbols(const ElfFile *file, GElf_Word type)
             found.names = header.sh_link;
         } else if (header.sh_type == SHT_SYMTAB_SHNDX && type == SHT_SYMTAB && !found.sections) {
             found.sections = elf_getdata(section, NULL);
+        } else if (header.sh_type == SHT_GNU_versym && type == SHT_DYNSYM) {
+            found.versions = elf_getdata(section, NULL);
         }
     }
     return found;
@@ -111,18 +113,35 @@ static bool place_code(const ElfFile *file, const ElfFile *binary, const GElf_Sh
     return entry->address >= section->sh_addr && entry->address < entry->limit;
 }
 
+/* Link-time optimization makes units of its own, and the linker one for hidden symbols. */
+static const char *source_of_unit(const char *file)
+{
+    return *file && *file != '<' && !g_str_equal(file, "ld-temp.o") && !strstr(file, ".ltrans")
+               ? file
+               : NULL;
+}
+
+static bool is_old_version(const ElfSymbols *symbols, size_t index)
+{
+    enum { NOT_THE_DEFAULT = 0x8000 };
+    GElf_Versym version;
+    return gelf_getversym(symbols->versions, (int)index, &version) && version & NOT_THE_DEFAULT;
+}
+
 void elf_symbols_add_functions(const ElfSymbols *symbols, const ElfFile *binary, SymbolTable *table)
 {
-    uint32_t unit = 1;
+    uint32_t unit = symbol_table_add_unit(table, NULL);
     GElf_Sym symbol;
     GElf_Shdr section;
     for (size_t i = 0; elf_symbols_get(symbols, i, &symbol); i++) {
-        unit += GELF_ST_TYPE(symbol.st_info) == STT_FILE;
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+            unit = symbol_table_add_unit(table, source_of_unit(elf_symbols_name(symbols, &symbol)));
         const char *name = name_of_code(symbols, &symbol);
         if (!*name || !section_of(symbols, i, &symbol, &section))
             continue;
         SymbolEntry entry = entry_for(&symbol, name, &section);
         entry.unit = GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? unit : 0;
+        entry.is_old_version = is_old_version(symbols, i);
         if (place_code(symbols->file, binary, &section, &entry))
             symbol_table_add(table, &entry);
     }

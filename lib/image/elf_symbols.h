@@ -9,6 +9,7 @@ typedef struct {
     const ElfFile *file;
     Elf_Data *symbols;  /* NULL if the file has no such table */
     Elf_Data *sections; /* for indexes too large for a symbol's own field, or NULL */
+    Elf_Data *versions; /* of a .dynsym, or NULL */
     size_t names;
 } ElfSymbols;
 

@@ -8,6 +8,9 @@
  */
 enum { MOST_TRIED = 32, FEWEST_MISSES = 2, MISSES_ONE_IN = 3 };
 
+/* Decoding takes the time, so hits without a miss end the trial early. */
+enum { CONVINCING_HITS = 8 };
+
 typedef enum { UNTOLD, HIT, MISS } Outcome;
 
 static Outcome try_address(Image *image, uint64_t address)
@@ -61,7 +64,7 @@ bool samples_fit(const Search *search, const ElfFile *file, uint64_t shift)
     trial.shift = shift;
     g_autoptr(GPtrArray) locations = locations_to_try(search);
     size_t outcomes[MISS + 1] = {0}, count = MIN(locations->len, MOST_TRIED);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && (outcomes[MISS] || outcomes[HIT] < CONVINCING_HITS); i++)
         outcomes[try_location(search, &trial, locations->pdata[i * locations->len / count])]++;
     return outcomes[MISS] < FEWEST_MISSES ||
            outcomes[MISS] * MISSES_ONE_IN < outcomes[MISS] + outcomes[HIT];

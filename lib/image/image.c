@@ -1,4 +1,5 @@
 #include "image/backing.h"
+#include "image/paths.h"
 #include "image/store.h"
 
 #include <inttypes.h>
@@ -136,7 +137,24 @@ SourceLine image_line_at(Image *image, uint64_t address)
 void image_inline_frames(Image *image, uint64_t address, GArray *frames)
 {
     if (ops_of(image)->inline_frames)
-        ops_of(image)->inline_frames(image, address, frames);
+        ops_of(image)->inline_frames(image, address, true, frames);
+}
+
+void image_plain_inline_frames(Image *image, uint64_t address, GArray *frames)
+{
+    if (ops_of(image)->inline_frames)
+        ops_of(image)->inline_frames(image, address, false, frames);
+}
+
+char *image_full_name(Image *image, const Symbol *symbol)
+{
+    return ops_of(image)->full_name ? ops_of(image)->full_name(image, symbol) : NULL;
+}
+
+const char *image_file_label(Image *image, const char *path)
+{
+    const char *label = ops_of(image)->file_label ? ops_of(image)->file_label(image, path) : NULL;
+    return label ?: path_base_name(path);
 }
 
 const char *image_source_at(Image *image, uint64_t address)

@@ -11,7 +11,7 @@
 typedef struct Image Image;
 
 typedef struct {
-    const char *name; /* demangled; for code known only from .eh_frame, "0xADDRESS" */
+    const char *name; /* demangled, and qualified as in names.h; or if unnamed, "0xADDRESS" */
     uint64_t address;
     uint64_t size;
     bool is_unnamed;
@@ -49,6 +49,9 @@ bool image_may_name(Image *image, const char *name);
 /* The functions in address order, for looking one up by name; NULL after the last. */
 const Symbol *image_nth_symbol(Image *image, size_t index);
 
+/* A function's name with every qualifier that another build might need. To be freed; or NULL. */
+char *image_full_name(Image *image, const Symbol *symbol);
+
 /* The variable that holds `address`, or NULL. */
 const Symbol *image_variable_at(Image *image, uint64_t address);
 
@@ -77,8 +80,14 @@ char *image_format_instruction(Image *image, const Instruction *instruction, Syn
 /* `file` is NULL and `line` zero where they are unknown. */
 SourceLine image_line_at(Image *image, uint64_t address);
 
+/* The base name of a source file, with as many directories as tell it from the image's others. */
+const char *image_file_label(Image *image, const char *path);
+
 /* Appends the InlineFrames at `address` to `frames`, innermost first. */
 void image_inline_frames(Image *image, uint64_t address, GArray *frames);
+
+/* The same, but quicker, since the names may lack their qualifiers. */
+void image_plain_inline_frames(Image *image, uint64_t address, GArray *frames);
 
 /* The source to show above an instruction, or NULL. A listing may give several lines. */
 const char *image_source_at(Image *image, uint64_t address);

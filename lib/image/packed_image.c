@@ -6,6 +6,7 @@ typedef struct {
     GByteArray *code;
     GHashTable *fields;  /* Fact to its Field */
     GHashTable *layouts; /* Fact to its TypeLayout */
+    GHashTable *file_labels;
 } PackedBacking;
 
 static GArray *facts_of(const Image *image, FactKind kind)
@@ -96,6 +97,28 @@ static const Symbol *other_part(Image *image, const Symbol *symbol)
     return fact && fact->number ? image_symbol_at(image, fact->number) : NULL;
 }
 
+static char *full_name(Image *image, const Symbol *symbol)
+{
+    const Fact *fact = fact_at(facts_of(image, FACT_FUNCTION), symbol->address);
+    return fact ? g_strdup(fact->context) : NULL;
+}
+
+static const char *file_label(Image *image, const char *path)
+{
+    return g_hash_table_lookup(((PackedBacking *)image->backing)->file_labels, path);
+}
+
+static GHashTable *file_labels_of(const GArray *lines)
+{
+    GHashTable *labels = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < lines->len; i++) {
+        const Fact *fact = &g_array_index(lines, Fact, i);
+        if (fact->name && fact->context)
+            g_hash_table_insert(labels, (char *)fact->context, (char *)fact->name);
+    }
+    return labels;
+}
+
 static Function *parse(Image *image, const Symbol *symbol)
 {
     GArray *facts = facts_of(image, FACT_INSTRUCTION);
@@ -134,7 +157,8 @@ static const Fact *list_at(GArray *facts, uint64_t address, size_t *count)
     return first;
 }
 
-static void inline_frames(Image *image, uint64_t address, GArray *frames)
+static void inline_frames(Image *image, uint64_t address, G_GNUC_UNUSED bool qualified,
+                          GArray *frames)
 {
     size_t count;
     const Fact *list = list_at(facts_of(image, FACT_INLINED), address, &count);
@@ -222,6 +246,7 @@ static void packed_backing_free(Backing *backing)
     PackedBacking *packed = (PackedBacking *)backing;
     for (FactKind kind = 0; kind < FACT_KINDS; kind++)
         g_array_unref(packed->facts[kind]);
+    g_hash_table_unref(packed->file_labels);
     g_hash_table_unref(packed->layouts);
     g_hash_table_unref(packed->fields);
     g_byte_array_unref(packed->code);
@@ -237,6 +262,8 @@ Backing *packed_backing_new(const Snapshot *snapshot)
         .parse = parse,
         .line_at = line_at,
         .inline_frames = inline_frames,
+        .full_name = full_name,
+        .file_label = file_label,
         .source_at = source_at,
         .field_at = field_at,
         .type_layout = type_layout,
@@ -249,6 +276,7 @@ Backing *packed_backing_new(const Snapshot *snapshot)
         .backing = {&ops,
                     {snapshot->machine, snapshot->big_endian, snapshot->code->len ? bytes_at : NULL,
                      packed}},
+        .file_labels = file_labels_of(snapshot->facts[FACT_LINE]),
         .code = g_byte_array_new(),
         .fields = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .layouts = g_hash_table_new_full(NULL, NULL, NULL, layout_free),

@@ -139,7 +139,8 @@ Backing *store_elf_backing(ImageStore *store, ElfFile *file, const char *recorde
 {
     Backing *backing = g_hash_table_lookup(store->backings, file);
     if (!backing)
-        g_hash_table_insert(store->backings, file, backing = elf_backing_new(file, recorded_path));
+        g_hash_table_insert(store->backings, file,
+                            backing = elf_backing_new(store, file, recorded_path));
     return backing;
 }
 

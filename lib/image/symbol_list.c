@@ -109,6 +109,13 @@ static void add_kernel_symbol(Kallsyms *list, char *line)
     }
 }
 
+/* In a perf map, by contrast, a name that repeats is one function that was compiled again. */
+static void finish_kernel_part(ListBacking *part)
+{
+    list_backing_finish(part);
+    symbol_table_keep_apart(part->backing.functions, (SourceFinder){0});
+}
+
 Kallsyms *kallsyms_parse(char *text)
 {
     Kallsyms *list = g_new(Kallsyms, 1);
@@ -121,11 +128,11 @@ Kallsyms *kallsyms_parse(char *text)
     symbol_table_expect(list->kernel->backing.functions, strlen(text) / USUAL_LINE);
     for (char *line; (line = take_line(&text));)
         add_kernel_symbol(list, line);
-    list_backing_finish(list->kernel);
+    finish_kernel_part(list->kernel);
     GHashTableIter modules;
     g_hash_table_iter_init(&modules, list->modules);
     for (void *module; g_hash_table_iter_next(&modules, NULL, &module);)
-        list_backing_finish(module);
+        finish_kernel_part(module);
     if (!kallsyms_backing(list, NULL))
         g_clear_pointer(&list, kallsyms_free);
     return list;

@@ -1,8 +1,8 @@
 #include "image/symbol_table.h"
 
+#include "base/text.h"
 #include "image/demangle.h"
-
-#include <inttypes.h>
+#include "image/hash_index.h"
 
 enum { NONE = UINT32_MAX, DEEPEST_NESTING = 32, MOST_EXPECTED = 1 << 20 };
 
@@ -14,6 +14,7 @@ typedef struct {
     uint32_t unit;
     uint8_t binding;
     bool has_size;
+    bool is_old_version;
 } Entry;
 
 /* What the table knows of a symbol beside its start. Few are ever asked for. */
@@ -31,6 +32,12 @@ struct SymbolTable {
     Span *spans;        /* one for each start */
     GPtrArray *symbols; /* owns those handed out */
     GStringChunk *names;
+    GPtrArray *units; /* the file of each, or NULL */
+    /* For keeping namesakes apart; `by_name` is NULL if that is not wanted. */
+    HashIndex *by_name;    /* of the entries */
+    GHashTable *qualified; /* from a Span whose namesakes were looked at to its name, or to NULL */
+    StringPool *strings;
+    SourceFinder sources;
     uint32_t last_found;     /* addresses mostly come in order */
     GHashTable *other_parts; /* between the Spans of hot and cold parts; NULL until asked for */
 };
@@ -44,7 +51,9 @@ SymbolTable *symbol_table_new(AliasRule rule)
         .starts = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
         .symbols = g_ptr_array_new_with_free_func(g_free),
         .names = g_string_chunk_new(4096),
+        .units = g_ptr_array_new(),
     };
+    g_ptr_array_add(table->units, NULL);
     return table;
 }
 
@@ -57,6 +66,10 @@ void symbol_table_free(SymbolTable *table)
     g_free(table->spans);
     g_ptr_array_unref(table->symbols);
     g_string_chunk_free(table->names);
+    g_ptr_array_unref(table->units);
+    hash_index_free(table->by_name);
+    g_clear_pointer(&table->qualified, g_hash_table_unref);
+    g_clear_pointer(&table->strings, string_pool_free);
     g_clear_pointer(&table->other_parts, g_hash_table_unref);
     g_free(table);
 }
@@ -72,11 +85,17 @@ void symbol_table_expect(SymbolTable *table, size_t more)
     g_array_set_size(g_array_set_size(table->entries, count + MIN(more, MOST_EXPECTED)), count);
 }
 
+uint32_t symbol_table_add_unit(SymbolTable *table, const char *file)
+{
+    g_ptr_array_add(table->units, (char *)file);
+    return table->units->len - 1;
+}
+
 void symbol_table_add(SymbolTable *table, const SymbolEntry *entry)
 {
-    Entry kept = {entry->address, entry->size ?: entry->limit,
-                  entry->name,    entry->unit,
-                  entry->binding, entry->size != 0};
+    Entry kept = {
+        entry->address,   entry->size ?: entry->limit, entry->name, entry->unit, entry->binding,
+        entry->size != 0, entry->is_old_version};
     g_array_append_val(table->entries, kept);
 }
 
@@ -134,14 +153,14 @@ static uint64_t take_aliases(const SymbolTable *table, guint *next)
     return size;
 }
 
-static const char *best_alias(const SymbolTable *table, guint first)
+static const Entry *best_alias(const SymbolTable *table, guint first)
 {
     const Entry *best = entry_of(table, first);
     for (guint i = first + 1;
          i < table->entries->len && entry_of(table, i)->address == best->address; i++)
         if (table->rule == ALIAS_LAST || is_better_alias(entry_of(table, i), best))
             best = entry_of(table, i);
-    return best->name;
+    return best;
 }
 
 typedef struct {
@@ -219,20 +238,6 @@ size_t symbol_table_count(const SymbolTable *table)
     return table->starts->len;
 }
 
-const Symbol *symbol_table_nth(SymbolTable *table, size_t index)
-{
-    Span *span = &table->spans[index];
-    if (span->symbol)
-        return span->symbol;
-    const char *raw = span->entry == NONE ? "" : best_alias(table, span->entry);
-    Symbol symbol = {raw, *start_of(table, index), span->size, .is_unnamed = !*raw};
-    g_autofree char *made = *raw ? demangle(raw) : g_strdup_printf("0x%" PRIx64, symbol.address);
-    if (made)
-        symbol.name = symbol_table_keep(table, made);
-    g_ptr_array_add(table->symbols, span->symbol = g_memdup2(&symbol, sizeof symbol));
-    return span->symbol;
-}
-
 /* The last symbol that starts at `address` or below. */
 static uint32_t index_up_to(SymbolTable *table, uint64_t address)
 {
@@ -244,6 +249,82 @@ static uint32_t index_up_to(SymbolTable *table, uint64_t address)
     return start ? table->last_found = (uint32_t)(start - start_of(table, 0)) : NONE;
 }
 
+void symbol_table_keep_apart(SymbolTable *table, SourceFinder sources)
+{
+    uint32_t *hashes = g_new(uint32_t, table->entries->len);
+    for (guint i = 0; i < table->entries->len; i++)
+        hashes[i] = symbol_name_hash(entry_of(table, i)->name);
+    table->by_name = hash_index_new(hashes, table->entries->len);
+    table->qualified = g_hash_table_new(NULL, NULL);
+    table->strings = string_pool_new();
+    table->sources = sources;
+}
+
+static NamedSymbol named_symbol(const SymbolTable *table, const Entry *entry)
+{
+    const char *file = entry->unit < table->units->len ? table->units->pdata[entry->unit] : NULL;
+    return (NamedSymbol){entry->address,
+                         entry->name,
+                         file,
+                         file ? entry->unit : 0,
+                         .is_global = table->rule == ALIAS_BEST && entry->binding != BINDING_LOCAL,
+                         .is_old_version = entry->is_old_version};
+}
+
+/* The Span that is shown under an entry's name, or NULL for a label or an alias. */
+static Span *span_named_by(SymbolTable *table, const Entry *entry)
+{
+    uint32_t index = index_up_to(table, entry->address);
+    Span *span = index == NONE ? NULL : &table->spans[index];
+    return span && span->entry != NONE && best_alias(table, span->entry) == entry ? span : NULL;
+}
+
+static void qualify_namesakes(SymbolTable *table, const Entry *own)
+{
+    g_autoptr(GArray) found = hash_index_find(table->by_name, symbol_name_hash(own->name));
+    if (found->len == 1)
+        return;
+    g_autoptr(GArray) symbols = g_array_new(FALSE, FALSE, sizeof(NamedSymbol));
+    g_autoptr(GPtrArray) spans = g_ptr_array_new();
+    for (guint i = 0; i < found->len; i++) {
+        const Entry *entry = entry_of(table, g_array_index(found, uint32_t, i));
+        Span *span = span_named_by(table, entry);
+        NamedSymbol symbol = named_symbol(table, entry);
+        if (span) {
+            g_ptr_array_add(spans, span);
+            g_array_append_val(symbols, symbol);
+        }
+    }
+    if (symbols->len > 1)
+        symbols_qualify(symbols, table->sources, table->strings);
+    for (guint i = 0; i < symbols->len; i++)
+        g_hash_table_insert(table->qualified, spans->pdata[i],
+                            (char *)g_array_index(symbols, NamedSymbol, i).name);
+}
+
+static const char *name_of(SymbolTable *table, Span *span, const Entry *entry)
+{
+    if (table->by_name && !g_hash_table_contains(table->qualified, span))
+        qualify_namesakes(table, entry);
+    const char *qualified = table->by_name ? g_hash_table_lookup(table->qualified, span) : NULL;
+    g_autofree char *plain = qualified ? NULL : demangle(entry->name);
+    return qualified ?: plain ? symbol_table_keep(table, plain) : entry->name;
+}
+
+const Symbol *symbol_table_nth(SymbolTable *table, size_t index)
+{
+    Span *span = &table->spans[index];
+    if (span->symbol)
+        return span->symbol;
+    const Entry *entry = span->entry == NONE ? NULL : best_alias(table, span->entry);
+    Symbol symbol = {NULL, *start_of(table, index), span->size,
+                     .is_unnamed = !entry || !*entry->name};
+    symbol.name = symbol.is_unnamed ? symbol_table_keep(table, text_hex(symbol.address).text)
+                                    : name_of(table, span, entry);
+    g_ptr_array_add(table->symbols, span->symbol = g_memdup2(&symbol, sizeof symbol));
+    return span->symbol;
+}
+
 const Symbol *symbol_table_at(SymbolTable *table, uint64_t address)
 {
     uint32_t index = index_up_to(table, address);
@@ -253,6 +334,15 @@ const Symbol *symbol_table_at(SymbolTable *table, uint64_t address)
         index = table->spans[index].enclosing;
     }
     return NULL;
+}
+
+char *symbol_table_full_name(SymbolTable *table, const Symbol *symbol)
+{
+    if (symbol->is_unnamed)
+        return NULL;
+    NamedSymbol named =
+        named_symbol(table, best_alias(table, first_from_address(table->entries, symbol->address)));
+    return symbol_full_name(&named);
 }
 
 const char *symbol_table_alias(SymbolTable *table, const Symbol *symbol, size_t index)

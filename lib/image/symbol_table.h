@@ -3,6 +3,7 @@
 
 #include "image/image.h"
 #include "image/ranges.h"
+#include "image/symbol_names.h"
 
 /* In rising order of preference. */
 typedef enum {
@@ -18,8 +19,9 @@ typedef struct {
     uint64_t size;    /* if zero, it reaches to whatever comes next... */
     uint64_t limit;   /* ...but not past this address */
     const char *name; /* outlives the table, or comes from symbol_table_keep(); "" if unnamed */
-    uint32_t unit;    /* tells the source files of local symbols apart; zero for the others */
+    uint32_t unit;    /* of a local symbol, from symbol_table_add_unit(); zero for the others */
     Binding binding;
+    bool is_old_version;
 } SymbolEntry;
 
 /* How to choose among the names of one address. Both give the name that perf shows. */
@@ -37,6 +39,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymbolTable, symbol_table_free)
 const char *symbol_table_keep(SymbolTable *table, const char *name);
 /* Makes room, which saves moving the entries as they grow. */
 void symbol_table_expect(SymbolTable *table, size_t more);
+/* `file` outlives the table. It is NULL for a unit that the linker made, which has no one source.
+ */
+uint32_t symbol_table_add_unit(SymbolTable *table, const char *file);
 void symbol_table_add(SymbolTable *table, const SymbolEntry *entry);
 
 /*
@@ -45,11 +50,17 @@ void symbol_table_add(SymbolTable *table, const SymbolEntry *entry);
  */
 void symbol_table_finish(SymbolTable *table, GArray *frames);
 
+/* After that, has it qualify the names that different functions share. */
+void symbol_table_keep_apart(SymbolTable *table, SourceFinder sources);
+
 size_t symbol_table_count(const SymbolTable *table);
 const Symbol *symbol_table_at(SymbolTable *table, uint64_t address);
 /* In address order. */
 const Symbol *symbol_table_nth(SymbolTable *table, size_t index);
 const Symbol *symbol_table_other_part(SymbolTable *table, const Symbol *symbol);
+
+/* As symbol_full_name(). */
+char *symbol_table_full_name(SymbolTable *table, const Symbol *symbol);
 
 /* Each name at a symbol's address in turn, still mangled; NULL after the last. */
 const char *symbol_table_alias(SymbolTable *table, const Symbol *symbol, size_t index);

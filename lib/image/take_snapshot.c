@@ -1,6 +1,7 @@
 #include "image/take_snapshot.h"
 
 #include "image/backing.h"
+#include "image/paths.h"
 #include "image/store.h"
 
 /* Source is kept for the instructions this near to one that has samples or blame. */
@@ -13,10 +14,11 @@ typedef struct {
     Snapshot *snapshot;
     const Interest *interest;
     bool with_source;
-    GHashTable *noted;         /* the symbols and types that have their facts */
+    GHashTable *noted;         /* the symbols, types and files that have their facts */
     GHashTable *touched_types; /* by name */
     GArray *spots;             /* Spot */
     GArray *bytes;             /* the Ranges that decoding has read */
+    GArray *labels;            /* the Facts of files that need more than their base name */
 } Taker;
 
 /* An instruction, or a byte of one, whose line is worth knowing. */
@@ -33,14 +35,25 @@ static Fact *last_fact(const Taker *taker, FactKind kind)
     return facts->len ? &g_array_index(facts, Fact, facts->len - 1) : NULL;
 }
 
+static bool has_samples(const Taker *taker, uint64_t start, uint64_t last)
+{
+    const uint64_t *sampled = last_up_to_address(taker->interest->sampled, last);
+    return sampled && *sampled >= start;
+}
+
 static void note_function(Taker *taker, const Symbol *symbol)
 {
     if (!symbol || !g_hash_table_add(taker->noted, (void *)symbol))
         return;
     const Symbol *other = image_other_part(taker->image, symbol);
+    /* Only sampled functions have rows, which is what a full name is for. */
+    g_autofree char *full_name =
+        has_samples(taker, symbol->address, symbol->address + symbol->size - 1)
+            ? image_full_name(taker->image, symbol)
+            : NULL;
     snapshot_add(taker->snapshot, FACT_FUNCTION,
                  (Fact){symbol->address, symbol->size, symbol->is_unnamed ? NULL : symbol->name,
-                        .number = other ? other->address : 0});
+                        full_name, .number = other ? other->address : 0});
     note_function(taker, other);
 }
 
@@ -121,12 +134,6 @@ static void note_references(Taker *taker, const Instruction *instruction)
         return;
     note_variable(taker, (uint64_t)memory->displacement);
     note_function(taker, image_symbol_at(taker->image, (uint64_t)memory->displacement));
-}
-
-static bool has_samples(const Taker *taker, uint64_t start, uint64_t last)
-{
-    const uint64_t *sampled = last_up_to_address(taker->interest->sampled, last);
-    return sampled && *sampled >= start;
 }
 
 static void note_instruction(Taker *taker, const Symbol *symbol, const Function *function,
@@ -235,12 +242,22 @@ static void note_positions(Taker *taker, Images *images, ModuleId module)
     }
 }
 
+static void note_file(Taker *taker, const char *path)
+{
+    if (!path || !g_hash_table_add(taker->noted, (char *)path))
+        return;
+    const char *label = image_file_label(taker->image, path);
+    if (!g_str_equal(label, path_base_name(path)))
+        g_array_append_vals(taker->labels, &(Fact){.name = label, .context = path}, 1);
+}
+
 static void note_line(Taker *taker, const Spot *spot)
 {
     Fact *last = last_fact(taker, FACT_LINE);
     if (last && spot->address - last->address < last->size)
         return;
     SourceLine line = image_line_at(taker->image, spot->address);
+    note_file(taker, line.file);
     const char *source = spot->wants_source ? image_source_at(taker->image, spot->address) : NULL;
     if (last && spot->address - last->address == last->size && last->number == line.line &&
         g_strcmp0(last->context, line.file) == 0 && g_strcmp0(last->text, source) == 0)
@@ -259,6 +276,7 @@ static void note_frames(Taker *taker, uint64_t address)
     image_inline_frames(taker->image, address, frames);
     for (guint i = 0; i < frames->len; i++) {
         const InlineFrame *frame = &g_array_index(frames, InlineFrame, i);
+        note_file(taker, frame->call.file);
         snapshot_add(taker->snapshot, FACT_INLINED,
                      (Fact){address, 1, frame->name, frame->call.file, i ? NULL : LIST_START,
                             frame->call.line});
@@ -274,6 +292,8 @@ static void note_spots(Taker *taker)
         if (spot->wants_frames)
             note_frames(taker, spot->address);
     }
+    for (guint i = 0; i < taker->labels->len; i++)
+        snapshot_add(taker->snapshot, FACT_LINE, g_array_index(taker->labels, Fact, i));
 }
 
 static void copy_bytes(Taker *taker)
@@ -308,8 +328,9 @@ Snapshot *take_snapshot(Images *images, ModuleId module, const Interest *interes
     g_autoptr(GHashTable) touched_types = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GArray) spots = g_array_new(FALSE, FALSE, sizeof(Spot));
     g_autoptr(GArray) bytes = g_array_new(FALSE, FALSE, sizeof(Range));
-    Taker taker = {image, snapshot_new(), interest, with_source,
-                   noted, touched_types,  spots,    bytes};
+    g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(Fact));
+    Taker taker = {image,         snapshot_new(), interest, with_source, noted,
+                   touched_types, spots,          bytes,    labels};
     taker.snapshot->status = image_status(image);
     taker.snapshot->machine = image_machine(image);
     taker.snapshot->big_endian = image->backing->code.big_endian;

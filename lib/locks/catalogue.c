@@ -81,7 +81,7 @@ static char *plain_name(const char *name)
         if (depth <= 0 && length && strchr(".@(", name[length]) && name[length - 1] != ':')
             break;
     }
-    return without_brackets(g_utf8_make_valid(name, (gssize)length));
+    return without_brackets(g_strchomp(g_utf8_make_valid(name, (gssize)length)));
 }
 
 static bool parse_family(Parser *parser, G_GNUC_UNUSED const Directive *directive, char **words,

@@ -10,11 +10,12 @@
 
 /*
  * Packs store these numbers. The comments say what `name`, `context`, `text` and `number` hold.
- * The facts of a list share an address, and its first has a `text`.
+ * The facts of a list share an address, and its first has a `text`. A FACT_LINE of size zero has
+ * as its `name` what the file is called, where its base name is not enough.
  */
 typedef enum {
     FACT_POSITIONS,   /* of positions, not addresses: -, -, -, the address of the first */
-    FACT_FUNCTION,    /* its name or none, -, -, the address of its hot or cold part or zero */
+    FACT_FUNCTION,    /* its name or none, its full name or none, -, its hot or cold part or zero */
     FACT_VARIABLE,    /* its name */
     FACT_CODE,        /* -, -, -, where the bytes are in `code` */
     FACT_INSTRUCTION, /* known only as text: -, -, the text, one after a gap */

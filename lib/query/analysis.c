@@ -49,6 +49,7 @@ Analysis *analysis_open(const char *const *paths, size_t count, const ReadReques
                  profile->origin.name, text_grouped(profile->lost.accesses).text,
                  text_plural(profile->lost.accesses));
     interner_init(&analysis->labels, offsetof(Label, text), sizeof(Label));
+    analysis->line_claims = line_claims_new();
     image_store_lock(request->store);
     analysis->images = images_new(request->store, profile, analysis->diagnostics);
     analysis->callers = callers_new(profile, analysis->images);
@@ -65,6 +66,7 @@ void analysis_free(Analysis *analysis)
     blame_free(analysis->blame);
     callers_free(analysis->callers);
     images_free(analysis->images);
+    g_hash_table_unref(analysis->line_claims);
     interner_clear(&analysis->labels);
     string_pool_free(analysis->strings);
     diagnostics_free(analysis->diagnostics);

@@ -14,7 +14,9 @@ typedef struct {
     Callers *callers;
     Blame *blame;
     unsigned jobs;
-    Interner labels;   /* see analysis_label() */
+    Interner labels;         /* see analysis_label() */
+    GHashTable *line_claims; /* these two are for line_row_label() */
+    bool labels_revised;
     FileSet *inputs;   /* the request's */
     char *output_path; /* of the benchmark's output beside the one input, or NULL */
     Locks *locks;      /* see analysis_find_locks() */

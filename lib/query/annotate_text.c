@@ -149,7 +149,7 @@ static void add_source(Page *page, uint64_t address)
     page->last_source = source;
     g_auto(GStrv) texts = g_strsplit(source && *source ? source : " ", "\n", -1);
     for (char **text = texts; *text; text++) {
-        const char *label = text[1] ? "" : line_label(page->analysis, line);
+        const char *label = text[1] ? "" : line_label(page->analysis, page->cost->image, line);
         squeeze_spaces(*text);
         if (*label || **text)
             table_add_remark(page->table, "%s%s%s", label, *label && **text ? "  " : "", *text)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "blame/reach.h"
+#include "image/names.h"
 #include "query/filter.h"
 #include "query/near.h"
 
@@ -51,7 +52,10 @@ static bool is_name_of(const char *wanted, const char *name)
 {
     if (g_str_has_prefix(name, wanted) && name[strlen(wanted)] == '.')
         return true;
-    return filter_matches((char *[]){(char *)wanted, NULL}, name);
+    if (filter_matches_function((char *[]){(char *)wanted, NULL}, name))
+        return true;
+    g_autofree char *whole = strchr(wanted, '(') ? name_without_suffixes(name) : NULL;
+    return whole && g_str_equal(whole, wanted);
 }
 
 static bool is_wanted(const Query *query, const char *name)

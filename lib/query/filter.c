@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "events/events.h"
+#include "image/names.h"
 
 /* Each thing is judged once, however many counts refer to it. */
 typedef enum { UNJUDGED, PASSES, FAILS } Judgement;
@@ -60,6 +61,17 @@ bool filter_matches(char **patterns, const char *name)
     return !patterns;
 }
 
+bool filter_matches_function(char **patterns, const char *name)
+{
+    if (filter_matches(patterns, name))
+        return true;
+    if (!name || !strchr(name, '('))
+        return false;
+    g_autofree char *placeless = g_strndup(name, name_placeless_length(name));
+    g_autofree char *plain = name_unqualified(name);
+    return filter_matches(patterns, placeless) || filter_matches(patterns, plain);
+}
+
 /* An event's own name may have commas, so the whole is tried before the items of a list. */
 bool filter_matches_event(char **patterns, const Event *event)
 {
@@ -104,6 +116,19 @@ static bool test_cpu(const Judge *judge, uintptr_t cpu)
     return is_in_ranges(judge->filters->cpus, (int32_t)cpu);
 }
 
+/* Qualifiers that this build does not need may be asked for all the same, as a comparison does. */
+static bool is_wanted_site(char **patterns, const Site *site)
+{
+    if (filter_matches_function(patterns, site->name))
+        return true;
+    bool has_qualifiers = false;
+    for (char **pattern = patterns; *pattern; pattern++)
+        has_qualifiers |= strchr(*pattern, '(') != NULL;
+    g_autofree char *full =
+        has_qualifiers && site->symbol ? image_full_name(site->image, site->symbol) : NULL;
+    return filter_matches_function(patterns, full);
+}
+
 static bool test_location(const Judge *judge, uintptr_t id)
 {
     const Profile *profile = judge->analysis->profile;
@@ -113,13 +138,12 @@ static bool test_location(const Judge *judge, uintptr_t id)
     return (filter_matches(filters->images, module->name) ||
             filter_matches(filters->images, module->path)) &&
            (!filters->symbols ||
-            filter_matches(filters->symbols,
-                           images_site(judge->analysis->images, (LocationId)id)->name));
+            is_wanted_site(filters->symbols, images_site(judge->analysis->images, (LocationId)id)));
 }
 
 static bool test_caller(const Judge *judge, uintptr_t name)
 {
-    return filter_matches(judge->filters->callers, (const char *)name);
+    return filter_matches_function(judge->filters->callers, (const char *)name);
 }
 
 static bool has_caller(Judge *judge, const SampleKey *sample)

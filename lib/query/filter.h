@@ -25,6 +25,9 @@ Keep filters_need(const Filters *filters);
 /* Whether a name is one of the patterns, or matches one that has * or ?. */
 bool filter_matches(char **patterns, const char *name);
 
+/* The same, and a name also matches without its qualifiers. */
+bool filter_matches_function(char **patterns, const char *name);
+
 bool filter_matches_event(char **patterns, const Event *event);
 
 /* Checks an option's value: a number, or a range such as 0-3. */

@@ -220,7 +220,11 @@ static Groups *make_groups(Analysis *analysis, const Query *query, PortionTest *
     if (needs_only_code(groups) && analysis->profile->stacks.count > 1)
         thin_out(groups, analysis, selection.counts);
 
-    add_counts((Grouper){analysis, query, groups, is_wanted}, selection.counts);
+    do {
+        analysis->labels_revised = false;
+        g_array_set_size(groups->groups, 0);
+        add_counts((Grouper){analysis, query, groups, is_wanted}, selection.counts);
+    } while (analysis->labels_revised);
     g_array_sort(groups->groups, compare_groups);
     if (selection.counts->len > 0)
         advise_on_empty_keys(analysis, groups);

@@ -10,40 +10,43 @@ static const char *image_value(Analysis *analysis, G_GNUC_UNUSED const Query *qu
         ->name;
 }
 
-static const char *symbol_value(Analysis *analysis, const Query *query, const Portion *portion)
+/* With --inline, a row names the function that holds its line, and so the blamed instruction. */
+static const Suspect *inlined_suspect(const Query *query, const Portion *portion)
+{
+    return query->with_inlined && !query->raw ? portion->suspect : NULL;
+}
+
+Frames portion_frames(Analysis *analysis, const Query *query, const Portion *portion, size_t most)
 {
     const SampleKey *sample = &portion->count->key;
-    if (query->with_inlined)
-        return callers_of(analysis->callers, sample, 1, true).frames[0]->name ?: "";
-    return images_site(analysis->images, sample->location)->name ?: "";
+    const Suspect *suspect = inlined_suspect(query, portion);
+    if (!suspect ||
+        suspect->instruction->address == images_site(analysis->images, sample->location)->address)
+        return callers_of(analysis->callers, sample, most, query->with_inlined);
+    return callers_before(analysis->callers, sample, suspect->symbol, suspect->instruction->address,
+                          most);
 }
 
-const char *line_label(Analysis *analysis, SourceLine line)
+static const char *symbol_value(Analysis *analysis, const Query *query, const Portion *portion)
 {
-    if (!line.file)
-        return "";
-    const char **label = analysis_label(analysis, &key_line, line.file, line.line);
-    if (!*label) {
-        const char *slash = strrchr(line.file, '/');
-        *label = string_pool_printf(analysis->strings, "%s:%u", slash ? slash + 1 : line.file,
-                                    line.line);
-    }
-    return *label;
+    if (query->with_inlined)
+        return portion_frames(analysis, query, portion, 1).frames[0]->name ?: "";
+    return images_site(analysis->images, portion->count->key.location)->name ?: "";
 }
 
-static SourceLine line_of(Analysis *analysis, const Portion *portion)
+static SourceLine line_of(Analysis *analysis, const Query *query, const Portion *portion)
 {
     LocationId location = portion->count->key.location;
     const Site *site = images_site(analysis->images, location);
-    if (portion->suspect && portion->suspect->instruction->address != site->address)
+    if (!query->raw && portion->suspect && portion->suspect->instruction->address != site->address)
         return image_line_at(site->image, portion->suspect->instruction->address);
     return images_line(analysis->images, location);
 }
 
 static const char *line_value(Analysis *analysis, const Query *query, const Portion *portion)
 {
-    return line_label(analysis,
-                      line_of(analysis, query->raw ? &(Portion){portion->count} : portion));
+    return line_row_label(analysis, portion_image(analysis, portion),
+                          line_of(analysis, query, portion));
 }
 
 /* "name+0x1f". There are tens of thousands, and printf would take longer than blaming them. */
@@ -96,7 +99,9 @@ static void describe_stall(Analysis *analysis, const Query *query, const Group *
                                                  : instruction_kind_name(suspect->kind));
     table_set_text(table, "confidence", confidence_name(suspect->confidence));
     table_set_whole(table, "address", suspect->instruction->address);
-    table_set_text(table, "line", line_value(analysis, query, &group->heaviest));
+    table_set_text(table, "line",
+                   line_label(analysis, portion_image(analysis, &group->heaviest),
+                              line_of(analysis, query, &group->heaviest)));
     table_set_text(table, "instruction", instruction);
     table_set_text(table, "field", field_name(portion_field(analysis, &group->heaviest)));
     table_set_text(table, "subject", suspect_subject(analysis, query, &group->heaviest));

@@ -6,15 +6,14 @@ static const char *caller_value(Analysis *analysis, const Query *query, const Po
 {
     if (query_has_key(query, &key_lock) || query_has_key(query, &key_reason))
         return locks_activity(analysis->locks, &portion->count->key, portion->suspect).caller ?: "";
-    Frames frames = callers_of(analysis->callers, &portion->count->key, 2, query->with_inlined);
+    Frames frames = portion_frames(analysis, query, portion, 2);
     return frames.depth > 1 ? frame_name(frames.frames[1], analysis->profile) : "";
 }
 
 /* Outermost first, as in folded stacks. */
 static const char *stack_value(Analysis *analysis, const Query *query, const Portion *portion)
 {
-    Frames frames =
-        callers_of(analysis->callers, &portion->count->key, SIZE_MAX, query->with_inlined);
+    Frames frames = portion_frames(analysis, query, portion, SIZE_MAX);
     g_autoptr(GString) stack = g_string_sized_new(512);
     for (size_t i = frames.depth; i-- > 0;) {
         size_t start = stack->len;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/groups.h"
+#include "query/line_labels.h"
 
 typedef enum {
     COUNTS_RAW,
@@ -54,6 +55,9 @@ static inline Image *portion_image(Analysis *analysis, const Portion *portion)
     return images_site(analysis->images, portion->count->key.location)->image;
 }
 
+/* As callers_of(), but with the inlined functions of the instruction that the row is about. */
+Frames portion_frames(Analysis *analysis, const Query *query, const Portion *portion, size_t most);
+
 /* How many distinct locks a group with the lock key has samples of; zero without addresses. */
 uint32_t lock_count(Analysis *analysis, const Group *group);
 
@@ -65,9 +69,6 @@ bool waits_lack_stacks(const Profile *profile);
 #define WAIT_ADVICE                                                                                \
     "for the stack of each wait, record with -e context-switches/period=1/ -g as well, which "     \
     "needs root or sysctl kernel.perf_event_paranoid=1"
-
-/* "nbtsearch.c:690", or empty. */
-const char *line_label(Analysis *analysis, SourceLine line);
 
 /* "load", or "load?" where the blame is uncertain. */
 const char *suspect_kind_label(Analysis *analysis, const Suspect *suspect);

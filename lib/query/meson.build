@@ -11,6 +11,7 @@ lib_sources += files(
   'key_stack.c',
   'key_task.c',
   'keys.c',
+  'line_labels.c',
   'near.c',
   'overview.c',
   'overview_locks.c',

@@ -252,7 +252,7 @@ static bool *choose_roots(const Tree *tree)
         return NULL;
     bool *is_root = g_new(bool, tree->functions.count);
     for (FunctionId id = 0; id < tree->functions.count; id++)
-        is_root[id] = filter_matches(
+        is_root[id] = filter_matches_function(
             patterns, ((TreeFunction *)interner_item(&tree->functions, id))->name_text);
     return is_root;
 }

@@ -116,7 +116,9 @@ def test_names_are_perfs_in_the_kernel_libc_and_vdso(tmp_path):
     data = record(tmp_path / "perf.data", "sh", "-c", runs)
     script = run("perf", "script", "-i", data, "-F", "ip,sym").stdout
     theirs = Counter(line.split(None, 1)[1] for line in script.splitlines())
-    ours, _ = report(data)
+    ours = Counter()
+    for name, count in report(data)[0].items():
+        ours[name.split(" (")[0]] += count  # perf does not keep namesakes apart
     # perf counts stubs against relocations, and lets _init reach over them.
     named = {name: count for name, count in theirs.items()
              if not re.search(r"^\[unknown]$|@plt$|^_init$", name)}

@@ -2,6 +2,7 @@
 
 #include "diff/align.h"
 #include "diff/names.h"
+#include "image/names.h"
 
 #include <string.h>
 
@@ -85,7 +86,7 @@ static void test_suffixes(UNUSED_STATE)
         {"", ""},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        assert_int_equal(plain_name_length(cases[i][0]), strlen(cases[i][1]));
+        assert_int_equal(name_stem_length(cases[i][0]), strlen(cases[i][1]));
 }
 
 int main(void)

@@ -1,6 +1,7 @@
 #include "image/fields/catalog.h"
 
 #include "image/fields/linkage.h"
+#include "image/names.h"
 #include "image/ranges.h"
 
 #include <dwarf.h>
@@ -219,7 +220,8 @@ static Dwarf_Die *find_declared(Catalog *catalog, Dwarf_Die *unit, const char *s
 {
     if (strstr(symbol, ".plt_call."))
         symbol = strstr(symbol, ".plt_call.") + strlen(".plt_call.");
-    g_autofree char *name = g_strndup(symbol, strcspn(symbol, "@"));
+    g_autofree char *name = name_unqualified(symbol);
+    *strchrnul(name, '@') = '\0';
     Dwarf_Die *die = unit ? g_hash_table_lookup(unit_index(catalog, unit)->names, name) : NULL;
     return die && dwarf_tag(die) == tag ? die : NULL;
 }
@@ -258,7 +260,8 @@ Type *catalog_result(Catalog *catalog, Image *image, Dwarf_Die *unit, uint64_t a
     if (die || !symbol)
         return die ? type_of(catalog->types, die) : NULL;
     /* A clone, such as foo.isra.0, need not return what the source says. */
-    if (strchr(symbol->name, '.') || strstr(symbol->name, "[clone "))
+    if (memchr(symbol->name, '.', name_placeless_length(symbol->name)) ||
+        strstr(symbol->name, "[clone "))
         return NULL;
     g_autoptr(GArray) scopes = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
     debug_info_scopes_at(catalog->info, address, scopes);

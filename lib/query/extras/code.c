@@ -94,7 +94,7 @@ static void add_instruction(const Lister *lister, const FunctionCost *function, 
     table_set_whole(table, "address", instruction->address);
     table_set_text(table, "instruction", text);
     table_set_text(table, "line",
-                   line_label(lister->analysis, image_line_at(image, instruction->address)));
+                   line_label(lister->analysis, image, image_line_at(image, instruction->address)));
     g_autofree char *source =
         trimmed_source(query_source(lister->query, image, instruction->address));
     table_set_text(table, "source", source);

@@ -177,6 +177,9 @@ static bool choose_keys(Stacker *stacker, GError **error)
         if (key != &key_stack && key != &key_symbol && key != &key_caller)
             stacker->keys[stacker->key_count++] = key;
         stacker->is_blamed |= key_is_blamed(key, query);
+        /* The labels of lines are settled only once all have been seen. */
+        if (key == &key_line)
+            groups_free(groups_by(stacker->analysis, query, (const char *[]){"line", NULL}, NULL));
     }
     return true;
 }

@@ -1,6 +1,7 @@
 /* The few stalls that matter in a function, in words, and its source lines by blame. */
 #include "base/text.h"
 #include "blame/chain.h"
+#include "image/names.h"
 #include "query/annotate.h"
 #include "query/fields/suspect_field.h"
 
@@ -198,16 +199,17 @@ static void add_place(const Story *story, const Instruction *instruction)
     uint64_t address = instruction->address;
     Image *image = story->cost->image;
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(InlineFrame));
-    image_inline_frames(image, address, frames);
-    const char *label = line_label(story->analysis, image_line_at(image, address));
+    image_plain_inline_frames(image, address, frames);
+    const char *label = line_label(story->analysis, image, image_line_at(image, address));
     g_autofree char *source = source_of(story->query, image, story->cost->function, instruction);
     g_autofree char *spaced = g_strconcat(label, *label ? " " : "", NULL);
     add_passage(story, "line", (char *[]){spaced, source, NULL});
     if (frames->len == 0)
         return;
     const InlineFrame *outermost = &g_array_index(frames, InlineFrame, frames->len - 1);
-    const char *call = line_label(story->analysis, outermost->call);
-    g_autofree char *inlined = g_strconcat(outermost->name, ",", NULL);
+    const char *call = line_label(story->analysis, image, outermost->call);
+    g_autofree char *name = name_unqualified(outermost->name);
+    g_autofree char *inlined = g_strconcat(name, ",", NULL);
     g_autofree char *where = g_strconcat("inlined", *call ? " at " : "", call, NULL);
     add_passage(story, "in", (char *[]){inlined, where, NULL});
 }
@@ -299,7 +301,7 @@ void annotate_add_lines(Result *result, Analysis *analysis, const Query *query,
         table_set_real(table, "blamed_percent", line->blamed);
         table_set_real(table, "percent", line->raw);
         table_set_text(table, "line",
-                       line_label(analysis, (SourceLine){line->thing, line->detail}));
+                       line_label(analysis, cost->image, (SourceLine){line->thing, line->detail}));
         table_set_text(table, "source", *source ? source : NULL);
     }
 }

@@ -111,7 +111,7 @@ static bool may_be_overwritten(Subject *subject)
 {
     int64_t writing = subject->file.modified_at - subject->file.born_at;
     bool was_written_once = subject->file.born_at && writing >= 0 && writing <= MINUTE;
-    return !was_written_once && !is_packaged(subject->path) && !has_new_link(subject);
+    return !was_written_once && !has_new_link(subject);
 }
 
 /* Renaming a directory changes its inode but not its contents. */
@@ -154,6 +154,8 @@ static FileCheck judge_same_inode(const Case *at)
         return FILE_UNCHANGED;
     int64_t written_at = MIN(file->modified_at, file->changed_at);
     bool was_written = is_since_mapping(at, written_at);
+    if (!was_written && is_packaged(subject->path))
+        return FILE_UNCHANGED;
     if (!was_written && !may_be_overwritten(subject))
         return FILE_UNPROVED;
     /* A build id shows any change that came after perf read it. */
