@@ -10,7 +10,7 @@ struct HashIndex {
 
 HashIndex *hash_index_new(uint32_t *hashes, uint32_t count)
 {
-    uint32_t chains = UINT32_C(1) << g_bit_storage(count / 8);
+    uint32_t chains = UINT32_C(1) << g_bit_storage(count / 2);
     HashIndex *index = g_new(HashIndex, 1);
     *index = (HashIndex){hashes, g_new(uint32_t, count), g_new0(uint32_t, chains), chains - 1};
     for (uint32_t i = count; i-- > 0;) {

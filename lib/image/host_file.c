@@ -23,6 +23,7 @@ static HostFile describe(int folder, const char *path, int flags)
     return (HostFile){
         .inode = status.stx_ino,
         .links = status.stx_nlink,
+        .size = status.stx_size,
         .born_at = status.stx_mask & STATX_BTIME ? nanoseconds(status.stx_btime) : 0,
         .modified_at = nanoseconds(status.stx_mtime),
         .changed_at = nanoseconds(status.stx_ctime),

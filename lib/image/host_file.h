@@ -9,6 +9,7 @@ typedef struct {
     uint64_t inode;
     uint32_t generation; /* differs between files that had one inode in turn; zero if unknown */
     uint32_t links;
+    uint64_t size;
     int64_t born_at;     /* zero if unknown */
     int64_t modified_at; /* its contents; but this can be set to anything, as cp -p does */
     int64_t changed_at;  /* its contents, mode, owner or links; this cannot be set */

@@ -72,12 +72,15 @@ const char *line_row_label(Analysis *analysis, Image *image, SourceLine line)
             return claim->label;
     if (count == MOST_CLAIMS)
         return string_pool_printf(analysis->strings, "%s:%u", line.file, line.line);
-    Claim *added = g_memdup2(&(Claim){plain, line.file, module, first}, sizeof *added);
+    Claim *added = g_new(Claim, 1);
+    *added = (Claim){plain, line.file, module, first};
     g_hash_table_steal(analysis->line_claims, plain);
     g_hash_table_insert(analysis->line_claims, (char *)plain, added);
-    for (Claim *claim = added; first && claim; claim = claim->next) {
+    if (first)
+        added->label = settle(analysis, added, added, plain, line.line);
+    for (Claim *claim = first; claim; claim = claim->next) {
         const char *label = settle(analysis, claim, added, plain, line.line);
-        analysis->labels_revised |= claim != added && claim->label != label;
+        analysis->labels_revised |= claim->label != label;
         claim->label = label;
     }
     return added->label;

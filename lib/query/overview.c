@@ -57,8 +57,11 @@ static bool add_functions(Result *result, Analysis *analysis, const Query *query
     if (!(query->wants & WANT_PEOPLE))
         return true;
 
+    /* Each stall goes under the function that its samples fell in, also with --inline. */
+    Query sampled = *query;
+    sampled.raw = true;
     g_autoptr(Groups) stalls = groups_where(
-        analysis, query, (const char *[]){"image", "symbol", "stall", NULL}, is_stall, error);
+        analysis, &sampled, (const char *[]){"image", "symbol", "stall", NULL}, is_stall, error);
     if (!stalls)
         return false;
     groups_keep(functions, is_running, analysis->profile);

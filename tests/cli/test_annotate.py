@@ -59,7 +59,7 @@ def test_two_static_functions_of_one_name(tmp_path):
     rows = table("annotate", "-i", data, "twin")
     assert total(rows, "file") == {str(tmp_path / "a.c"): 1, str(tmp_path / "b.c"): 2}
     text = hotlock("annotate", "-i", data, "twin").stdout
-    assert all(f"twin at {address:x}" in text for address in addresses)
+    assert all(f"twin ({name}.c) at {address:x}" in text for name, address in zip("ab", addresses))
 
 
 def test_a_function_of_a_rebuilt_binary_is_not_said_to_lack_samples(tmp_path):

@@ -28,7 +28,7 @@ def folder(tmp_path, builds, monkeypatch):
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setenv("HOME", str(tmp_path))
     for binary in builds:
-        shutil.copy2(binary, ".")
+        os.utime(shutil.copy(binary, "."), (0, time.time() - 3600))
     shutil.copy("A", "server")
     return tmp_path / "work"
 
@@ -123,7 +123,15 @@ def test_changed_after_a_recording_without_build_ids(folder, change, was_cached)
     assert {name for name, _ in readings(data)} == {"really_ran" if survives else ""}
 
 
+def test_overwritten_by_a_build_that_is_hardly_newer(folder):
+    build_server(folder / "B2", worker="never_ran")
+    data = recorded(folder, REQUEST, "-z")
+    afterwards("cp -p B2 server")
+    assert {name for name, _ in readings(data)} == {""}
+
+
 @pytest.mark.parametrize("options, change", [
+    (["-z"], "cp -p server backup; chmod 700 server"),
     (["-z"], "true"),
     (["-z"], "chmod 700 server"),
     (["-z"], "ln server link"),
@@ -159,7 +167,6 @@ def test_installed_while_recording_but_before_it_runs(folder):
     ("true", "true", "really_ran"), ("chmod 700 server", "true", "really_ran"),
     ("true", "cp B server", ""), ("true", "mv B server", "")])
 def test_on_overlayfs(folder, options, before, during, name):
-    """An outer namespace holds the mount. perf runs outside it, and looks in."""
     script = f"""mkdir ../upper ../scratch ../merged
         mount -t overlay -o lowerdir=$PWD,upperdir=$PWD/../upper,workdir=$PWD/../scratch x ../merged
         cd ../merged; mount -t proc proc /proc; {before}

@@ -11,7 +11,8 @@ from support.binaries import BIAS, addresses, build, instructions, recording_of,
 from support.perfdata import CALLCHAIN, CONTEXT_USER, KERNEL, USUAL, Event, Recording
 from support.tools import hotlock, need, run, table, total
 
-UNIT = """static inline __attribute__((always_inline)) void step(volatile long *p) { *p += %(mark)d; }
+UNIT = """\
+static inline __attribute__((always_inline)) void step(volatile long *p) { *p += %(mark)d; }
 %(linkage)s __attribute__((noinline)) void helper(volatile long *p) { step(p); *p *= 3; }
 void (*volatile use_%(mark)d)(volatile long *) = helper;
 """
@@ -93,7 +94,8 @@ def test_every_view(data):
 
 
 @pytest.mark.parametrize("asked, names", [
-    ("helper", list(HELPERS)), ("*per", list(HELPERS)), ("helper (y/util.c)", ["helper (y/util.c)"])])
+    ("helper", list(HELPERS)), ("*per", list(HELPERS)),
+    ("helper (y/util.c)", ["helper (y/util.c)"])])
 def test_asking_by_name(data, asked, names):
     wanted = {name: HELPERS[name] for name in names}
     assert report(data, "--symbol", asked)[0] == wanted
@@ -129,7 +131,8 @@ OVERLOADS = """
 #define KEPT __attribute__((noinline, used))
 volatile long n;
 namespace ns {
-struct Box { KEPT Box(int); KEPT Box(char *); KEPT virtual ~Box(); KEPT int get(); KEPT int get() const;
+struct Box { KEPT Box(int); KEPT Box(char *); KEPT virtual ~Box();
+             KEPT int get(); KEPT int get() const;
              KEPT void operator()(int); KEPT void operator()(long, long); KEPT void alone(int); };
 Box::Box(int) { n += 1; }
 Box::Box(char *) { n += 2; }
@@ -178,7 +181,8 @@ def test_clones_go_with_their_function(tmp_path):
     binary = build(tmp_path / "libcheck.so", "-shared", "-fPIC", b, source=a)
     rows = [line.split() for line in run("nm", binary).stdout.splitlines() if " check" in line]
     data = recording_of(binary, [int(row[0], 16) for row in rows]).save(tmp_path / "perf.data")
-    assert set(report(data)[0]) == {f"check{part} ({name}.c)" for part in ("", ".cold") for name in "ab"}
+    assert set(report(data)[0]) == {
+        f"check{part} ({name}.c)" for part in ("", ".cold") for name in "ab"}
     assert set(total(table("annotate", "-i", data, "check (b.c)"), "symbol")) == {
         "check (b.c)", "check.cold (b.c)"}
 
@@ -194,7 +198,8 @@ def test_instances_of_a_rust_function(tmp_path):
 
 
 def test_versions_of_a_function(tmp_path):
-    source = write(tmp_path / "lib.c", 'int old(int n) { return n; } int new(int n) { return -n; }\n'
+    source = write(tmp_path / "lib.c",
+                   'int old(int n) { return n; } int new(int n) { return -n; }\n'
                    '__asm__(".symver old,api@V1; .symver new,api@@V2");')
     script = write(tmp_path / "versions", "V1 { global: api; local: *; }; V2 {} V1;")
     binary = build(tmp_path / "libapi.so", "-shared", "-fPIC", f"-Wl,--version-script={script}",
@@ -227,8 +232,10 @@ def test_one_line_in_two_images(tmp_path):
     recording.sample(BIAS + marked(binary, 0x111), pid=101)
     data = recording.save(tmp_path / "perf.data")
     for profile in data, packed(data):
-        assert report(profile, "--raw", key="line")[0] == {"util.c:1": 1, "util.c:1 (libutil.so)": 2}
-    assert "(libutil.so) 2" in hotlock("report", data, "--raw", "--by", "line", "--format", "folded").stdout
+        assert report(profile, "--raw", key="line")[0] == {
+            "util.c:1": 1, "util.c:1 (libutil.so)": 2}
+    folded = hotlock("report", data, "--raw", "--by", "line", "--format", "folded").stdout
+    assert "util.c:1 (libutil.so) 2" in folded
 
 
 def test_lines_of_text(tmp_path):
@@ -275,12 +282,15 @@ def shares(*arguments):
 
 def test_rows_of_two_builds_meet(tmp_path):
     base = sampled(program(tmp_path / "base"))
-    other = sampled(program(tmp_path / "other", "-O1", files=list(MARKS)[::-1]), ["x/util.c", "other.c"])
+    other = sampled(program(tmp_path / "other", "-O1", files=list(MARKS)[::-1]),
+                    ["x/util.c", "other.c"])
     assert shares(base, other)[0] == {"helper (x/util.c)": (17, 25), "helper (y/util.c)": (33, 0),
                                       "helper (other.c)": (50, 75)}
     done = hotlock("diff", base, other, "--annotate", "helper")
     assert f"{MARKS[re.search(r'this is helper .(.*).', done.stderr)[1]]:#x}" in done.stdout
     assert "0x111" in hotlock("diff", base, other, "--annotate", "helper (x/util.c)").stdout
+    lines = table("diff", base, other, "--by", "line", "--raw")
+    assert {row["line"] for row in lines} - {""} == {"x/util.c:1", "y/util.c:1", "other.c:1"}
     assert shares(base, other, "--group", "all=helper")[0] == {"all": (100, 100)}
 
 

@@ -5,11 +5,11 @@
 #include "image/perf_cache.h"
 #include "read/perf/wall_clock.h"
 
-#define MINUTE INT64_C(60000000000)
+#define SECOND INT64_C(1000000000)
 
 /* After its last record perf soon reads the build ids, but may take long to fill its cache. */
-#define UNTIL_IDS_ARE_READ (MINUTE / 600)
-#define UNTIL_CACHE_IS_FILLED MINUTE
+#define UNTIL_IDS_ARE_READ (SECOND / 10)
+#define UNTIL_CACHE_IS_FILLED (60 * SECOND)
 
 /* What is known of one path. */
 typedef struct {
@@ -18,6 +18,8 @@ typedef struct {
     HostFile file;
     bool has_listed_id; /* the file has that id, once that is known */
     bool knows_id;
+    bool may_be_copy; /* likewise, the answer of may_be_overwritten() */
+    bool knows_if_copied;
     int64_t moved_at;      /* when a directory above it was last renamed; zero until needed */
     GArray *cached;        /* CachedFile; NULL until needed */
     const Mapping *latest; /* the last mapping of the path */
@@ -103,15 +105,43 @@ static bool has_new_link(Subject *subject)
     return subject->file.links > older;
 }
 
+/* Whether its modification time is about when a copy or a slow linker would have finished it. */
+static bool was_written_once(const HostFile *file)
+{
+    enum { SLOWEST_BYTES_A_SECOND = 100 << 10 };
+    int64_t writing = file->modified_at - file->born_at;
+    return file->born_at && writing >= 0 &&
+           (uint64_t)(writing / SECOND) <= 1 + file->size / SLOWEST_BYTES_A_SECOND;
+}
+
+/* Whether a newer file beside it has its size and, by its own making, its very modification time.
+ */
+static bool has_original_beside(const Subject *subject)
+{
+    g_autofree char *folder = g_path_get_dirname(subject->path);
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        HostFile other = host_file_at(path);
+        if (other.inode != subject->file.inode && other.size == subject->file.size &&
+            other.modified_at == subject->file.modified_at &&
+            other.born_at > subject->file.born_at && other.born_at <= other.modified_at)
+            return true;
+    }
+    return false;
+}
+
 /*
  * An inode that changed while its modification time stayed old had a chmod or a new link, or else a
- * cp -p. That leaves a modification time which has nothing to do with when the file was made.
+ * cp -p. That leaves the modification time of another file.
  */
 static bool may_be_overwritten(Subject *subject)
 {
-    int64_t writing = subject->file.modified_at - subject->file.born_at;
-    bool was_written_once = subject->file.born_at && writing >= 0 && writing <= MINUTE;
-    return !was_written_once && !has_new_link(subject);
+    if (!subject->knows_if_copied)
+        subject->may_be_copy = !has_new_link(subject) &&
+                               (!was_written_once(&subject->file) || has_original_beside(subject));
+    subject->knows_if_copied = true;
+    return subject->may_be_copy;
 }
 
 /* Renaming a directory changes its inode but not its contents. */

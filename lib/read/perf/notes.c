@@ -51,6 +51,9 @@ static bool note_record(Notes *notes, Record *record)
     case RECORD_SWITCH_CPU_WIDE:
         note_switch(notes, record);
         break;
+    case RECORD_EXIT:
+        notes->last_exit = MAX(notes->last_exit, recording_trailer(recording, record).time);
+        break;
     case RECORD_LOST:
         notes->lost_records += take_lost(body);
         break;

@@ -15,6 +15,7 @@ typedef struct {
     uint64_t first_damage;
     bool maps_timed_out;
     bool has_new_header; /* set by each record that perf itself wrote, but for the ends of rounds */
+    uint64_t last_exit;  /* when a thread last ended, or zero */
 } Notes;
 
 /* Takes a record that is no sample, and ends at that offset in its file. */

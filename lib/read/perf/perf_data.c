@@ -92,7 +92,8 @@ static bool read_records(Recording *recording, const ReadRequest *request, const
                        recording->input->name);
     recording_name_events(recording);
     describe_origin(recording, &survey, &request->options.time);
-    if (tasks_check_files(tasks, survey.span)) {
+    if (tasks_check_files(tasks,
+                          (TimeSpan){survey.span.first, MAX(survey.span.last, survey.last_exit)})) {
         if (survey.counted)
             g_array_set_size(survey.counted, 0);
         profile_drop_modules(recording->profile);

@@ -151,6 +151,7 @@ void survey_recording(Survey *survey, Recording *recording, Tasks *tasks,
     }
     survey->samples = surveyor.samples.count;
     survey->switches = surveyor.notes.switches;
+    survey->last_exit = surveyor.notes.last_exit;
     survey->switch_span = surveyor.notes.switch_span;
     survey->span = survey->samples ? surveyor.samples.span : survey->switch_span;
     drop_outdated(&surveyor);

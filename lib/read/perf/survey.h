@@ -13,6 +13,7 @@ typedef struct {
     uint64_t samples;
     TimeSpan span; /* of the samples; backwards if they have no times */
     uint64_t switches;
+    uint64_t last_exit; /* when a thread last ended, or zero */
     TimeSpan switch_span;
 } Survey;
 

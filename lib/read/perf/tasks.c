@@ -10,6 +10,8 @@ enum { KERNEL_PID = INT32_MIN };
 /* Libraries, and generated code with them, are loaded far above a program. */
 #define LEAST_GAP_AFTER_PROGRAM (UINT64_C(1) << 30)
 
+enum { MOST_BELOW_LIBRARIES = 64 };
+
 typedef enum { CHANGE_MAP, CHANGE_NAME, CHANGE_EXEC, CHANGE_FORK, CHANGE_FOUND } ChangeKind;
 
 typedef struct {
@@ -149,8 +151,12 @@ static void note_moved_program(Tasks *tasks, int32_t pid, SpaceId space, const M
     if (g_hash_table_contains(tasks->has_program, GINT_TO_POINTER(pid)) ||
         !(module->kind == MODULE_VDSO || (module->kind == MODULE_FILE && is_library(module))))
         return;
-    for (const Extent *below = spaces_floor(tasks->spaces, space, next->start); below;
-         below = below->start ? spaces_floor(tasks->spaces, space, below->start - 1) : NULL) {
+    uint64_t above = next->start;
+    const Extent *below;
+    for (int i = 0; i < MOST_BELOW_LIBRARIES && above &&
+                    (below = spaces_floor(tasks->spaces, space, above - 1));
+         i++) {
+        above = below->start;
         Mapping *moved = &g_array_index(tasks->mappings, Mapping, below->mapping);
         if (profile_module(profile, moved->module)->kind != MODULE_ANONYMOUS ||
             next->start - below->end < LEAST_GAP_AFTER_PROGRAM)
@@ -236,11 +242,11 @@ static int compare_times(const void *left, const void *right)
     return (a->time > b->time) - (a->time < b->time);
 }
 
-bool tasks_check_files(Tasks *tasks, TimeSpan samples)
+bool tasks_check_files(Tasks *tasks, TimeSpan others)
 {
     GArray *changes = tasks->changes;
     g_array_sort(changes, compare_times);
-    TimeSpan span = samples;
+    TimeSpan span = others;
     for (guint i = 0; i < changes->len; i++) {
         uint64_t time = g_array_index(changes, Change, i).time;
         span = time_span_join(span, (TimeSpan){time ?: UINT64_MAX, time});

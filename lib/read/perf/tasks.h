@@ -20,10 +20,10 @@ bool tasks_add(Tasks *tasks, Record *record);
 size_t tasks_change_count(const Tasks *tasks);
 
 /*
- * Checks each mapped file against what is at its path now, for the next replay. `samples` is when
- * those were taken. True if one is refused, which makes earlier replays and their modules wrong.
+ * Checks each mapped file against what is at its path now, for the next replay. `others` spans
+ * the other records. True if one is refused, which makes earlier replays and their modules wrong.
  */
-bool tasks_check_files(Tasks *tasks, TimeSpan samples);
+bool tasks_check_files(Tasks *tasks, TimeSpan others);
 
 /* Builds the history anew from those, and gives the profile its modules. */
 void tasks_replay(Tasks *tasks);
