@@ -75,10 +75,21 @@ static void index_units(DebugInfo *info)
     sort_by_address(info->unit_ranges);
 }
 
+static bool ends_its_strings(ElfFile *file, const char *section)
+{
+    Cursor strings = elf_file_debug_section(file, section);
+    cursor_skip(&strings, cursor_left(&strings) - 1);
+    return cursor_u8(&strings) == 0;
+}
+
 static Dwarf *begin_dwarf(ElfFile *file)
 {
     elf_file_inflate_dwarf(file);
-    return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    /* libdw would follow a last string that has no end out of its section. */
+    if (!ends_its_strings(file, ".debug_str") || !ends_its_strings(file, ".debug_line_str"))
+        g_clear_pointer(&dwarf, dwarf_end);
+    return dwarf;
 }
 
 DebugInfo *debug_info_new(ElfFile *file, ElfFile *shared, FileSet *inputs)

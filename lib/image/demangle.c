@@ -42,7 +42,8 @@ static char *demangle_with(const char *name, int options)
     g_autofree char *stem = g_strndup(name, ending - name);
     g_autoptr(GString) text = g_string_new(NULL);
     /* Rust's legacy names are valid C++ names too, so Rust goes first. */
-    if (!attempt(rust_demangle_callback, stem, DMGL_NO_OPTS, text) &&
+    bool may_be_rust = name[1] == 'R' || strstr(stem, "17h");
+    if (!(may_be_rust && attempt(rust_demangle_callback, stem, DMGL_NO_OPTS, text)) &&
         !attempt(cplus_demangle_v3_callback, stem, options, text))
         return NULL;
     g_string_truncate(

@@ -78,7 +78,7 @@ static bool take_number(char **at, uint64_t *number)
 /* Cuts "\t[module]" off a name, and gives the part of the list that the symbol belongs to. */
 static ListBacking *take_owner(Kallsyms *list, char *name)
 {
-    char *blank = name + strcspn(name, "\t ");
+    char *blank = strchr(name, '\t') ?: strchrnul(name, ' '); /* far quicker than strcspn() */
     char *module = *blank ? strchr(blank, '[') : NULL;
     *blank = '\0';
     if (!module)

@@ -170,6 +170,25 @@ static const char *qualified_name(const Sorter *sorter, const NamedSymbol *symbo
     return string_pool_printf(sorter->strings, "%s%s", name ?: symbol->raw, place);
 }
 
+/* The symbols whose plain name another has too. Most that share a hash are only like each other. */
+static GPtrArray *find_repeated(const Sorter *sorter, GArray *symbols)
+{
+    g_autoptr(GHashTable) is_repeated = g_hash_table_new(NULL, NULL);
+    g_autofree const char **names = g_new(const char *, symbols->len);
+    for (guint i = 0; i < symbols->len; i++) {
+        g_autofree char *stem = stem_of(sorter, g_array_index(symbols, NamedSymbol, i).raw);
+        g_autofree char *plain = demangle(stem);
+        names[i] = string_pool_keep(sorter->strings, plain ?: stem);
+        g_hash_table_insert(is_repeated, (char *)names[i],
+                            GINT_TO_POINTER(g_hash_table_contains(is_repeated, names[i])));
+    }
+    GPtrArray *repeated = g_ptr_array_new();
+    for (guint i = 0; i < symbols->len; i++)
+        if (g_hash_table_lookup(is_repeated, names[i]))
+            g_ptr_array_add(repeated, &g_array_index(symbols, NamedSymbol, i));
+    return repeated;
+}
+
 void symbols_qualify(GArray *symbols, SourceFinder sources, StringPool *strings)
 {
     g_autoptr(StringPool) scratch = string_pool_new();
@@ -177,12 +196,13 @@ void symbols_qualify(GArray *symbols, SourceFinder sources, StringPool *strings)
     g_autoptr(GHashTable) by_name =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     Sorter sorter = {sources, scratch, functions, by_name};
-    NamedSymbol *all = (NamedSymbol *)(void *)symbols->data;
-    g_autofree SourceFunction **owners = g_new0(SourceFunction *, symbols->len);
+    g_autoptr(GPtrArray) repeated = find_repeated(&sorter, symbols);
+    NamedSymbol **all = (NamedSymbol **)repeated->pdata;
+    g_autofree SourceFunction **owners = g_new0(SourceFunction *, repeated->len);
     for (int clones = 0; clones < 2; clones++)
-        for (guint i = 0; i < symbols->len; i++)
-            if (is_clone(&sorter, &all[i]) == clones)
-                owners[i] = function_of(&sorter, &all[i]);
+        for (guint i = 0; i < repeated->len; i++)
+            if (is_clone(&sorter, all[i]) == clones)
+                owners[i] = function_of(&sorter, all[i]);
     GHashTableIter names;
     g_hash_table_iter_init(&names, by_name);
     for (void *value; g_hash_table_iter_next(&names, NULL, &value);) {
@@ -191,9 +211,9 @@ void symbols_qualify(GArray *symbols, SourceFinder sources, StringPool *strings)
             find_files(&sorter, namesakes);
         namesakes_qualify((Namesake *const *)namesakes->pdata, namesakes->len, scratch);
     }
-    for (guint i = 0; i < symbols->len; i++)
-        all[i].name =
-            string_pool_keep(strings, qualified_name(&sorter, &all[i], &owners[i]->namesake));
+    for (guint i = 0; i < repeated->len; i++)
+        all[i]->name =
+            string_pool_keep(strings, qualified_name(&sorter, all[i], &owners[i]->namesake));
 }
 
 char *symbol_full_name(const NamedSymbol *symbol)
