@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/query.h"
-#include "runs/output.h"
+#include "runs/outcomes.h"
 #include "table/result.h"
 
 typedef enum {

@@ -3,7 +3,7 @@
 
 #include "profile/profile.h"
 #include "runs/counters.h"
-#include "runs/output.h"
+#include "runs/outcomes.h"
 
 typedef struct {
     Score score;      /* the last, since any before it are a warm-up */

@@ -8,6 +8,7 @@ lib_sources += files(
   'headings.c',
   'labels.c',
   'numbers.c',
+  'outcomes.c',
   'output.c',
   'pasted.c',
   'pasted_table.c',

@@ -1,4 +1,4 @@
-"""The compiled code of contention.c and of libc's locks, with samples and registers made to order."""
+"""The compiled code of contention.c and libc's locks, with samples and registers made to order."""
 
 import json
 import re
@@ -88,7 +88,8 @@ def spin(program, partitions=8, **options):
     run.touch(["queue_up"], "lock xadd")
     run.touch(["await_go"], "<go>")
     for index in range(partitions):
-        run.touch(["get_in", "fill_buckets"], "xchg .*\\(", program.symbols["buckets"] + 128 * index)
+        run.touch(["get_in", "fill_buckets"], "xchg .*\\(",
+                  program.symbols["buckets"] + 128 * index)
         run.touch(["pthread_mutex_lock", "use_heap"], "lock cmpxchg", HEAP + 40 * index)
     run.touch(["only_compute"], r"mov +-0x\w+\(%rbp\)", HEAP)
     return run
@@ -136,8 +137,8 @@ def test_diff_matches_one_partition_with_eight(program, tmp_path):
 
 def test_a_sleep_is_on_the_lock_that_holds_its_word(program, tmp_path):
     run, symbols, wait = Run(program), program.symbols, "__futex_abstimed_wait_common"
-    run.sleep("__lll_lock_wait", program.returns("__lll_lock_wait", "pthread_mutex_lock", "want_all"),
-              2, 3, symbols["mutex"], FUTEX_WAIT | PRIVATE)
+    stack = program.returns("__lll_lock_wait", "pthread_mutex_lock", "want_all")
+    run.sleep("__lll_lock_wait", stack, 2, 3, symbols["mutex"], FUTEX_WAIT | PRIVATE)
     for start, end, caller, word in (4, 6, "pthread_rwlock_rdlock", symbols["rwlock"] + 8), (
             7, 10, "pthread_cond_wait", symbols["news"] + 40):
         stack = [program.find(caller, "call.*futex")[1], *program.returns(caller, "want_all")]

@@ -84,7 +84,8 @@ def test_a_pack_keeps_figures_and_no_words():
 def test_a_pack_of_an_older_pack_drops_its_words():
     shutil.copy(ROOT / "tests/packs/1.hotlock", "old.hotlock")
     with sqlite3.connect("old.hotlock") as database:
-        database.execute("UPDATE origin SET command = 'HIDDEN', run_output = run_output || '\nHIDDEN'")
+        database.execute("UPDATE origin SET command = 'HIDDEN', "
+                         "run_output = run_output || '\nHIDDEN'")
     hotlock("pack", "old.hotlock", "-o", "new.hotlock")
     assert b"HIDDEN" not in Path("new.hotlock").read_bytes()
     row = table("diff", "old.hotlock", "new.hotlock")[0]
@@ -109,7 +110,7 @@ def test_deep_recursion_packs_and_reads_back():
             recording.sample(0x1000, chain=[p.CONTEXT_USER, 0x1000, leaf] + [0x1300] * depth)
     hotlock("pack", recording.save(Path("deep.data")), "-o", "deep.hotlock")
     with sqlite3.connect("deep.hotlock") as database:
-        frames, = database.execute("SELECT row_count FROM bulk WHERE relation = 'frames'").fetchone()
+        (frames,), = database.execute("SELECT row_count FROM bulk WHERE relation = 'frames'")
     assert 5 * frames > (64 << 20) + 200 * os.path.getsize("deep.hotlock")
     assert total(table("report", "deep.hotlock", "--by", "image"), "image") == {"server": 7000}
 

@@ -192,7 +192,8 @@ def test_a_count_is_inferred_only_on_request_and_for_a_part():
 
 def test_counters_of_another_time_are_not_per_transaction():
     for name, seconds in ("a", 10), ("b", 5):
-        Path(name).write_text(pgbench(1000) + f" {seconds}000 faults\n {seconds}.0 seconds time elapsed\n")
+        Path(name).write_text(pgbench(1000)
+                              + f" {seconds}000 faults\n {seconds}.0 seconds time elapsed\n")
     assert [rows_of("a", "b")["faults"][column] for column in ("change", "unit")] == [
         "0", "events/s"]
 

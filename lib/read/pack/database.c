@@ -115,25 +115,12 @@ static bool read_sql_table(Reader *reader, RelationId id, GError **error)
     return status == SQLITE_DONE || sql_failure(reader, error);
 }
 
-static uint64_t take_varint(Cursor *bytes)
-{
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = cursor_u8(bytes);
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (!(byte & 0x80))
-            return value;
-    }
-    cursor_fail(bytes);
-    return 0;
-}
-
 static bool decode_column(Reader *reader, RelationId id, const Attribute *attribute, Cursor bytes,
                           GError **error)
 {
     uint64_t value = 0;
     for (guint index = 0; index < reader->pack->rows[id]->len; index++) {
-        uint64_t stored = attribute->size == 1 ? cursor_u8(&bytes) : take_varint(&bytes);
+        uint64_t stored = attribute->size == 1 ? cursor_u8(&bytes) : cursor_leb128(&bytes);
         if (attribute->type == VALUE_SIGNED || attribute->type == VALUE_RISING)
             stored = stored >> 1 ^ -(stored & 1);
         value = attribute->type == VALUE_RISING ? value + stored : stored;

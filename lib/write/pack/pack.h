@@ -3,7 +3,7 @@
 
 #include "query/analysis.h"
 #include "read/pack/schema.h"
-#include "runs/output.h"
+#include "runs/outcomes.h"
 
 #include <stdio.h>
 
