@@ -35,23 +35,17 @@ static sigset_t hold_signals(void)
     return before;
 }
 
-static void release_signals(const sigset_t *before)
-{
-    int cause = errno;
-    pthread_sigmask(SIG_SETMASK, before, NULL);
-    errno = cause;
-}
-
 static int open_nameless(const OutputFile *output)
 {
     g_autofree char *folder = g_path_get_dirname(output->target), *hidden = hidden_name(output);
     int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
     if (fd >= 0 || errno != EOPNOTSUPP)
         return fd;
-    __attribute__((cleanup(release_signals))) sigset_t before = hold_signals();
+    sigset_t before = hold_signals();
     fd = open(hidden, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
     if (fd >= 0)
         unlink(hidden);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return fd;
 }
 
@@ -86,6 +80,12 @@ static mode_t mode_for(const OutputFile *output, int fd)
     return mode & (S_IRWXU | (readers.has_group && readers.group == own.st_gid ? S_IRWXG : 0));
 }
 
+static bool link_to(int fd, const char *path)
+{
+    g_autofree char *nameless = g_strdup_printf("/proc/self/fd/%d", fd);
+    return linkat(AT_FDCWD, nameless, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
 /* Some file systems, such as NFS, cannot give a name to a file that has none. */
 static bool copy_to(int fd, const char *path, mode_t mode)
 {
@@ -95,24 +95,23 @@ static bool copy_to(int fd, const char *path, mode_t mode)
 
 static bool give_name(const OutputFile *output, int fd)
 {
-    g_autofree char *nameless = g_strdup_printf("/proc/self/fd/%d", fd);
     g_autofree char *hidden = hidden_name(output);
     mode_t mode = mode_for(output, fd);
     bool can_link = fchmod(fd, mode) == 0;
     if (fsync(fd) != 0)
         return false;
-    if (can_link && linkat(AT_FDCWD, nameless, AT_FDCWD, output->target, AT_SYMLINK_FOLLOW) == 0)
+    if (can_link && link_to(fd, output->target))
         return true;
     /* Only a rename replaces a file in one step. */
-    __attribute__((cleanup(release_signals))) sigset_t before = hold_signals();
-    if (((can_link && linkat(AT_FDCWD, nameless, AT_FDCWD, hidden, AT_SYMLINK_FOLLOW) == 0) ||
-         copy_to(fd, hidden, mode)) &&
-        rename(hidden, output->target) == 0)
-        return true;
+    sigset_t before = hold_signals();
+    bool is_named = ((can_link && link_to(fd, hidden)) || copy_to(fd, hidden, mode)) &&
+                    rename(hidden, output->target) == 0;
     int cause = errno;
-    unlink(hidden);
+    if (!is_named)
+        unlink(hidden);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     errno = cause;
-    return false;
+    return is_named;
 }
 
 bool output_file_commit(OutputFile *output, GError **error)

@@ -40,11 +40,8 @@ static bool scores_differ(const Score *a, const Score *b)
 
 static void leave_out_copy(Experiment *experiment, Run *copy, Run *original)
 {
-    if (!figures_have_result(&original->figures)) {
-        figures_clear(&original->figures);
-        original->figures = copy->figures;
-        copy->figures = NO_FIGURES;
-    }
+    if (!figures_have_result(&original->figures))
+        figures_move(&original->figures, &copy->figures);
     g_autofree char *cause = g_strconcat("the same run as ", original->name, NULL);
     experiment_leave_out(experiment, copy, OMISSION_HARMLESS, cause);
 }

@@ -59,10 +59,8 @@ static bool add_file(Experiment *experiment, Variant *variant, const char *path,
     Run *run = experiment_add_run(experiment, variant, NULL, path);
     run->profile = run->name;
     run->need = !beside && figures_have_result(&figures) ? PROFILE_POSSIBLE : need;
-    if (beside || figures_have_result(&figures) || figures.score.is_aborted) {
-        run->figures = figures;
-        figures = NO_FIGURES;
-    }
+    if (beside || figures_have_result(&figures) || figures.score.is_aborted)
+        figures_move(&run->figures, &figures);
     return true;
 }
 

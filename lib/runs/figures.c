@@ -18,6 +18,13 @@ void figures_clear(RunFigures *figures)
     *figures = NO_FIGURES;
 }
 
+void figures_move(RunFigures *to, RunFigures *from)
+{
+    figures_clear(to);
+    *to = *from;
+    *from = NO_FIGURES;
+}
+
 RunFigures figures_of_output(const Output *output, const ScorePatterns *patterns)
 {
     g_autoptr(GArray) outcomes = output_outcomes(output, patterns);
@@ -123,9 +130,7 @@ void figures_adapt(RunFigures *figures, const Origin *origin, const ScorePattern
         origin->run_output ? figures_of_pack(origin->run_output, patterns) : NO_FIGURES;
     if (packed.is_excerpt || (packed.has_output && !figures_have_result(figures))) {
         packed.score.is_aborted |= figures->score.is_aborted;
-        figures_clear(figures);
-        *figures = packed;
-        packed = NO_FIGURES;
+        figures_move(figures, &packed);
     }
     Score score = figures->score;
     if (!origin->is_excerpt || fabs(origin->duration / 1e9 / score.seconds - 1) <= WINDOW_SLACK)

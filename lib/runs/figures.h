@@ -19,6 +19,9 @@ typedef struct {
 void figures_clear(RunFigures *figures);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunFigures, figures_clear)
 
+/* Puts `from` in the place of `to`, and leaves it empty. */
+void figures_move(RunFigures *to, RunFigures *from);
+
 /* `patterns` may be NULL. */
 RunFigures figures_of_output(const Output *output, const ScorePatterns *patterns);
 

@@ -67,6 +67,17 @@ def test_a_signal_leaves_no_file():
         assert process.wait() == -signal.SIGTERM and not os.listdir("out")
 
 
+def test_a_file_system_that_cannot_name_a_nameless_file():
+    Path("nfs.c").write_text("int linkat(void) { return -1; }")
+    compile_program("nfs.so", "nfs.c", "-shared", "-fPIC")
+    Path("out").mkdir()
+    save_run("r", 1).chmod(0o600)
+    hotlock("report", "r.data", "-o", "out/file",
+            env={"LD_PRELOAD": "./nfs.so", "ASAN_OPTIONS": "verify_asan_link_order=0"})
+    assert os.listdir("out") == ["file"] and not os.stat("out/file").st_mode & 0o077
+    assert Path("out/file").read_text() == hotlock("report", "r.data").stdout
+
+
 def test_a_pack_keeps_figures_and_no_words():
     stat_lines = (" Performance counter stats for './run HIDDEN':\n 5,000 faults\n"
                   " 1.0 seconds time elapsed\n r  b cs id\n 1 0 9 99\n 4 0 3000 60\n")

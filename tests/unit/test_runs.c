@@ -382,8 +382,7 @@ static void test_unfinished_runs(UNUSED_STATE)
         "tps = 5\npgbench: error: Run was aborted; the above results are incomplete.\n",
         "client 3 aborted in command 4 (SQL) of script 0\nnumber of clients: 8\ntps = 5\n",
         "number of transactions actually processed: 400/1000\ntps = 5\n",
-        "duration: 60 s\nnumber of transactions actually processed: 50\n"
-        "tps = 5 (without initial connection time)\n",
+        "duration: 60 s\nnumber of transactions actually processed: 50\ntps = 5 (including x)\n",
         "tps = 5\npgbench: error: could not create connection for client 0\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
