@@ -263,6 +263,6 @@ int main(void)
         cmocka_unit_test(test_bias_is_no_difference),
         cmocka_unit_test(test_collapses),
     };
-    g_autoptr(GPtrArray) memory = side_memory = g_ptr_array_new_with_free_func(g_free);
+    side_memory = g_ptr_array_new_with_free_func(g_free);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
