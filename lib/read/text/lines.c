@@ -68,7 +68,7 @@ static size_t decode_utf16(Lines *lines)
                   lines->encoding == UTF16_BIG ? "UTF-16BE" : "UTF-16LE", &taken, &length, NULL);
     if (!text && !lines->failure)
         lines->failure = g_strdup("it starts as UTF-16 text, but is not all in that encoding");
-    g_string_append_len(g_string_truncate(lines->window, 0), text ? text : "", length);
+    g_string_append_len(g_string_truncate(lines->window, 0), text ?: "", text ? length : 0);
     return text ? taken : 0;
 }
 
