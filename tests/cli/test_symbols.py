@@ -239,4 +239,4 @@ def test_damaged_binaries_lose_no_samples(tmp_path, rounds):
             damaged[at] = chance.choice([0, 1, 0x7f, 0xff, chance.randrange(256)])
         binary.write_bytes(damaged)
         counts, _ = report(data, "--symfs", "/", "--inline", key="stack,line")
-        assert sum(counts.values()) == len(samples)
+        assert sum(counts.values()) == pytest.approx(len(samples), abs=0.001)  # cells are rounded
