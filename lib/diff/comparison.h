@@ -101,6 +101,9 @@ static inline const char *add_doubt(const Comparison *comparison, const char *te
     return text;
 }
 
+/* Both: the user hears of it whether or not there is a gate. */
+#define warn_and_doubt(comparison, ...) warn(comparison, "%s", doubt(comparison, __VA_ARGS__))
+
 /* inputs.c */
 bool read_runs(Comparison *comparison, const char *const *variants, size_t count, GError **error);
 

@@ -29,17 +29,15 @@ static const char *place_of(const Comparison *comparison, const Row *row, size_t
 static const char *change_of(const Comparison *comparison, const Row *row, size_t variant)
 {
     const Contrast *contrast = &row->contrasts[variant];
-    g_autofree char *keys = NULL;
-    for (size_t key = 0; key < comparison->key_count && row->values[key]; key++) {
-        g_autofree char *before = keys;
-        keys = g_strconcat(before ?: "", before ? " " : "", row->values[key], NULL);
-    }
-    return string_pool_printf(
-        comparison->strings, "%s %s %s in %s: %s against %s", keys ?: row->event,
-        verdict_is_confirmed(contrast->verdict) ? "is" : "seems",
-        row->kind == ROW_THROUGHPUT ? "lower" : "higher", place_of(comparison, row, variant),
-        figure_text(comparison, contrast->other.centre, row->unit),
-        figure_text(comparison, contrast->base.centre, row->unit));
+    g_autoptr(GString) what = g_string_new(row->values[0] ? NULL : row->event);
+    for (size_t key = 0; key < comparison->key_count && row->values[key]; key++)
+        g_string_append_printf(what, "%s%s", key ? " " : "", row->values[key]);
+    return string_pool_printf(comparison->strings, "%s %s %s in %s: %s against %s", what->str,
+                              verdict_is_confirmed(contrast->verdict) ? "is" : "seems",
+                              row->kind == ROW_THROUGHPUT ? "lower" : "higher",
+                              place_of(comparison, row, variant),
+                              figure_text(comparison, contrast->other.centre, row->unit),
+                              figure_text(comparison, contrast->base.centre, row->unit));
 }
 
 static void check_repeats(const Comparison *comparison, const Row *row, size_t variant)

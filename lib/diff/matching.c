@@ -290,7 +290,7 @@ bool match_runs(Comparison *comparison, GError **error)
     g_ptr_array_set_size(comparison->profiled, 0);
     if (!comparison->throughput->len)
         return failure(error, "%s", why_no_events(comparison));
-    warn(comparison, "%s", add_doubt(comparison, why_no_events(comparison)));
+    warn_and_doubt(comparison, "%s", why_no_events(comparison));
     return true;
 }
 

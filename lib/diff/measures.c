@@ -14,11 +14,6 @@ typedef struct {
     Form form;
 } Measure;
 
-static const Counter *find_counter(const Run *run, const char *name)
-{
-    return counters_find(run->figures.counters, name);
-}
-
 /* For how long perf stat counted, or NaN. */
 static double counter_seconds(const Counter *counter)
 {
@@ -54,7 +49,7 @@ static Observation measure_run(const Comparison *comparison, const Run *run, con
         return event ? observe(comparison, run, event, event->samples, event->period)
                      : (Observation){NAN};
     }
-    const Counter *counter = find_counter(run, measure->counter->name);
+    const Counter *counter = counters_find(run->figures.counters, measure->counter->name);
     if (!counter)
         return (Observation){NAN};
     double value = counter_value(comparison, run, counter, measure->form);
@@ -76,7 +71,7 @@ static bool choose_form(const Comparison *comparison, Measure *measure)
     for (measure->form = AS_LEVEL; measure->form <= AS_TOTAL; measure->form++) {
         bool suits = measure->form != AS_PER_TRANSACTION || comparison->options->per != PER_SECOND;
         for (size_t i = 0; suits && i < runs->len; i++)
-            suits = !find_counter(run_at(runs, i), measure->counter->name) ||
+            suits = !counters_find(run_at(runs, i)->figures.counters, measure->counter->name) ||
                     isfinite(measure_run(comparison, run_at(runs, i), measure).value);
         if (suits)
             return true;

@@ -106,7 +106,7 @@ bool choose_per(Comparison *comparison, GError **error)
     for (size_t i = 0; i < comparison->profiled->len; i++)
         has_results |= score_has_result(&run_at(comparison->profiled, i)->figures.score);
     if (cause && has_results)
-        warn(comparison, "%s", doubt(comparison, "shares are compared, since %s", cause));
+        warn_and_doubt(comparison, "shares are compared, since %s", cause);
     comparison->per = !asked && (cause || comparison->events_differ) ? PER_SHARE : per;
     if (comparison->per == PER_TRANSACTION)
         note_inferred_counts(comparison);

@@ -126,11 +126,10 @@ static bool check_losses(const Comparison *comparison, const Run *run)
     const Digest *digest = digest_of(comparison, run);
     double share = digest->lost / (digest->lost + samples_of(digest));
     if (share >= MANY_LOST)
-        warn(comparison, "%s",
-             doubt(comparison,
-                   "%s lost %s%% of its samples, so its costs are too low and may be "
-                   "skewed; record with a lower -F or a larger -m",
-                   run->name, percent(share).text));
+        warn_and_doubt(comparison,
+                       "%s lost %s%% of its samples, so its costs are too low and may be "
+                       "skewed; record with a lower -F or a larger -m",
+                       run->name, percent(share).text);
     return false;
 }
 
@@ -147,10 +146,9 @@ static bool check_events(const Comparison *comparison, const Run *run)
 {
     for (size_t i = 0; i < comparison->events->len; i++) {
         if (!digest_event(digest_of(comparison, run), comparison->events->pdata[i])) {
-            warn(comparison, "%s",
-                 doubt(comparison,
-                       "different events: %s has no samples of %s, and is left out of its rows",
-                       run->name, (char *)comparison->events->pdata[i]));
+            warn_and_doubt(comparison,
+                           "different events: %s has no samples of %s, and is left out of its rows",
+                           run->name, (char *)comparison->events->pdata[i]);
             return true;
         }
     }

@@ -345,10 +345,11 @@ bool pasted_read(Experiment *experiment, const Output *output, const char *name,
 {
     g_auto(Entries) entries = entries_make(experiment, output, name);
     g_autoptr(GArray) outcomes = output_outcomes(output, experiment->patterns);
+    bool has_results = results_in(outcomes) > 1;
     if (!check_line_breaks(&entries, true, error) ||
-        (results_in(outcomes) < 2 && !entries_read_table(&entries, error)))
+        (!has_results && !entries_read_table(&entries, error)))
         return false;
-    if (!entries.entries->len && results_in(outcomes) < 2 && speaks_of_throughput(output))
+    if (!entries.entries->len && !has_results && speaks_of_throughput(output))
         read_bare_figures(&entries);
     bool are_labelled = !entries.entries->len;
     if (are_labelled)

@@ -2,8 +2,7 @@
 
 import pytest
 
-from support.oracle import perf_counts
-from support.postgres import Postgres
+from support.postgres import Postgres, named_counts
 from support.tools import hotlock, table
 
 pytestmark = [pytest.mark.alone, pytest.mark.full]
@@ -19,11 +18,7 @@ def recording(tmp_path_factory):
 
 
 def test_every_named_function_has_perfs_count(recording):
-    perfs = {symbol: count for (image, symbol), count in perf_counts(recording).items()
-             if image == "postgres" and symbol != "[unknown]" and "@plt" not in symbol}
-    ours = {row["symbol"]: int(row["samples"])
-            for row in table("report", recording, "--by", "symbol", "--image", "postgres")
-            if row["symbol"] and not row["symbol"].startswith("0x") and "@plt" not in row["symbol"]}
+    ours, perfs = named_counts(recording)
     assert len(ours) > 100 and ours == perfs
 
 

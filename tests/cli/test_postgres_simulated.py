@@ -6,8 +6,8 @@ import re
 import pytest
 
 from support.binaries import recording_of
-from support.oracle import instructions, perf_counts
-from support.postgres import postgres_tools
+from support.oracle import instructions
+from support.postgres import named_counts, postgres_tools
 from support.tools import hotlock, table, total
 
 HOT = "hash_search_with_hash_value"
@@ -43,11 +43,7 @@ def recording(binary, code, loads, tmp_path_factory):
 
 
 def test_every_named_function_has_perfs_count(recording):
-    perfs = {symbol: count for (image, symbol), count in perf_counts(recording).items()
-             if image == "postgres" and symbol != "[unknown]" and "@plt" not in symbol}
-    ours = {row["symbol"]: int(row["samples"])
-            for row in table("report", recording, "--by", "symbol", "--image", "postgres")
-            if row["symbol"] and not row["symbol"].startswith("0x") and "@plt" not in row["symbol"]}
+    ours, perfs = named_counts(recording)
     assert len(ours) > 100 and ours == perfs
 
 

@@ -5,7 +5,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from support.tools import missing, record, run
+from support.oracle import perf_counts
+from support.tools import missing, record, run, table
 
 
 def postgres_tools():
@@ -13,6 +14,16 @@ def postgres_tools():
     installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/pgbench"))
     return Path(os.environ.get("PGBIN") or (installed and installed[-1].parent)
                 or missing("PostgreSQL is not installed"))
+
+
+def named_counts(recording):
+    """The samples in each of the server's named functions, by hotlock and by perf."""
+    perfs = {symbol: count for (image, symbol), count in perf_counts(recording).items()
+             if image == "postgres" and symbol != "[unknown]" and "@plt" not in symbol}
+    ours = {row["symbol"]: int(row["samples"])
+            for row in table("report", recording, "--by", "symbol", "--image", "postgres")
+            if row["symbol"] and not row["symbol"].startswith("0x") and "@plt" not in row["symbol"]}
+    return ours, perfs
 
 
 class Postgres:
