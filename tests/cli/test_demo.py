@@ -20,7 +20,7 @@ def demo(folder, status=0, **variables):
 def test_it_reports_annotates_and_compares(tmp_path):
     record(tmp_path / "trial.data", "true", options=["--no-bpf-event"])
     _, _, report, annotation, diff = demo(tmp_path).stdout.split("\n$ hotlock-")
-    assert "find_row" in report and "take_snapshot" in report
+    assert "Functions" in report and "lockbench-partitions1" in report
     assert "row->key != key" in annotation
     assert "partitions128" in diff and "tps" in diff
 

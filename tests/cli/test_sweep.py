@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from support.tools import BUILD, ROOT, hotlock, need, record, run
+from support.tools import BUILD, ROOT, hotlock, need, record, run, table
 
 pytestmark = pytest.mark.alone
 
@@ -354,10 +354,11 @@ def test_the_packers_warnings_are_shown(perf):
     assert "true/run-01: the recording: has no names" in sweep_with_packer(perf, script)
 
 
-def test_packs_take_the_place_of_recordings(perf):
-    hotlock("sweep", *perf, "--pack", "-r", 1, "-n", "a", f"{LOCKBENCH} -s 1 -t 50000")
+def test_packs_take_the_place_of_recordings(perf, calls):
+    """The program does all its work in one function, so that has samples on any machine."""
+    hotlock("sweep", *perf, "--pack", "-r", 1, "-n", "a", f"{calls} five")
     assert files() == ["a/run-01.hotlock", "a/run-01.txt"]
-    assert "take_snapshot" in hotlock("report", "sweep/a/run-01.hotlock").stdout
+    assert table("report", "sweep/a/run-01.hotlock", "--by", "symbol", "--symbol", "leaf")
 
 
 @pytest.mark.full
