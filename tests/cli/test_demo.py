@@ -1,6 +1,7 @@
 """samples/demo, on the build under test and with short runs."""
 
 import os
+import re
 
 import pytest
 
@@ -20,7 +21,8 @@ def demo(folder, status=0, **variables):
 def test_it_reports_annotates_and_compares(tmp_path):
     record(tmp_path / "trial.data", "true", options=["--no-bpf-event"])
     _, _, report, annotation, diff = demo(tmp_path).stdout.split("\n$ hotlock-")
-    assert "Functions" in report and "lockbench-partitions1" in report
+    # Which of its functions are the hottest depends on the machine.
+    assert re.search(r"% +[\d,]+ +lockbench-partitions1 +[a-z]+_[a-z]+\b", report)
     assert "row->key != key" in annotation
     assert "partitions128" in diff and "tps" in diff
 
