@@ -303,9 +303,8 @@ static bool find_image(Annotation *annotation, GError **error)
         if (naming_plain_function(annotation->comparison->naming, names->pdata[i]) !=
             annotation->function)
             continue;
-        diagnose(annotation->comparison->result->diagnostics, SEVERITY_WARNING,
-                 "--annotate: several functions are named %s; this is %s", annotation->function,
-                 (char *)names->pdata[i]);
+        warn(annotation->comparison, "--annotate: several functions are named %s; this is %s",
+             annotation->function, (char *)names->pdata[i]);
         annotation->function = names->pdata[i];
         return find_image(annotation, error);
     }

@@ -85,16 +85,15 @@ static void pair_unlike_events(Comparison *comparison, size_t variant)
     }
     comparison->events_differ = true;
     if (!is_nameless(&base->event) && !is_nameless(&own->event))
-        diagnose(comparison->result->diagnostics, SEVERITY_WARNING,
-                 "different events: %s counts %s but %s counts %s, so only their shares are "
-                 "compared; record both with the same event",
-                 variant_name(comparison, 0), base->event.name, variant_name(comparison, variant),
-                 own->event.name);
+        warn(comparison,
+             "different events: %s counts %s but %s counts %s, so only their shares are "
+             "compared; record both with the same event",
+             variant_name(comparison, 0), base->event.name, variant_name(comparison, variant),
+             own->event.name);
     else
-        diagnose(comparison->result->diagnostics, SEVERITY_WARNING,
-                 "%s does not name its event; it is taken to be %s",
-                 variant_name(comparison, is_nameless(&own->event) ? variant : 0),
-                 is_nameless(&own->event) ? base->event.name : own->event.name);
+        warn(comparison, "%s does not name its event; it is taken to be %s",
+             variant_name(comparison, is_nameless(&own->event) ? variant : 0),
+             is_nameless(&own->event) ? base->event.name : own->event.name);
     if (g_str_equal(base->matched, NAMELESS_EVENT))
         rename_event(comparison, base->matched, own->matched);
     else
@@ -112,9 +111,9 @@ static void list_events(Comparison *comparison, const Run *run)
             g_ptr_array_add(comparison->events, (char *)matched);
             continue;
         }
-        diagnose(comparison->result->diagnostics, SEVERITY_WARNING,
-                 "different events: %s has %s, which %s lacks; it is left out", run->variant->name,
-                 matched, run->variant->index ? "the baseline" : "every other variant");
+        warn(comparison, "different events: %s has %s, which %s lacks; it is left out",
+             run->variant->name, matched,
+             run->variant->index ? "the baseline" : "every other variant");
         rename_event(comparison, matched, NULL);
     }
 }

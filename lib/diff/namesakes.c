@@ -100,10 +100,10 @@ static void compare_together(Comparison *comparison, const char *plain, const GA
 {
     for (guint i = 0; i < uses->len; i++)
         naming_equate(comparison->naming, g_array_index(uses, Use, i).name, plain);
-    diagnose(comparison->result->diagnostics, SEVERITY_WARNING,
-             "some variants have several functions named %s, and which is which cannot be told; "
-             "they share a row",
-             plain);
+    warn(comparison,
+         "some variants have several functions named %s, and which is which cannot be told; "
+         "they share a row",
+         plain);
 }
 
 static void match_name(Comparison *comparison, const char *plain, const GArray *uses)

@@ -3,10 +3,9 @@
 Where samples fall depends on the machine. test_locks_simulated.py has the same cases without that.
 """
 
-import json
-
 import pytest
 
+from support.locks import check_families_add_up
 from support.postgres import Postgres
 from support.tools import BUILD, PROGRAMS, ROOT, compile_program, hotlock, record, table, total
 
@@ -48,14 +47,8 @@ def test_an_array_is_one_row(spinning):
 
 
 def test_the_overview_adds_up(spinning):
-    tables = json.loads(hotlock("report", spinning, "--format", "json").stdout)["tables"]
-    families, = (each["rows"] for each in tables if each["name"] == "lock_families")
-    for family in families:
-        phases = family["acquiring"] + family["spinning"] + family["releasing"]
-        assert phases == pytest.approx(family["percent"], abs=0.01)
-    assert sum(family["samples"] for family in families) == pytest.approx(
-        sum(total(table("report", spinning, "--by", "lock"), "lock").values()), abs=0.1)
-    assert "pthread mutex" in hotlock("report", spinning).stdout.split("Locks: ")[1]
+    samples = sum(total(table("report", spinning, "--by", "lock"), "lock").values())
+    check_families_add_up(spinning, pytest.approx(samples, abs=0.1))
 
 
 def test_without_registers_there_are_callers_and_advice(program, tmp_path):

@@ -1,12 +1,12 @@
 """The compiled code of contention.c and libc's locks, with samples and registers made to order."""
 
-import json
 import re
 
 import pytest
 
 from support import perfdata as p
 from support.binaries import addresses, build
+from support.locks import check_families_add_up
 from support.oracle import instructions
 from support.perfdata import Event, Recording
 from support.tools import PROGRAMS, hotlock, table, total
@@ -111,13 +111,7 @@ def test_each_kind_of_lock_is_named_with_its_caller(spinning):
 
 
 def test_the_overview_adds_up(spinning):
-    tables = json.loads(hotlock("report", spinning, "--format", "json").stdout)["tables"]
-    families, = (each["rows"] for each in tables if each["name"] == "lock_families")
-    for family in families:
-        phases = family["acquiring"] + family["spinning"] + family["releasing"]
-        assert phases == pytest.approx(family["percent"], abs=0.01)
-    assert sum(family["samples"] for family in families) == pytest.approx(190)
-    assert "pthread mutex" in hotlock("report", spinning).stdout.split("Locks: ")[1]
+    check_families_add_up(spinning, pytest.approx(190))
 
 
 def test_without_registers_there_are_callers_and_advice(program, tmp_path):

@@ -5,8 +5,6 @@
 #include "image/perf_cache.h"
 #include "read/perf/wall_clock.h"
 
-#define SECOND INT64_C(1000000000)
-
 /* After its last record perf soon reads the build ids, but may take long to fill its cache. */
 #define UNTIL_IDS_ARE_READ (SECOND / 10)
 #define UNTIL_CACHE_IS_FILLED (60 * SECOND)

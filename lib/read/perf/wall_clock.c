@@ -7,8 +7,6 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#define SECOND INT64_C(1000000000)
-
 /* The times of files advance only at each timer tick. */
 #define TICK (SECOND / 100)
 

@@ -7,6 +7,8 @@
 #include "image/host_file.h"
 #include "read/perf/recording.h"
 
+#define SECOND INT64_C(1000000000)
+
 /* Times of day are in nanoseconds since the epoch. */
 typedef struct {
     const Recording *recording;

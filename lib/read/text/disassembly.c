@@ -1,5 +1,6 @@
 #include "read/text/disassembly.h"
 
+#include "base/text.h"
 #include "read/text/architecture.h"
 #include "read/text/offsets.h"
 #include "read/text/wrap.h"
@@ -341,9 +342,9 @@ static Machine tell_machine(const Disassembly *disassembly)
 
 static StringId name_by_address(Disassembly *disassembly, const ShownFunction *function)
 {
-    g_autofree char *name = g_strdup_printf("0x%" G_GINT64_MODIFIER "x", function->address);
+    NumberText address = text_hex(function->address);
     return passage_string(disassembly->passage,
-                          word_of(function->has_offsets ? "[unnamed]" : name));
+                          word_of(function->has_offsets ? "[unnamed]" : address.text));
 }
 
 static bool has_estimates(const Disassembly *disassembly, guint first, guint end)
