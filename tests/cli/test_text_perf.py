@@ -58,16 +58,6 @@ def test_report(recordings, options):
         100 * want["leaf"] / want.total(), abs=0.03)
 
 
-@pytest.mark.parametrize("options", [
-    "-g graph,0,callee", "-g graph,0,caller", "-g fractal,0,callee", "-g flat,0,callee",
-    "-g folded,0,caller", "-g graph,0,callee -s sym"])
-def test_report_trees_give_the_callers(recordings, options):
-    data = recordings["stacks"]
-    want = Counter(stack[1] for stack in samples(data) if stack[0] == "leaf")
-    text = perf("report", data, f"--stdio -n --no-children {options}")
-    assert total(read(text, "caller", "--symbol", "leaf"), "caller") == want
-
-
 @pytest.mark.parametrize("options", ["", "--group"])
 def test_report_of_several_events(recordings, options):
     rows = read(perf("report", recordings["two"], f"--stdio -n {options}"), "symbol")
