@@ -59,7 +59,7 @@ def test_diff(several_pieces, calls_recording):
 
 
 def test_unwinding_and_addresses(tmp_path, calls):
-    data = record(tmp_path / "data", calls,
+    data = record(tmp_path / "data", "sh", "-c", f"{calls}; {calls}; {calls}",
                   options=("-F", 10000, "-d", "--call-graph", "dwarf,16384", "--user-callchains"))
     assert data.stat().st_size > 6 << 20
     assert_same_for_any_jobs("report", data, "--by", "stack", "--format", "tsv")

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from support.binaries import instructions, recording_of
 from support.tools import (PROGRAMS, ROOT, compile_program, corpus, hotlock, need, parse_tsv,
                            record, table, total)
 
@@ -78,7 +79,8 @@ def test_diff_uses_the_packed_throughput_and_code(packed):
 
 
 def test_source_only_around_samples(tmp_path):
-    data = record(tmp_path / "p.data", compile_program(tmp_path / "p", PROGRAMS / "calls.c"))
+    program = compile_program(tmp_path / "p", PROGRAMS / "calls.c")
+    data = recording_of(program, instructions(program, "leaf")).save(tmp_path / "p.data")
     contents = pack(data).read_bytes()
     assert b"sink += count;" in contents and b"signal(SIGUSR1" not in contents
     assert b"sink += count;" not in pack(data, "--no-source").read_bytes()

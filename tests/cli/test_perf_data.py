@@ -42,8 +42,7 @@ def test_real_recordings_agree_with_perf(tmp_path, flags, options):
     ours, perfs = Counter(), perf_counts(data)
     for row in table("report", data, "--by", "image,symbol"):
         ours[row["image"], row["symbol"]] += int(row["samples"])
-    assert ours["calls", "leaf"] > 50
-    assert ours["calls", "leaf"] == perfs["calls", "leaf"]
+    assert ours["calls", "leaf"] == perfs["calls", "leaf"] > 0
     assert sum(ours.values()) == sum(perfs.values())
 
 

@@ -139,9 +139,11 @@ def test_split_samples_still_add_up(tmp_path, calls):
 
 def test_folded_reads_back(tmp_path, calls_recording):
     hotlock("report", calls_recording, "--format", "folded", "-o", tmp_path / "folded")
-    before, after = (total(table("report", path, "--by", "stack"), "stack")
-                     for path in (calls_recording, tmp_path / "folded"))
-    assert before == after == folded(calls_recording, "--limit", 1) and len(before) > 1
+    rows = table("report", calls_recording, "--by", "stack")
+    after = total(table("report", tmp_path / "folded", "--by", "stack"), "stack")
+    assert after == folded(calls_recording, "--limit", 1) and len(after) > 1
+    # A dropped sample makes the periods uneven, and then those are what is written.
+    assert after in (total(rows, "stack"), total(rows, "stack", "period"))
 
 
 def test_a_name_cannot_add_frames_or_lines(tmp_path, calls):

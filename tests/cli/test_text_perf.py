@@ -36,6 +36,19 @@ def samples(data, event="cpu-clock"):
     return [stack[1:] for stack in stacks if stack[0].startswith(event)]
 
 
+def weights(data, by_period=True):
+    """The weight of each symbol+offset. A sample after a dropped one has a longer period."""
+    sums = Counter()
+    for line in perf("script", data, "-G -F period,ip,sym,symoff").splitlines():
+        period, _, place = line.split()[:3]
+        sums[place] += int(period) if by_period else 1
+    return sums
+
+
+def weight_of(sums, symbol):
+    return sum(weight for place, weight in sums.items() if place.startswith(f"{symbol}+"))
+
+
 def read(text, by, *options):
     return table("report", "-", "--strict", "--by", by, *options, input=text)
 
@@ -54,8 +67,9 @@ def test_report(recordings, options):
     assert ours(total(rows, "symbol")) == ours(want)
     rows = read(perf("report", data, f"--stdio {options}"), "symbol")
     assert not total(rows, "symbol")
+    sums = weights(data)
     assert total(rows, "symbol", "percent")["leaf"] == pytest.approx(
-        100 * want["leaf"] / want.total(), abs=0.03)
+        100 * weight_of(sums, "leaf") / sums.total(), abs=0.03)
 
 
 @pytest.mark.parametrize("options", ["", "--group"])
@@ -90,15 +104,14 @@ def test_script_agrees_with_the_recording(recordings, options):
 @pytest.mark.parametrize("options", ["", "-l", "-n", "--asm-raw"])
 def test_annotate(recordings, options):
     data = recordings["stacks"]
-    offsets = Counter(line.split("+")[1] for line in perf("script", data, "-G -F ip,sym,symoff")
-                      .splitlines() if " leaf+" in line)
+    sums = weights(data, by_period=options != "-n")
     text = perf("annotate", data, f"--stdio {options}")
     rows = table("annotate", "-i", "-", "--strict", "leaf", input=text)
     start = int(rows[0]["address"], 16)
     assert rows[0]["instruction"].startswith(("push", "endbr", "sub", "stp"))
     for row in rows:
-        count = offsets[hex(int(row["address"], 16) - start)]
-        assert float(row["percent"]) == pytest.approx(100 * count / offsets.total(), abs=0.011)
+        share = sums[f"leaf+{int(row['address'], 16) - start:#x}"] / weight_of(sums, "leaf")
+        assert float(row["percent"]) == pytest.approx(100 * share, abs=0.011)
 
 
 @pytest.mark.parametrize("options", ["", "-n", "--no-source"])
