@@ -178,8 +178,7 @@ static bool includes_chain(const Forest *forest, const Node *outer, const Node *
                   outer->frame_count * sizeof *frames) == 0;
 }
 
-/* The share of a flat chain includes the longer chains that start with it: they are its branches.
- */
+/* A flat chain's share includes the longer chains that start with it. Makes them its branches. */
 static void nest_flat_chains(Forest *forest)
 {
     g_autoptr(GArray) chains = g_array_new(FALSE, FALSE, sizeof(guint));
