@@ -5,11 +5,10 @@ from collections import Counter
 
 import pytest
 
-from support.binaries import addresses
+from support.binaries import BIAS, addresses
 from support.perfdata import CALLCHAIN, CONTEXT_USER, USUAL, Event, Recording
 from support.tools import PROGRAMS, compile_program, hotlock, need, parse_tsv, run
 
-BIAS = 0x10000000
 PATHS = ["leaf often main", "leaf seldom main", "leaf often seldom main", "leaf leaf often main",
          "often main", "often seldom main", "seldom main"]
 
