@@ -1,10 +1,10 @@
 /* What is behind the handles of hotlock.h. */
 #pragma once
 
+#include "analysis/analysis.h"
 #include "base/output_file.h"
 #include "diff/diff.h"
 #include "hotlock.h"
-#include "query/analysis.h"
 #include "write/write.h"
 
 struct hl_options {

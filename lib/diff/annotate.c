@@ -1,9 +1,9 @@
 /* One function's instructions in two builds, aligned, with their blamed costs side by side. */
 #include "diff/comparison.h"
 
+#include "analysis/near.h"
 #include "base/error.h"
 #include "diff/align.h"
-#include "query/near.h"
 
 enum { CONTEXT_ROWS = 2 };
 

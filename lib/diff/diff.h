@@ -1,7 +1,7 @@
 /* Comparing variants, each with any number of runs. */
 #pragma once
 
-#include "query/query.h"
+#include "analysis/query.h"
 #include "runs/outcomes.h"
 #include "table/result.h"
 

@@ -1,8 +1,8 @@
 #include "diff/comparison.h"
 
+#include "analysis/costs.h"
+#include "analysis/keys.h"
 #include "base/error.h"
-#include "query/costs.h"
-#include "query/keys.h"
 #include "runs/beside.h"
 
 #include <inttypes.h>

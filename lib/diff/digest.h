@@ -1,7 +1,7 @@
 /* What a comparison keeps of a run's profile, so that the profile itself can be freed. */
 #pragma once
 
-#include "query/groups.h"
+#include "analysis/groups.h"
 #include "runs/experiment.h"
 
 /* Text often does not say what it counted. */

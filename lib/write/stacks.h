@@ -1,7 +1,7 @@
 /* Reading the tables that WANT_STACKS adds to a report. */
 #pragma once
 
-#include "query/extras/extras.h"
+#include "analysis/extras/extras.h"
 
 typedef struct {
     const Table *events;

@@ -1,8 +1,8 @@
 /* Writing a result. A new output format is one OutputFormat, and a line in write.c. */
 #pragma once
 
+#include "analysis/query.h"
 #include "base/option.h"
-#include "query/query.h"
 #include "table/result.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
+#include "analysis/analysis.h"
 #include "fuzz.h"
-#include "query/analysis.h"
 
 /* A pack brings its own code and symbols, so what is made of them is tried as well. */
 static void ask_questions(int fd, ImageStore *store)

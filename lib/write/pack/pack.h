@@ -1,7 +1,7 @@
 /* Writing a profile, with all that its images said about it, as a pack. */
 #pragma once
 
-#include "query/analysis.h"
+#include "analysis/analysis.h"
 #include "read/pack/schema.h"
 #include "runs/outcomes.h"
 

@@ -1,0 +1,32 @@
+/* Keys that come from a sample's stack. */
+#include "analysis/keys.h"
+#include "locks/answers.h"
+
+static const char *caller_value(Analysis *analysis, const Query *query, const Portion *portion)
+{
+    if (query_has_key(query, &key_lock) || query_has_key(query, &key_reason))
+        return locks_activity(analysis->locks, &portion->count->key, portion->suspect).caller ?: "";
+    Frames frames = portion_frames(analysis, query, portion, 2);
+    return frames.depth > 1 ? frame_name(frames.frames[1], analysis->profile) : "";
+}
+
+/* Outermost first, as in folded stacks. */
+static const char *stack_value(Analysis *analysis, const Query *query, const Portion *portion)
+{
+    Frames frames = portion_frames(analysis, query, portion, SIZE_MAX);
+    g_autoptr(GString) stack = g_string_sized_new(512);
+    for (size_t i = frames.depth; i-- > 0;) {
+        size_t start = stack->len;
+        g_string_append(stack, frame_name(frames.frames[i], analysis->profile));
+        /* Java's names have semicolons of their own. */
+        for (char *inner = stack->str + start; (inner = strchr(inner, ';'));)
+            *inner = ':';
+        if (i > 0)
+            g_string_append_c(stack, ';');
+    }
+    return string_pool_keep(analysis->strings, stack->str);
+}
+
+const Key key_caller = {"caller", .needs = KEEP_STACK, .value = caller_value,
+                        .unknown = "[no caller]"};
+const Key key_stack = {"stack", .needs = KEEP_STACK, .value = stack_value};

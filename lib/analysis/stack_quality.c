@@ -1,0 +1,125 @@
+/* How far a recording's stacks can be trusted. */
+#include "analysis/views.h"
+#include "base/text.h"
+
+typedef enum {
+    QUALITY_UNJUDGED,
+    QUALITY_WHOLE,
+    QUALITY_CUT_SHORT,
+    QUALITY_BROKEN,
+    QUALITY_COUNT
+} Quality;
+
+enum { ROOT_DEPTH = 3 };
+
+/* Less than this is what process start-up and exit leave in any recording. */
+static const double WORTH_A_WARNING = 5;
+
+static bool is_root_name(const char *name)
+{
+    static const char *const roots[] = {
+        "main",
+        "_start",
+        "__libc_start_main",
+        "__libc_start_call_main",
+        "start_thread",
+        "clone",
+        "clone3",
+        "__clone",
+        "__clone3",
+        "_dl_start",
+        "_dl_start_user",
+        "runtime.goexit",
+        NULL,
+    };
+    for (const char *const *root = roots; name && *root; root++)
+        if (**root == *name && g_str_equal(*root, name))
+            return true;
+    return false;
+}
+
+static const Module *module_of(const Analysis *analysis, LocationId location)
+{
+    return profile_module(analysis->profile, profile_location(analysis->profile, location)->module);
+}
+
+static bool is_in_libc(const Analysis *analysis, LocationId location)
+{
+    const char *name = module_of(analysis, location)->name;
+    return g_str_has_prefix(name, "libc.so") || g_str_has_prefix(name, "libc-") ||
+           g_str_has_prefix(name, "libpthread");
+}
+
+/* A walk of frame pointers ends in rubbish even when it is whole, so only its last frames tell. */
+static bool reaches_root(Analysis *analysis, Stack stack)
+{
+    for (uint32_t i = stack.depth - MIN(stack.depth, ROOT_DEPTH); i < stack.depth; i++)
+        if (is_root_name(images_site(analysis->images, stack.frames[i])->name))
+            return true;
+    /* A stripped libc does not name the functions that call main and start a thread. */
+    const Site *last =
+        stack.depth ? images_site(analysis->images, stack.frames[stack.depth - 1]) : NULL;
+    return last && last->is_return && is_in_libc(analysis, stack.frames[stack.depth - 1]) &&
+           (!last->symbol || last->symbol->is_unnamed);
+}
+
+static Quality judge(Analysis *analysis, Stack stack)
+{
+    if (!stack.flags || reaches_root(analysis, stack))
+        return QUALITY_WHOLE;
+    return stack.flags & STACK_CUT_SHORT ? QUALITY_CUT_SHORT : QUALITY_BROKEN;
+}
+
+static bool lacks_callers(Analysis *analysis, LocationId location)
+{
+    return module_of(analysis, location)->kind == MODULE_FILE &&
+           !is_root_name(images_site(analysis->images, location)->name);
+}
+
+static void measure(Analysis *analysis, double percent[QUALITY_COUNT])
+{
+    const Profile *profile = analysis->profile;
+    g_autofree uint8_t *judged = g_new0(uint8_t, profile->stacks.count);
+    double total = 0;
+    for (uint32_t i = 0; i < profile->counts.count; i++) {
+        const Count *count = profile_count(profile, i);
+        StackId stack = count->key.stack;
+        if (!judged[stack])
+            judged[stack] = judge(analysis, profile_stack(profile, stack));
+        bool is_bare = !stack && lacks_callers(analysis, count->key.location);
+        percent[is_bare ? QUALITY_BROKEN : judged[stack]] += (double)count->amount.samples;
+        total += (double)count->amount.samples;
+    }
+    for (int quality = 0; quality < QUALITY_COUNT; quality++)
+        percent[quality] = total > 0 ? 100 * percent[quality] / total : 0;
+}
+
+void stack_quality_add(Result *result, Analysis *analysis, bool as_warning)
+{
+    const Origin *origin = &analysis->profile->origin;
+    if (!origin->has_stacks && analysis->profile->stacks.count == 1) {
+        diagnose(result->diagnostics, SEVERITY_WARNING,
+                 "%s: has no stacks; they come from perf record -g or --call-graph dwarf",
+                 origin->name);
+        return;
+    }
+    double percent[QUALITY_COUNT] = {0};
+    measure(analysis, percent);
+    double broken = percent[QUALITY_BROKEN], cut = percent[QUALITY_CUT_SHORT];
+    if (broken + cut == 0)
+        return;
+    result_summarise(result, "Stacks: %s%% broken, %s%% cut short", text_decimal(broken, 1).text,
+                     text_decimal(cut, 1).text);
+    if (as_warning && broken >= WORTH_A_WARNING)
+        diagnose(
+            result->diagnostics, SEVERITY_WARNING,
+            "%s: %s%% of the stacks are broken; build with -fno-omit-frame-pointer, or record with "
+            "--call-graph dwarf and keep the binaries",
+            origin->name, text_decimal(broken, 0).text);
+    if (as_warning && cut >= WORTH_A_WARNING)
+        diagnose(
+            result->diagnostics, SEVERITY_WARNING,
+            "%s: %s%% of the stacks are cut short; record with --call-graph dwarf,32768, or for -g "
+            "raise kernel.perf_event_max_stack",
+            origin->name, text_decimal(cut, 0).text);
+}
