@@ -4,7 +4,7 @@
 #include "analysis/near.h"
 #include "base/error.h"
 #include "blame/reach.h"
-#include "image/names.h"
+#include "image/symbols/names.h"
 
 typedef struct {
     uint64_t symbol;

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "events/events.h"
-#include "image/names.h"
+#include "image/symbols/names.h"
 
 /* Each thing is judged once, however many counts refer to it. */
 typedef enum { UNJUDGED, PASSES, FAILS } Judgement;

@@ -3,7 +3,7 @@
 #include "analysis/keys.h"
 #include "analysis/shares.h"
 #include "base/text.h"
-#include "image/fields.h"
+#include "fields/fields.h"
 #include "locks/answers.h"
 #include "locks/data_names.h"
 

@@ -1,6 +1,6 @@
 #include "analysis/line_labels.h"
 
-#include "image/paths.h"
+#include "image/source/paths.h"
 
 /* A line that has a row. Those with one label form a list. */
 typedef struct Claim Claim;

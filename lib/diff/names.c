@@ -1,7 +1,7 @@
 #include "diff/names.h"
 
 #include "base/error.h"
-#include "image/names.h"
+#include "image/symbols/names.h"
 
 #include <fnmatch.h>
 #include <string.h>

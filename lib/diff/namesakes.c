@@ -1,6 +1,6 @@
 #include "diff/namesakes.h"
 
-#include "image/names.h"
+#include "image/symbols/names.h"
 
 /* One run's use of a name. */
 typedef struct {

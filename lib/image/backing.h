@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "image/fields.h"
+#include "fields/fields.h"
 #include "image/images.h"
-#include "image/symbol_table.h"
+#include "image/symbols/symbol_table.h"
 
 typedef struct Backing Backing;
 

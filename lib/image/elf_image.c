@@ -1,13 +1,13 @@
 #include "image/elf_image.h"
 
-#include "image/cfi.h"
-#include "image/debug_files.h"
-#include "image/elf_symbols.h"
-#include "image/fields/dwarf_fields.h"
-#include "image/inlined_names.h"
-#include "image/source_files.h"
-#include "image/sources.h"
+#include "fields/dwarf_fields.h"
+#include "image/dwarf/inlined_names.h"
+#include "image/elf/elf_symbols.h"
+#include "image/find/debug_files.h"
+#include "image/source/source_files.h"
+#include "image/source/sources.h"
 #include "image/store.h"
+#include "image/unwind/cfi.h"
 
 typedef struct {
     Backing backing;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "image/backing.h"
-#include "image/debug_info.h"
+#include "image/dwarf/debug_info.h"
 
 /* `recorded_path` is where the file was when it ran, or NULL. `file` outlives the backing. */
 Backing *elf_backing_new(ImageStore *store, ElfFile *file, const char *recorded_path);

@@ -1,5 +1,5 @@
 #include "image/backing.h"
-#include "image/paths.h"
+#include "image/source/paths.h"
 #include "image/store.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 #include "image/images.h"
 
 #include "image/elf_image.h"
+#include "image/find/search.h"
 #include "image/packed_image.h"
-#include "image/search.h"
 
 enum { SITES_PER_BLOCK = 1024, MOST_WARNINGS = 3, NOTABLE_PERCENT = 1 };
 

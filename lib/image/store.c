@@ -3,10 +3,10 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "image/elf_image.h"
-#include "image/host.h"
-#include "image/perf_cache.h"
-#include "image/process.h"
-#include "image/sources.h"
+#include "image/find/host.h"
+#include "image/find/perf_cache.h"
+#include "image/find/process.h"
+#include "image/source/sources.h"
 
 #include <link.h>
 #include <sys/auxv.h>

@@ -1,9 +1,9 @@
 /* The inside of a store: every file that was opened, each once. */
 #pragma once
 
-#include "image/debuginfod.h"
-#include "image/elf_file.h"
-#include "image/symbol_list.h"
+#include "image/elf/elf_file.h"
+#include "image/find/debuginfod.h"
+#include "image/symbols/symbol_list.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 #include "image/take_snapshot.h"
 
 #include "image/backing.h"
-#include "image/paths.h"
+#include "image/source/paths.h"
 #include "image/store.h"
 
 /* Source is kept for the instructions this near to one that has samples or blame. */

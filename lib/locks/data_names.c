@@ -1,6 +1,6 @@
 #include "locks/data_names.h"
 
-#include "image/fields.h"
+#include "fields/fields.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* The parsers of kallsyms and of perf maps. */
 #include "fuzz.h"
 
-#include "image/symbol_list.h"
+#include "image/symbols/symbol_list.h"
 
 static void check(const Backing *backing)
 {

@@ -2,7 +2,7 @@
 
 #include "diff/align.h"
 #include "diff/names.h"
-#include "image/names.h"
+#include "image/symbols/names.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "image/demangle.h"
 #include "image/elf_image.h"
-#include "image/symbol_list.h"
+#include "image/symbols/demangle.h"
+#include "image/symbols/symbol_list.h"
 
 #include <link.h>
 

@@ -3,7 +3,7 @@
 #include "analysis/fields/suspect_field.h"
 #include "base/text.h"
 #include "blame/chain.h"
-#include "image/names.h"
+#include "image/symbols/names.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/keys.h"
-#include "image/fields.h"
+#include "fields/fields.h"
 
 /* NULL unless the portion waited for an access of which something is known. */
 static inline const Field *portion_field(Analysis *analysis, const Portion *portion)

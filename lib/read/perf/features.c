@@ -1,5 +1,5 @@
 /* The header's features: the machine, the names of the events, and the build ids. */
-#include "image/elf_file.h"
+#include "image/elf/elf_file.h"
 #include "read/perf/recording.h"
 
 typedef void FeatureReader(Recording *recording, Cursor *section);

@@ -1,8 +1,8 @@
 #include "read/perf/file_checks.h"
 
-#include "image/elf_file.h"
-#include "image/host.h"
-#include "image/perf_cache.h"
+#include "image/elf/elf_file.h"
+#include "image/find/host.h"
+#include "image/find/perf_cache.h"
 #include "read/perf/wall_clock.h"
 
 /* After its last record perf soon reads the build ids, but may take long to fill its cache. */

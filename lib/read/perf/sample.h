@@ -1,7 +1,7 @@
 /* The fields of a SAMPLE record. */
 #pragma once
 
-#include "image/unwind.h"
+#include "image/unwind/unwind.h"
 #include "read/perf/attr.h"
 #include "read/perf/stream.h"
 

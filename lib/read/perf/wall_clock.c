@@ -1,7 +1,7 @@
 #include "read/perf/wall_clock.h"
 
 #include "base/file.h"
-#include "image/host.h"
+#include "image/find/host.h"
 
 #include <linux/perf_event.h>
 #include <sys/mman.h>

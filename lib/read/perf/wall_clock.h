@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "image/host_file.h"
+#include "image/find/host_file.h"
 #include "read/perf/recording.h"
 
 #define SECOND INT64_C(1000000000)

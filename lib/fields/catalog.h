@@ -1,0 +1,42 @@
+/* What an image defines outside its functions: static variables, results of functions, types. */
+#pragma once
+
+#include "fields/types.h"
+#include "image/elf_image.h"
+
+typedef struct Catalog Catalog;
+
+/* For an image that has debug information. The catalog serves all images of its backing. */
+Catalog *catalog_new(Image *image);
+void catalog_free(Catalog *catalog);
+
+Types *catalog_types(const Catalog *catalog);
+
+typedef struct {
+    const char *name;
+    Type *type;
+    uint64_t address;
+} Global;
+
+/* Below, `unit` is the one to ask before all the others, or NULL. */
+
+bool catalog_variable_at(Catalog *catalog, Image *image, Dwarf_Die *unit, uint64_t address,
+                         Global *global);
+
+/*
+ * What a slot of the global offset table or TOC points to: a link-time address, or else a variable
+ * of another image, which has only a name and a type.
+ */
+bool catalog_table_entry(Catalog *catalog, Dwarf_Die *unit, uint64_t slot, Global *global);
+
+/* What the function at `address` returns, or NULL. */
+Type *catalog_result(Catalog *catalog, Image *image, Dwarf_Die *unit, uint64_t address);
+
+/* The first struct, union or class of that name or typedef, or NULL. */
+Type *catalog_type_named(Catalog *catalog, const char *name);
+
+/* Appends the names of all structs, unions and classes. */
+void catalog_type_names(Catalog *catalog, GPtrArray *names);
+
+/* The address of a variable whose location is only that. */
+bool location_address(Dwarf_Attribute *location, uint64_t *address);

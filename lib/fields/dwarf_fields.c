@@ -1,0 +1,152 @@
+#include "fields/dwarf_fields.h"
+
+#include "fields/naming.h"
+#include "fields/trace.h"
+
+/* How many loads an expression goes back through, as in a->b->c->d. */
+enum { LONGEST_EXPRESSION = 3 };
+
+struct DwarfFields {
+    Catalog *catalog;
+    StringPool *strings;
+    GHashTable *traces;  /* Symbol to Trace, or to NULL */
+    GHashTable *answers; /* Instruction to Field, or to NULL */
+    GHashTable *layouts; /* Type to TypeLayout */
+};
+
+DwarfFields *dwarf_fields_new(Image *image)
+{
+    DwarfFields *fields = g_new(DwarfFields, 1);
+    *fields = (DwarfFields){
+        .catalog = catalog_new(image),
+        .strings = string_pool_new(),
+        .traces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)trace_free),
+        .answers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .layouts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
+    return fields;
+}
+
+void dwarf_fields_free(DwarfFields *fields)
+{
+    if (!fields)
+        return;
+    g_hash_table_unref(fields->layouts);
+    g_hash_table_unref(fields->answers);
+    g_hash_table_unref(fields->traces);
+    string_pool_free(fields->strings);
+    catalog_free(fields->catalog);
+    g_free(fields);
+}
+
+/* Whether one is the other seen from further out, as after a cast to a struct's first member. */
+static bool is_same_member(const Path *a, const Path *b)
+{
+    if (!a->length || !b->length)
+        return a->length == b->length && type_equal(a->leaf, b->leaf);
+    const Step *here = &a->steps[a->length - 1], *there = &b->steps[b->length - 1];
+    return here->part && there->part && g_strcmp0(here->part->name, there->part->name) == 0 &&
+           type_equal(a->leaf, b->leaf);
+}
+
+/* The one reading that fits, or the one of several that `source` mentions; else NULL. */
+static const Value *choose(const Readings *readings, int64_t size, const char *source, Path *path)
+{
+    const Value *chosen = NULL;
+    bool is_tied = false, is_confirmed = false;
+    for (const Value *pointer = readings->pointers; pointer < readings->pointers + readings->count;
+         pointer++) {
+        Path trial;
+        path_find(value_reach(*pointer, size), source, &trial);
+        bool is_mentioned = trial.fit > FIT_DOUBTFUL && path_is_mentioned(&trial, source);
+        if (trial.fit <= FIT_DOUBTFUL || is_mentioned < is_confirmed)
+            continue;
+        if (chosen && is_mentioned == is_confirmed) {
+            is_tied |= !is_same_member(path, &trial);
+            continue;
+        }
+        chosen = pointer;
+        *path = trial;
+        is_tied = false;
+        is_confirmed = is_mentioned;
+    }
+    return is_tied || (readings->needs_source && !is_confirmed) ? NULL : chosen;
+}
+
+/* A block copy or a prefetch is about a whole object, whatever member comes first in it. */
+static bool is_about_member(const Instruction *instruction, const Readings *readings)
+{
+    return readings->count > 0 && instruction->kind != KIND_STRING &&
+           !(instruction->traits & TRAIT_PREFETCH && !readings->pointers[0].offset);
+}
+
+static Field *describe(DwarfFields *fields, Image *image, const Trace *trace, uint32_t index,
+                       int depth)
+{
+    const Instruction *instruction = body_instruction(trace_body(trace), index);
+    Readings readings;
+    Path path;
+    trace_readings(trace, index, &readings);
+    if (!is_about_member(instruction, &readings))
+        return NULL;
+    const Value *pointer = choose(&readings, access_size(instruction), NULL, &path);
+    if (!pointer || path.is_ambiguous)
+        pointer = choose(&readings, access_size(instruction),
+                         image_source_at(image, instruction->address), &path);
+    if (!pointer)
+        return NULL;
+    g_autofree Field *origin = !pointer->name && pointer->origin && depth < LONGEST_EXPRESSION
+                                   ? describe(fields, image, trace, pointer->origin - 1, depth + 1)
+                                   : NULL;
+    const char *base = origin ? origin->expression ?: origin->name : pointer->name;
+    return name_field(fields->strings, *pointer, base, &path);
+}
+
+static const Trace *trace_of(DwarfFields *fields, Image *image, const Symbol *function)
+{
+    void *trace;
+    if (!g_hash_table_lookup_extended(fields->traces, function, NULL, &trace)) {
+        trace = trace_new(fields->catalog, image, function);
+        g_hash_table_insert(fields->traces, (void *)function, trace);
+    }
+    return trace;
+}
+
+const Field *dwarf_field_at(DwarfFields *fields, Image *image, const Symbol *function,
+                            const Instruction *instruction)
+{
+    void *field;
+    if (g_hash_table_lookup_extended(fields->answers, instruction, NULL, &field))
+        return field;
+    const Trace *trace = trace_of(fields, image, function);
+    if (!trace)
+        return NULL;
+    uint32_t index = body_index_from(trace_body(trace), instruction->address);
+    field = index < trace_body(trace)->count ? describe(fields, image, trace, index, 0) : NULL;
+    g_hash_table_insert(fields->answers, (void *)instruction, field);
+    return field;
+}
+
+const TypeLayout *dwarf_type_layout(DwarfFields *fields, const char *name)
+{
+    Type *type = catalog_type_named(fields->catalog, name);
+    if (type && !g_hash_table_contains(fields->layouts, type))
+        g_hash_table_insert(fields->layouts, type, name_members(fields->strings, type));
+    return g_hash_table_lookup(fields->layouts, type);
+}
+
+void dwarf_type_names(DwarfFields *fields, GPtrArray *names)
+{
+    catalog_type_names(fields->catalog, names);
+}
+
+char *dwarf_variable_member(DwarfFields *fields, Image *image, uint64_t address)
+{
+    Global global;
+    Path path;
+    if (!catalog_variable_at(fields->catalog, image, NULL, address, &global))
+        return NULL;
+    Reach reach = {global.type, (int64_t)(address - global.address), .size = 1, .is_single = true};
+    path_find(reach, NULL, &path);
+    return path.fit == FIT_NONE ? NULL : name_element(global.name, &path);
+}

@@ -1,0 +1,192 @@
+#include "fields/naming.h"
+
+#include <inttypes.h>
+
+enum { MOST_MEMBERS = 1 << 16 };
+
+/* A struct of one member, such as an atomic integer, says nothing that its own name does not. */
+static bool is_wrapper(Type *type)
+{
+    for (int depth = 0; depth < LONGEST_PATH && type_has_members(type); depth++) {
+        guint count;
+        const Part *parts = type_parts(type, &count);
+        if (count != 1 || parts->bits)
+            return false;
+        type = parts->type;
+    }
+    return type->kind == TYPE_SCALAR || type->kind == TYPE_POINTER;
+}
+
+static bool is_named_member(const Step *step)
+{
+    return step->part && step->part->name;
+}
+
+static int significant_length(const Path *path)
+{
+    for (int i = 0; i < path->length; i++)
+        if (is_named_member(&path->steps[i]) && is_wrapper(path->steps[i].part->type))
+            return i + 1;
+    return path->length;
+}
+
+/*
+ * The step whose holder gives the field its name, or -1. That is the outermost struct, but a union
+ * that pads it does not count, and an inherited member belongs to the class that declares it.
+ */
+static int naming_step(const Path *path, int length)
+{
+    for (int i = 0; i < length; i++) {
+        const Step *step = &path->steps[i];
+        if (!step->part || step->part->is_base || !step->holder->name)
+            continue;
+        bool has_struct =
+            i + 1 < length && step->part->type->kind == TYPE_STRUCT && step->part->type->name;
+        if (step->holder->kind == TYPE_STRUCT || !has_struct)
+            return i;
+    }
+    return -1;
+}
+
+/* `joint` goes before the first member. Returns whether there was one. */
+static bool append_steps(GString *text, const Step *steps, int count, const char *joint,
+                         bool with_indexes)
+{
+    bool has_member = false;
+    for (const Step *step = steps; step < steps + count; step++) {
+        if (is_named_member(step)) {
+            g_string_append(g_string_append(text, joint), step->part->name);
+            has_member = true;
+        } else if (step->part) {
+            continue;
+        } else if (with_indexes) {
+            g_string_append_printf(text, "[%" PRId64 "]",
+                                   step->offset / type_target(step->holder)->size);
+        } else {
+            g_string_append(text, "[]");
+        }
+        joint = ".";
+    }
+    return has_member;
+}
+
+static const char *expression_of(StringPool *strings, Value pointer, const char *base,
+                                 const Path *path, int length)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, *base == '*' ? "(%s)%s" : "%s%s", base, path->is_indexed ? "[]" : "");
+    size_t bare = text->len;
+    bool is_object = pointer.is_variable || path->is_indexed;
+    append_steps(text, path->steps, length, is_object ? "." : "->", false);
+    if (text->len == bare && !is_object)
+        g_string_printf(text, "*%s", base);
+    return string_pool_keep(strings, text->str);
+}
+
+static size_t list_holders(const Path *path, Holder *holders)
+{
+    size_t count = 0;
+    for (const Step *step = path->steps; step < path->steps + path->length; step++)
+        if (step->part && step->holder->name)
+            holders[count++] =
+                (Holder){step->holder->name, (uint64_t)step->holder->size, (uint64_t)step->offset};
+    if (type_has_members(path->leaf) && path->leaf->name &&
+        (!count || holders[count - 1].type != path->leaf->name))
+        holders[count++] =
+            (Holder){path->leaf->name, (uint64_t)path->leaf->size, (uint64_t)path->leaf_offset};
+    return count;
+}
+
+Field *name_field(StringPool *strings, Value pointer, const char *base, const Path *path)
+{
+    Holder holders[LONGEST_PATH + 1];
+    int length = significant_length(path), first = naming_step(path, length);
+    Field field = {.holder_count = list_holders(path, holders)};
+    if (base)
+        field.expression = expression_of(strings, pointer, base, path, length);
+    /* A variable is the only name that a struct without one has. */
+    const char *type = first >= 0 ? path->steps[first].holder->name : NULL;
+    if (!type && pointer.is_variable && path->length > 0) {
+        type = pointer.name;
+        first = 0;
+    }
+    g_autoptr(GString) name = g_string_new(type);
+    if (type && append_steps(name, path->steps + first, length - first, ".", false)) {
+        field.name = string_pool_keep(strings, name->str);
+        field.type = type;
+        field.offset = (uint64_t)path->steps[first].offset;
+    }
+    if (!field.name && !field.expression && !field.holder_count)
+        return NULL;
+    Field *block = g_malloc(sizeof field + field.holder_count * sizeof *holders);
+    field.holders = memcpy(block + 1, holders, field.holder_count * sizeof *holders);
+    *block = field;
+    return block;
+}
+
+char *name_element(const char *variable, const Path *path)
+{
+    GString *text = g_string_new(variable);
+    append_steps(text, path->steps, significant_length(path), ".", true);
+    return g_string_free(text, FALSE);
+}
+
+typedef struct {
+    StringPool *strings;
+    GArray *members;
+    GString *prefix;
+    int visits;
+} Lister;
+
+static void add_member(Lister *lister, const Part *part, int64_t offset)
+{
+    Dwarf_Die die = part->die;
+    g_autofree char *type = type_spelling_of(&die);
+    Member member = {
+        string_pool_keep(lister->strings, lister->prefix->str),
+        part->bits ? string_pool_printf(lister->strings, "%s:%u", type, part->bits)
+                   : string_pool_keep(lister->strings, type),
+        (uint64_t)offset,
+        (uint64_t)part->size,
+    };
+    g_array_append_val(lister->members, member);
+}
+
+/* Nested structs are opened up. A union that has a name stays whole, since its members overlap. */
+static void list_members(Lister *lister, Type *type, int64_t offset, int depth)
+{
+    guint count;
+    const Part *parts = type_parts(type, &count);
+    size_t length = lister->prefix->len;
+    for (guint i = 0; i < count && lister->visits++ < MOST_MEMBERS; i++) {
+        const Part *part = &parts[i];
+        if (part->name)
+            g_string_append_printf(lister->prefix, "%s%s", length ? "." : "", part->name);
+        bool is_opened = part->name ? part->type->kind == TYPE_STRUCT && !is_wrapper(part->type)
+                                    : type_has_members(part->type);
+        if (is_opened && depth < LONGEST_PATH)
+            list_members(lister, part->type, offset + part->offset, depth + 1);
+        else if (part->name)
+            add_member(lister, part, offset + part->offset);
+        g_string_truncate(lister->prefix, length);
+    }
+}
+
+static int compare_members(const void *left, const void *right)
+{
+    const Member *a = left, *b = right;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+TypeLayout *name_members(StringPool *strings, Type *type)
+{
+    g_autoptr(GArray) members = g_array_sized_new(FALSE, FALSE, sizeof(Member), 1);
+    g_autoptr(GString) prefix = g_string_new(NULL);
+    list_members(&(Lister){strings, members, prefix}, type, 0, 0);
+    g_array_sort(members, compare_members);
+    size_t size = members->len * sizeof(Member);
+    TypeLayout *layout = g_malloc(sizeof *layout + size);
+    *layout = (TypeLayout){type->name ?: "", (uint64_t)type->size,
+                           memcpy(layout + 1, members->data, size), members->len};
+    return layout;
+}

@@ -1,0 +1,13 @@
+/* Carrying types along a function's flow graph, to each of its memory accesses. */
+#pragma once
+
+#include "fields/step.h"
+
+typedef struct Trace Trace;
+
+/* NULL if the function has no code or no debug information. It covers the other part too. */
+Trace *trace_new(Catalog *catalog, Image *image, const Symbol *symbol);
+void trace_free(Trace *trace);
+
+const Body *trace_body(const Trace *trace);
+void trace_readings(const Trace *trace, uint32_t index, Readings *readings);

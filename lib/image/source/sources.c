@@ -1,0 +1,104 @@
+#include "image/source/sources.h"
+
+#include "base/file.h"
+#include "image/store.h"
+
+enum { LARGEST_SOURCE = 64 << 20 };
+
+struct SourceFile {
+    char *path;
+    char *text; /* NULL if the file was not found */
+    GPtrArray *lines;
+    char *fetch_failure;
+    struct timespec modified; /* zero for a copy from debuginfod, which is the right version */
+};
+
+void source_file_free(SourceFile *file)
+{
+    g_ptr_array_unref(file->lines);
+    g_free(file->text);
+    g_free(file->fetch_failure);
+    g_free(file->path);
+    g_free(file);
+}
+
+static bool load(ImageStore *store, SourceFile *file, const char *path)
+{
+    size_t size;
+    struct stat status;
+    /* Files in /proc and /sys claim a size that they do not have, and some of them never end. */
+    if (stat(path, &status) != 0 || status.st_size == 0 ||
+        !(file->text = file_read_regular(path, LARGEST_SOURCE, &size, NULL)))
+        return false;
+    file_set_add_path(store->inputs, path);
+    file->path = g_strdup(path);
+    file->modified = status.st_mtim;
+    for (char *line = file->text, *end = line + size; line < end;) {
+        char *stop = memchr(line, '\n', end - line);
+        stop = stop ? stop : end;
+        if (stop > line && stop[-1] == '\r')
+            stop[-1] = '\0';
+        *stop = '\0';
+        g_ptr_array_add(file->lines, line);
+        line = stop + 1;
+    }
+    return true;
+}
+
+/* `path` with the directory OLD of "OLD=NEW" replaced, or NULL if it is not in there. */
+static char *remapped(const char *path, const char *map)
+{
+    const char *equals = strchr(map, '=');
+    if (!equals)
+        return NULL;
+    size_t length = equals - map;
+    if (strncmp(path, map, length) != 0 ||
+        (length && map[length - 1] != '/' && path[length] && path[length] != '/'))
+        return NULL;
+    return g_build_filename(equals[1] ? equals + 1 : ".", path + length, NULL);
+}
+
+static SourceFile *find_source(ImageStore *store, const char *path, const ElfFile *binary)
+{
+    SourceFile *file = g_new0(SourceFile, 1);
+    file->lines = g_ptr_array_new();
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (char **map = store->search.source_maps; map && *map; map++) {
+        char *moved = remapped(path, *map);
+        if (moved)
+            g_ptr_array_add(paths, moved);
+    }
+    store_add_beside(store, paths, path, binary);
+    for (guint i = 0; i < paths->len; i++)
+        if (load(store, file, paths->pdata[i]))
+            return file;
+    g_auto(Fetched) fetched =
+        debuginfod_fetch_source(store_debuginfod(store), &binary->build_id, path);
+    if (fetched.path && load(store, file, fetched.path))
+        file->modified = (struct timespec){0};
+    if (!fetched.is_declined)
+        file->fetch_failure = g_steal_pointer(&fetched.failure);
+    return file;
+}
+
+const char *source_text(ImageStore *store, SourceLine line, const ElfFile *binary,
+                        Diagnostics *diagnostics)
+{
+    /* Two builds may have had different files at one path, and debuginfod would have both. */
+    g_autofree char *key = g_strconcat(build_id_text(&binary->build_id).text, " ", line.file, NULL);
+    SourceFile *file = g_hash_table_lookup(store->sources, key);
+    if (!file) {
+        file = find_source(store, line.file, binary);
+        g_hash_table_insert(store->sources, g_steal_pointer(&key), file);
+    }
+    if (file->fetch_failure)
+        diagnose(diagnostics, SEVERITY_WARNING, "some source is missing: %s", file->fetch_failure);
+    if (!file->text)
+        diagnose(diagnostics, SEVERITY_DETAIL,
+                 "%s: source not found; if it has moved, use --source-map OLD=NEW", line.file);
+    else if (file->modified.tv_sec && binary->status.st_mtime > 0 &&
+             is_later(file->modified, binary->status.st_mtim))
+        diagnose(diagnostics, SEVERITY_WARNING, "%s is newer than %s; its lines may be out of step",
+                 file->path, binary->path);
+    return line.line - 1 < file->lines->len ? file->lines->pdata[line.line - 1] : NULL;
+}
