@@ -1,13 +1,5 @@
 #include "analysis/analysis.h"
 
-#include "analysis/extras/extras.h"
-#include "analysis/keys.h"
-#include "analysis/views.h"
-#include "base/error.h"
-#include "base/text.h"
-#include "locks/oracle.h"
-#include "runs/beside.h"
-
 typedef struct {
     uint64_t kind;
     uint64_t thing;
@@ -15,46 +7,16 @@ typedef struct {
     const char *text;
 } Label;
 
-/* A run's output counts as an input even where it is not read, and so is never overwritten. */
-static void find_outputs(Analysis *analysis, const char *const *paths, size_t count)
+Analysis *analysis_new(const Profile *profile, ImageStore *store, unsigned jobs)
 {
-    for (size_t i = 0; i < count; i++) {
-        g_autofree char *path = run_output_path(paths[i]);
-        if (path)
-            file_set_add_path(analysis->inputs, path);
-        if (count == 1)
-            analysis->output_path = g_steal_pointer(&path);
-    }
-}
-
-Analysis *analysis_open(const char *const *paths, size_t count, const ReadRequest *request,
-                        GError **error)
-{
-    ReadRequest with_oracle = *request;
-    with_oracle.oracle = &lock_oracle;
-    Profile *profile = read_profiles(paths, count, &with_oracle, error);
-    if (!profile)
-        return NULL;
-    profile_seal(profile);
     Analysis *analysis = g_new(Analysis, 1);
-    *analysis = (Analysis){profile, request->store, diagnostics_new(), string_pool_new(),
-                           .inputs = request->inputs};
-    analysis->jobs = request->options.jobs;
-    find_outputs(analysis, paths, count);
+    *analysis = (Analysis){profile, store, jobs, diagnostics_new(), string_pool_new()};
     diagnostics_append(analysis->diagnostics, profile->diagnostics);
-    if (profile->lost.accesses)
-        diagnose(analysis->diagnostics, SEVERITY_WARNING,
-                 "%s: has too many distinct data addresses, so %s sample%s lost theirs; read less "
-                 "of it, with --time",
-                 profile->origin.name, text_grouped(profile->lost.accesses).text,
-                 text_plural(profile->lost.accesses));
-    interner_init(&analysis->labels, offsetof(Label, text), sizeof(Label));
-    analysis->line_claims = line_claims_new();
-    image_store_lock(request->store);
-    analysis->images = images_new(request->store, profile, analysis->diagnostics);
+    analysis->images = images_new(store, profile, analysis->diagnostics);
     analysis->callers = callers_new(profile, analysis->images);
     analysis->blame = blame_new(profile, analysis->images, analysis->callers);
-    image_store_unlock(request->store);
+    interner_init(&analysis->labels, offsetof(Label, text), sizeof(Label));
+    analysis->line_claims = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     return analysis;
 }
 
@@ -70,8 +32,6 @@ void analysis_free(Analysis *analysis)
     interner_clear(&analysis->labels);
     string_pool_free(analysis->strings);
     diagnostics_free(analysis->diagnostics);
-    profile_free(analysis->profile);
-    g_free(analysis->output_path);
     g_free(analysis);
 }
 
@@ -84,16 +44,10 @@ const char **analysis_label(Analysis *analysis, const void *kind, const void *th
 
 bool analysis_find_locks(Analysis *analysis, const Query *query, GError **error)
 {
-    const LockFiles *files = &query->lock_files;
-    if (analysis->locks && locks_were_made_from(analysis->locks, files))
-        return true;
-    for (char **path = files->catalogues; path && *path; path++)
-        file_set_add_path(analysis->inputs, *path);
-    for (char **path = files->names; path && *path; path++)
-        file_set_add_path(analysis->inputs, *path);
-    locks_free(analysis->locks);
-    analysis->locks = locks_new(analysis->profile, analysis->images, analysis->callers,
-                                analysis->blame, analysis->strings, files, error);
+    if (!analysis->locks)
+        analysis->locks = locks_new(analysis->profile, analysis->images, analysis->callers,
+                                    analysis->blame, analysis->strings, &query->lock_files,
+                                    image_store_inputs(analysis->store), error);
     return analysis->locks;
 }
 
@@ -123,44 +77,4 @@ const char *analysis_missing_binary(Analysis *analysis)
             image_status(images_get(analysis->images, id)) < IMAGE_ASSUMED)
             most = id;
     return most ? warning_about(analysis, profile_module(profile, most)) : NULL;
-}
-
-static bool add_view(Result *result, Analysis *analysis, const Query *query, GError **error)
-{
-    if (query_needs(query) & ~analysis->profile->kept)
-        return misuse(error,
-                      "%s was opened without a key or filter that this query needs; open it "
-                      "with the query's options",
-                      analysis->profile->origin.name);
-    if (extras_replace_view(query))
-        return true;
-    if (query->view != VIEW_TABLE && query->keys)
-        return misuse(error, "--by does not go with --callers, --callees or annotate");
-    if (query->view == VIEW_ANNOTATE)
-        return (query->type ? layout_add : annotate_add)(result, analysis, query, error);
-    if (query->view != VIEW_TABLE)
-        return tree_add(result, analysis, query, error);
-    return (query->keys ? report_add : overview_add)(result, analysis, query, error);
-}
-
-static bool asks_about_stacks(const Query *query)
-{
-    return query_has_key(query, &key_stack) || query_has_key(query, &key_caller) ||
-           query->view == VIEW_CALLERS || query->view == VIEW_CALLEES || query->filters.callers;
-}
-
-Result *analysis_answer(Analysis *analysis, const Query *query, GError **error)
-{
-    g_autoptr(Result) result = result_new(query->view == VIEW_ANNOTATE ? "annotate" : "report");
-    if (!add_view(result, analysis, query, error) || !extras_add(result, analysis, query, error))
-        return NULL;
-    summary_add(result, analysis, query);
-    for (char **name = query->keys; name && *name; name++)
-        if (key_find(*name, NULL)->comment)
-            key_find(*name, NULL)->comment(result, analysis, query);
-    if (asks_about_stacks(query) ||
-        (query_is_overview(query) && analysis->profile->origin.has_stacks))
-        stack_quality_add(result, analysis, asks_about_stacks(query));
-    diagnostics_append(result->diagnostics, analysis->diagnostics);
-    return g_steal_pointer(&result);
 }

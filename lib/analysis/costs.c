@@ -2,6 +2,7 @@
 
 #include "analysis/filter.h"
 #include "analysis/near.h"
+#include "analysis/selection.h"
 #include "base/error.h"
 #include "blame/reach.h"
 #include "image/symbols/names.h"
@@ -312,6 +313,24 @@ static int compare_strays(const void *left, const void *right, void *profile)
     return (here->position > there->position) - (here->position < there->position);
 }
 
+static int compare_links(const void *left, const void *right)
+{
+    const Link *a = left, *b = right;
+    if (a->period != b->period)
+        return a->period > b->period ? -1 : 1;
+    if (a->sampled != b->sampled)
+        return a->sampled < b->sampled ? -1 : 1;
+    return (a->blamed->address > b->blamed->address) - (a->blamed->address < b->blamed->address);
+}
+
+static void rank_functions(GPtrArray *functions)
+{
+    g_ptr_array_sort(functions, compare_functions);
+    FunctionCost **costs = (FunctionCost **)functions->pdata;
+    for (guint i = 1; i < functions->len; i++)
+        costs[i]->rank = costs[i - 1]->event == costs[i]->event ? costs[i - 1]->rank + 1 : 0;
+}
+
 static void close_books(Accountant *accountant)
 {
     Costs *costs = accountant->costs;
@@ -320,10 +339,11 @@ static void close_books(Accountant *accountant)
         g_autofree char *key = g_strdup_printf("%u %u %s", cost->event, cost->module, cost->name);
         const uint64_t *unplaced = g_hash_table_lookup(accountant->unplaced, key);
         cost->unplaced = unplaced ? *unplaced : 0;
+        g_array_sort(cost->links, compare_links);
     }
-    g_ptr_array_sort(costs->functions, compare_functions);
+    rank_functions(costs->functions);
     interner_list(&accountant->strays, costs->strays);
-    g_array_sort_with_data(costs->strays, compare_strays, accountant->analysis->profile);
+    g_array_sort_with_data(costs->strays, compare_strays, (void *)accountant->analysis->profile);
     g_hash_table_unref(accountant->unplaced);
     interner_clear(&accountant->strays);
     interner_clear(&accountant->suspects);
@@ -334,11 +354,11 @@ static void close_books(Accountant *accountant)
 Costs *costs_new(Analysis *analysis, const Query *query, GError **error)
 {
     g_auto(Selection) selection = {0};
-    if (!selection_init(&selection, analysis, &query->filters, error))
+    if (!selection_init(&selection, analysis, query, error))
         return NULL;
     if (query->functions && !narrow_to_wanted(&selection, analysis, query, error))
         return NULL;
-    G_GNUC_UNUSED g_autoptr(Decoding) decoding = selection_decode_ahead(&selection, analysis);
+    G_GNUC_UNUSED g_autoptr(Decoding) decoding = selection_decode_ahead(&selection);
 
     Costs *costs = g_new(Costs, 1);
     *costs =

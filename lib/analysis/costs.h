@@ -1,7 +1,7 @@
 /* What each instruction of each sampled function costs, raw and blamed. */
 #pragma once
 
-#include "analysis/groups.h"
+#include "analysis/portion.h"
 
 typedef struct {
     Amount raw;
@@ -30,8 +30,9 @@ typedef struct {
     Sum blamed_period;
     const char *name;  /* as report shows it */
     uint64_t unplaced; /* period that a text gives the function but none of its instructions */
-    GArray *links;     /* Link, from this function's samples */
+    GArray *links;     /* Link, from this function's samples, largest first */
     GArray *portions;  /* Portion: all that is blamed on the function */
+    size_t rank;       /* among the functions of its event, from zero */
 } FunctionCost;
 
 /* Samples at an address whose code is not to be had. */

@@ -1,26 +1,7 @@
-/* Choosing the counts that a query is about. */
+/* Matching the values of a filter. Where a list of them is NULL, everything matches. */
 #pragma once
 
-#include "analysis/analysis.h"
-
-typedef struct {
-    GPtrArray *counts; /* those that pass, in the profile's order */
-    Amount *totals;    /* for each event, what percentages refer to */
-} Selection;
-
-bool selection_init(Selection *selection, Analysis *analysis, const Filters *filters,
-                    GError **error);
-void selection_clear(Selection *selection);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Selection, selection_clear)
-
-/* The selection's LocationIds, once each. */
-GArray *selection_locations(const Selection *selection);
-
-/* Blame will need the code of every selected function, which other threads can decode meanwhile.
- * NULL if they are at it already. */
-Decoding *selection_decode_ahead(const Selection *selection, Analysis *analysis);
-
-Keep filters_need(const Filters *filters);
+#include "profile/profile.h"
 
 /* Whether a name is one of the patterns, or matches one that has * or ?. */
 bool filter_matches(char **patterns, const char *name);
@@ -29,6 +10,8 @@ bool filter_matches(char **patterns, const char *name);
 bool filter_matches_function(char **patterns, const char *name);
 
 bool filter_matches_event(char **patterns, const Event *event);
+
+bool filter_matches_number(char **ranges, int32_t number);
 
 /* Checks an option's value: a number, or a range such as 0-3. */
 bool filter_check_numbers(const char *value, void *field, GError **error);

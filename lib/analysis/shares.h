@@ -1,4 +1,4 @@
-/* How a group's period divides among a few names, as one short text. */
+/* How a period divides among a few names. */
 #pragma once
 
 #include <glib.h>
@@ -10,12 +10,12 @@ void shares_free(Shares *shares);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shares, shares_free)
 
 /* The name is copied. A NULL one counts towards the whole only. */
-void shares_add(Shares *shares, const char *name, double weight);
+void shares_add(Shares *shares, const char *name, double period);
 
-unsigned shares_count(const Shares *shares);
+typedef struct {
+    const char *name;
+    double percent;
+} Share;
 
-/* The largest, as "BufferAlloc 67%, GetSnapshotData 22%"; NULL if none has a name. To be freed. */
-char *shares_text(const Shares *shares);
-
-/* The same without percentages, and with as many as `most`: "left, right". */
-char *shares_names(const Shares *shares, unsigned most);
+/* A Share for each name, largest first and ties as added. The names last as long as `shares`. */
+GArray *shares_list(const Shares *shares);

@@ -1,6 +1,4 @@
-/* How far a recording's stacks can be trusted. */
-#include "analysis/views.h"
-#include "base/text.h"
+#include "analysis/stack_quality.h"
 
 typedef enum {
     QUALITY_UNJUDGED,
@@ -11,9 +9,6 @@ typedef enum {
 } Quality;
 
 enum { ROOT_DEPTH = 3 };
-
-/* Less than this is what process start-up and exit leave in any recording. */
-static const double WORTH_A_WARNING = 5;
 
 static bool is_root_name(const char *name)
 {
@@ -76,50 +71,20 @@ static bool lacks_callers(Analysis *analysis, LocationId location)
            !is_root_name(images_site(analysis->images, location)->name);
 }
 
-static void measure(Analysis *analysis, double percent[QUALITY_COUNT])
+StackQuality stack_quality(Analysis *analysis)
 {
     const Profile *profile = analysis->profile;
     g_autofree uint8_t *judged = g_new0(uint8_t, profile->stacks.count);
-    double total = 0;
+    double samples[QUALITY_COUNT] = {0}, total = 0;
     for (uint32_t i = 0; i < profile->counts.count; i++) {
         const Count *count = profile_count(profile, i);
         StackId stack = count->key.stack;
         if (!judged[stack])
             judged[stack] = judge(analysis, profile_stack(profile, stack));
         bool is_bare = !stack && lacks_callers(analysis, count->key.location);
-        percent[is_bare ? QUALITY_BROKEN : judged[stack]] += (double)count->amount.samples;
+        samples[is_bare ? QUALITY_BROKEN : judged[stack]] += (double)count->amount.samples;
         total += (double)count->amount.samples;
     }
-    for (int quality = 0; quality < QUALITY_COUNT; quality++)
-        percent[quality] = total > 0 ? 100 * percent[quality] / total : 0;
-}
-
-void stack_quality_add(Result *result, Analysis *analysis, bool as_warning)
-{
-    const Origin *origin = &analysis->profile->origin;
-    if (!origin->has_stacks && analysis->profile->stacks.count == 1) {
-        diagnose(result->diagnostics, SEVERITY_WARNING,
-                 "%s: has no stacks; they come from perf record -g or --call-graph dwarf",
-                 origin->name);
-        return;
-    }
-    double percent[QUALITY_COUNT] = {0};
-    measure(analysis, percent);
-    double broken = percent[QUALITY_BROKEN], cut = percent[QUALITY_CUT_SHORT];
-    if (broken + cut == 0)
-        return;
-    result_summarise(result, "Stacks: %s%% broken, %s%% cut short", text_decimal(broken, 1).text,
-                     text_decimal(cut, 1).text);
-    if (as_warning && broken >= WORTH_A_WARNING)
-        diagnose(
-            result->diagnostics, SEVERITY_WARNING,
-            "%s: %s%% of the stacks are broken; build with -fno-omit-frame-pointer, or record with "
-            "--call-graph dwarf and keep the binaries",
-            origin->name, text_decimal(broken, 0).text);
-    if (as_warning && cut >= WORTH_A_WARNING)
-        diagnose(
-            result->diagnostics, SEVERITY_WARNING,
-            "%s: %s%% of the stacks are cut short; record with --call-graph dwarf,32768, or for -g "
-            "raise kernel.perf_event_max_stack",
-            origin->name, text_decimal(cut, 0).text);
+    return (StackQuality){100 * samples[QUALITY_BROKEN] / MAX(total, 1),
+                          100 * samples[QUALITY_CUT_SHORT] / MAX(total, 1)};
 }

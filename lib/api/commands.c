@@ -1,4 +1,4 @@
-/* Opening profiles, and asking them questions. */
+/* The questions that the commands ask. */
 #include "api/handles.h"
 #include "base/error.h"
 #include "events/events.h"
@@ -8,86 +8,17 @@ const char *hl_version(void)
     return HOTLOCK_VERSION;
 }
 
-static Query query_of(const hl_options *options)
-{
-    Query query = options->query;
-    query.wants = style_format(&options->style)->wants;
-    return query;
-}
-
-/* Everything that reading needs, but for what to keep. The profile has no analysis yet. */
-static hl_profile *prepare(const hl_options *options, ReadRequest *request, GError **error)
-{
-    ImageStore *store = image_store_new(&options->search, error);
-    if (!store)
-        return NULL;
-    hl_profile *profile = g_new(hl_profile, 1);
-    *profile = (hl_profile){store, file_set_ref(image_store_inputs(store))};
-    *request = (ReadRequest){options->read, 0, store, options->progress, profile->inputs};
-    return profile;
-}
-
-void hl_profile_free(hl_profile *profile)
-{
-    if (!profile)
-        return;
-    analysis_free(profile->analysis);
-    image_store_free(profile->store);
-    file_set_unref(profile->inputs);
-    g_free(profile);
-}
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(hl_profile, hl_profile_free)
-
-static bool is_strict_enough(const hl_options *options, const Diagnostics *diagnostics,
-                             GError **error)
-{
-    for (size_t i = 0; options->strict && i < diagnostics_count(diagnostics); i++)
-        if (diagnostics_at(diagnostics, i)->severity == SEVERITY_LOSS)
-            return failure(error, "%s (--strict)", diagnostics_at(diagnostics, i)->text);
-    return true;
-}
-
-static hl_profile *open_profile(const char *const *paths, size_t count, const hl_options *options,
-                                GError **error)
-{
-    ReadRequest request;
-    g_autoptr(hl_profile) profile =
-        count > 0 || misuse(error, "no input was named") ? prepare(options, &request, error) : NULL;
-    if (!profile)
-        return NULL;
-    Query query = query_of(options);
-    request.keep = options->keep_all ? KEEP_ALL : query_needs(&query);
-    request.functions = query.functions;
-    if (!query.functions && (g_str_equal(paths[0], "-") || read_is_binary_profile(paths[0])))
-        image_store_expect_kernel(profile->store);
-    profile->analysis = analysis_open(paths, count, &request, error);
-    if (!profile->analysis || !is_strict_enough(options, profile->analysis->diagnostics, error))
-        return NULL;
-    return g_steal_pointer(&profile);
-}
-
-hl_profile *hl_profile_open(const char *const *paths, size_t count, const hl_options *options,
-                            hl_error **error)
-{
-    g_autoptr(GError) failure = NULL;
-    hl_profile *profile = open_profile(paths, count, options, &failure);
-    if (!profile)
-        error_export(failure, error);
-    return profile;
-}
-
 /* Takes `result`, or the failure that came in its place. */
-static hl_result *conclude(Result *result, GError *failure, const hl_profile *profile,
+static hl_result *conclude(Result *result, GError *failure, ImageStore *store,
                            const hl_options *options, hl_error **error)
 {
     /* A file that changed is also the likeliest cause of any other failure. */
     GError *change = NULL;
-    if (profile && !image_store_check_files(profile->store, &change)) {
+    if (store && !image_store_check_files(store, &change)) {
         g_clear_error(&failure);
         failure = change;
-    } else if (result && is_strict_enough(options, result->diagnostics, &failure)) {
-        return result_export(result, profile->inputs, options->verbose);
+    } else if (result && options_allow(options, result->diagnostics, &failure)) {
+        return result_export(result, image_store_inputs(store), options->verbose);
     }
     result_free(result);
     error_export(failure, error);
@@ -98,25 +29,30 @@ static hl_result *conclude(Result *result, GError *failure, const hl_profile *pr
 hl_result *hl_query(hl_profile *profile, const hl_options *options, hl_error **error)
 {
     GError *failure = NULL;
-    Query query = query_of(options);
-    Result *result = analysis_answer(profile->analysis, &query, &failure);
-    return conclude(result, failure, profile, options, error);
+    View view = options_view(options);
+    g_autoptr(Analysis) analysis =
+        analysis_new(profile->profile, profile->store, options->read.jobs);
+    Result *result = profile_suits(profile, options, view_needs(&view), &failure)
+                         ? view_answer(analysis, &view, &failure)
+                         : NULL;
+    return conclude(result, failure, profile->store, options, error);
 }
 
 hl_result *hl_diff(const char *const *variants, size_t count, const hl_options *options,
                    hl_error **error)
 {
     GError *failure = NULL;
-    ReadRequest request;
-    Query query = query_of(options);
-    g_autoptr(hl_profile) shared = style_suits(&options->style, "diff", &failure)
-                                       ? prepare(options, &request, &failure)
-                                       : NULL;
-    for (size_t i = 0; shared && i < count; i++)
-        file_set_add_path(shared->inputs, variants[i]);
-    Result *result =
-        shared ? diff_variants(variants, count, &options->diff, &query, &request, &failure) : NULL;
-    return conclude(result, failure, shared, options, error);
+    g_autoptr(ImageStore) store = style_suits(&options->style, "diff", &failure)
+                                      ? image_store_new(&options->search, &failure)
+                                      : NULL;
+    if (!store)
+        return conclude(NULL, failure, NULL, options, error);
+    View view = options_view(options);
+    ReadRequest request = options_request(options, store);
+    for (size_t i = 0; i < count; i++)
+        file_set_add_path(request.inputs, variants[i]);
+    Result *result = diff_variants(variants, count, &options->diff, &view, &request, &failure);
+    return conclude(result, failure, store, options, error);
 }
 
 hl_result *hl_suggest(void)

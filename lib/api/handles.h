@@ -1,7 +1,6 @@
 /* What is behind the handles of hotlock.h. */
 #pragma once
 
-#include "analysis/analysis.h"
 #include "base/output_file.h"
 #include "diff/diff.h"
 #include "hotlock.h"
@@ -10,20 +9,36 @@
 struct hl_options {
     ReadOptions read;
     ImageSearch search;
-    Query query;
+    View view;
     DiffOptions diff;
     Style style;
     Progress progress;
     bool keep_all;
     bool strict;
     bool verbose;
+    GHashTable *reading; /* by name, the values of the options that say how to read */
 };
 
 struct hl_profile {
     ImageStore *store;
-    FileSet *inputs;
-    Analysis *analysis;
+    Profile *profile;
+    GHashTable *reading; /* of the options that it was opened with */
+    char **catalogues;   /* likewise */
 };
+
+/* Fails if the options say to read otherwise than the profile was read. They may leave it unsaid.
+ */
+bool profile_suits(const hl_profile *profile, const hl_options *options, Keep needs,
+                   GError **error);
+
+/* The view that the options' format wants. */
+View options_view(const hl_options *options);
+
+/* All that reading needs, but for what to keep. */
+ReadRequest options_request(const hl_options *options, ImageStore *store);
+
+/* Fails if they are strict, and part of an input was lost. */
+bool options_allow(const hl_options *options, const Diagnostics *diagnostics, GError **error);
 
 /* Hands a failure over to the caller. Returns false. */
 bool error_export(GError *failure, hl_error **error);

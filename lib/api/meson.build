@@ -1,1 +1,1 @@
-lib_sources += files('commands.c', 'errors.c', 'options.c', 'pack.c', 'results.c')
+lib_sources += files('commands.c', 'errors.c', 'options.c', 'pack.c', 'profiles.c', 'results.c')

@@ -6,17 +6,21 @@
 static Result *pack(hl_profile *profile, const hl_options *options, const char *path,
                     GError **error)
 {
-    Analysis *analysis = profile->analysis;
+    g_autoptr(Analysis) analysis =
+        analysis_new(profile->profile, profile->store, options->read.jobs);
+    const Query *query = &options->view.query;
     g_auto(OutputFile) output = {0};
-    if (!output_file_open(&output, path, profile->inputs, error))
+    if (!profile_suits(profile, options, KEEP_ALL, error) ||
+        !output_file_open(&output, path, image_store_inputs(profile->store), error))
         return NULL;
     /* The overview has to look at all the code that any other view will, and a pack keeps that. */
-    g_autoptr(Result) overview = analysis_answer(analysis, &(Query){VIEW_TABLE}, error);
+    g_autoptr(Result) overview =
+        view_answer(analysis, &(View){.query.lock_files = query->lock_files}, error);
     g_auto(PackRows) rows;
     pack_rows_init(&rows);
     uint64_t size;
     if (!overview ||
-        !pack_gather(analysis, !options->query.no_source, &options->diff.patterns, &rows, error) ||
+        !pack_gather(analysis, !query->no_source, &options->diff.patterns, &rows, error) ||
         !image_store_check_files(profile->store, error) ||
         !pack_write(&rows, result_find_table(overview, "report"), output.stream, &size, error) ||
         !output_file_commit(&output, error))
@@ -25,8 +29,7 @@ static Result *pack(hl_profile *profile, const hl_options *options, const char *
     Result *result = result_new("pack");
     result_summarise(result, "%s", (const char *)overview->summary->pdata[0]);
     result_summarise(result, "%s: %s bytes, %s", path, text_grouped(size).text,
-                     options->query.no_source ? "with no source"
-                                              : "with the source around sampled lines");
+                     query->no_source ? "with no source" : "with the source around sampled lines");
     diagnostics_append(result->diagnostics, analysis->diagnostics);
     return result;
 }
@@ -37,7 +40,7 @@ hl_result *hl_pack(hl_profile *profile, const hl_options *options, const char *p
     g_autoptr(GError) failure = NULL;
     Result *result = pack(profile, options, path, &failure);
     if (result)
-        return result_export(result, profile->inputs, options->verbose);
+        return result_export(result, image_store_inputs(profile->store), options->verbose);
     error_export(failure, error);
     return NULL;
 }

@@ -60,3 +60,13 @@ NumberText text_decimal(double number, int decimals)
     g_ascii_formatd(decimal.text, sizeof decimal.text, format, number);
     return decimal;
 }
+
+char *text_squeeze(char *text)
+{
+    char *end = text;
+    for (const char *at = text; *at; at++)
+        if (!g_ascii_isspace(*at) || (end > text && end[-1] != ' '))
+            *end++ = g_ascii_isspace(*at) ? ' ' : *at;
+    *end = '\0';
+    return g_strchomp(text);
+}

@@ -11,6 +11,9 @@ bool text_is_printable(gunichar character);
 /* A copy in valid UTF-8, with every other byte written as \xNN. */
 char *text_printable(const char *text);
 
+/* In place: one space between words, and none at the ends. Returns `text`. */
+char *text_squeeze(char *text);
+
 /* A number as a value, so that it can be used inside a call: text_grouped(n).text */
 typedef struct {
     char text[32];

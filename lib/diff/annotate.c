@@ -204,7 +204,7 @@ static bool *rows_to_show(const Alignment *alignment, double total)
         const Contrast *contrast = &alignment->contrasts[row];
         double cost = fmax(contrast->base.centre, contrast->other.centre);
         bool differs = !step_of(alignment, row, 0) || !step_of(alignment, row, 1);
-        if (alignment->annotation->comparison->query.full || differs || contrast->verdict ||
+        if (alignment->annotation->comparison->view->full || differs || contrast->verdict ||
             (cost > 0 && cost >= NOTABLE_SHARE * total))
             for (size_t near = row - MIN(row, CONTEXT_ROWS); near <= row + CONTEXT_ROWS; near++)
                 is_shown[near] = true;
@@ -279,7 +279,7 @@ static void annotate_variant(const Annotation *annotation, const Body *base, con
         judge(&alignment);
         for (size_t row = 0; row < pairings->len; row++)
             tabulate_row(&alignment, row);
-        if (comparison->query.wants & WANT_PEOPLE)
+        if (comparison->view->wants & WANT_PEOPLE)
             show_alignment(&alignment);
     }
 }

@@ -43,7 +43,8 @@ typedef struct {
 
 typedef struct {
     const DiffOptions *options;
-    Query query;   /* the caller's, with the default key and its own lists of functions */
+    Query query; /* the caller's, with the default key and its own lists of functions */
+    const View *view;
     bool has_keys; /* the caller named them */
     const ReadRequest *reading;
     Result *result;

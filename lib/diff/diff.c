@@ -9,7 +9,7 @@ static void comparison_clear(Comparison *comparison)
 {
     for (size_t i = 0; comparison->builds && i < variant_count(comparison); i++) {
         g_clear_pointer(&comparison->builds[i].functions, g_hash_table_unref);
-        g_clear_pointer(&comparison->builds[i].analysis, analysis_free);
+        run_analysis_free(comparison->builds[i].analysis);
     }
     for (size_t i = 0; comparison->digests && i < comparison->experiment->runs_added; i++)
         digest_clear(&comparison->digests[i]);
@@ -34,11 +34,13 @@ static void comparison_clear(Comparison *comparison)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Comparison, comparison_clear)
 
-static Comparison comparison_make(const DiffOptions *options, const Query *query,
+static Comparison comparison_make(const DiffOptions *options, const View *view,
                                   const ReadRequest *reading)
 {
     static const char *const default_keys[] = {"symbol", NULL};
+    const Query *query = &view->query;
     Comparison comparison = {
+        .view = view,
         .options = options,
         .query = *query,
         .has_keys = query->keys,
@@ -55,7 +57,6 @@ static Comparison comparison_make(const DiffOptions *options, const Query *query
         .side_memory = g_ptr_array_new_with_free_func(g_free),
         .doubts = g_ptr_array_new(),
     };
-    comparison.query.view = VIEW_TABLE;
     if (!query->keys || options->annotate)
         comparison.query.keys = (char **)default_keys;
     comparison.experiment = experiment_new(&options->patterns, comparison.result->diagnostics);
@@ -94,7 +95,7 @@ static void compare_points(Comparison *comparison)
     contrasts_decide(measures);
     contrasts_decide(costs);
     size_t limit =
-        query_row_limit(&comparison->query, tables > 2 ? USUAL_ROWS_OF_MANY_TABLES : USUAL_ROWS);
+        view_row_limit(comparison->view, tables > 2 ? USUAL_ROWS_OF_MANY_TABLES : USUAL_ROWS);
     for (size_t i = 0; i < comparison->blocks->len; i++) {
         Block *block = comparison->blocks->pdata[i];
         if (block->event) {
@@ -118,9 +119,9 @@ static void tabulate(const Comparison *comparison)
         tabulate_throughput(comparison);
     if (has_throughput)
         tabulate_runs(comparison);
-    if (comparison->query.wants & WANT_STACKS)
+    if (comparison->view->wants & WANT_STACKS)
         tabulate_stacks(comparison);
-    if (!(comparison->query.wants & WANT_PEOPLE))
+    if (!(comparison->view->wants & WANT_PEOPLE))
         return;
     if (has_throughput && has_parameters)
         show_throughput(comparison);
@@ -128,9 +129,9 @@ static void tabulate(const Comparison *comparison)
 }
 
 Result *diff_variants(const char *const *variants, size_t count, const DiffOptions *options,
-                      const Query *query, const ReadRequest *reading, GError **error)
+                      const View *view, const ReadRequest *reading, GError **error)
 {
-    g_auto(Comparison) comparison = comparison_make(options, query, reading);
+    g_auto(Comparison) comparison = comparison_make(options, view, reading);
     if (!read_runs(&comparison, variants, count, error))
         return NULL;
     compare_throughput(&comparison);
@@ -153,7 +154,7 @@ Result *diff_variants(const char *const *variants, size_t count, const DiffOptio
         tabulate(&comparison);
     else if (!annotate_variants(&comparison, error))
         return NULL;
-    if (query->wants & WANT_PEOPLE)
+    if (view->wants & WANT_PEOPLE)
         show_legend(&comparison);
     return g_steal_pointer(&comparison.result);
 }

@@ -1,9 +1,10 @@
 /* Comparing variants, each with any number of runs. */
 #pragma once
 
-#include "analysis/query.h"
+#include "read/read.h"
 #include "runs/outcomes.h"
 #include "table/result.h"
+#include "view/view.h"
 
 typedef enum {
     PER_DEFAULT, /* per transaction if every run allows it, else as a share */
@@ -33,4 +34,4 @@ extern const Option diff_options[];
 /* `variants` are as on the command line. What to keep is worked out here, whatever `reading` says.
  */
 Result *diff_variants(const char *const *variants, size_t count, const DiffOptions *options,
-                      const Query *query, const ReadRequest *reading, GError **error);
+                      const View *view, const ReadRequest *reading, GError **error);

@@ -1,7 +1,8 @@
 #include "diff/comparison.h"
 
 #include "analysis/costs.h"
-#include "analysis/keys.h"
+#include "analysis/lock_usage.h"
+#include "analysis/open.h"
 #include "base/error.h"
 #include "runs/beside.h"
 
@@ -101,7 +102,7 @@ static void digest_groups(const Digester *digester, const Groups *groups, GArray
         for (size_t key = 0; key < groups->key_count; key++) {
             tally.values[key] = keep(digester, group->values[key]);
             if (groups->keys[key] == &key_lock)
-                tally.locks = lock_count(digester->analysis, group);
+                tally.locks = lock_usage(digester->analysis, group).members;
         }
         g_array_append_val(tallies, tally);
     }
@@ -115,7 +116,7 @@ static bool digest_keys(const Digester *digester, GError **error)
         return false;
     comparison->key_count = groups->key_count;
     for (size_t i = 0; i < groups->key_count; i++)
-        comparison->keys[i] = key_column(groups->keys[i]);
+        comparison->keys[i] = (Column){groups->keys[i]->name};
     digest_events(digester, groups);
     digest_groups(digester, groups, digester->digest->tallies);
     return true;
@@ -124,7 +125,7 @@ static bool digest_keys(const Digester *digester, GError **error)
 static bool digest_stacks(const Digester *digester, GError **error)
 {
     Query query = digester->comparison->query;
-    if (!(query.wants & WANT_STACKS) || !digester->profile->origin.has_stacks)
+    if (!(digester->comparison->view->wants & WANT_STACKS) || !digester->profile->origin.has_stacks)
         return true;
     query.keys = (char *[]){"stack", NULL};
     g_autoptr(Groups) groups = groups_new(digester->analysis, &query, error);
@@ -293,17 +294,24 @@ typedef struct {
     size_t done;
 } Reading;
 
+void run_analysis_free(Analysis *analysis)
+{
+    Profile *profile = analysis ? (Profile *)analysis->profile : NULL;
+    analysis_free(analysis);
+    profile_free(profile);
+}
+
 /* Each variant keeps the analysis of its earliest run, whichever thread comes first. */
 static void keep_or_free(Comparison *comparison, const Run *run, Analysis *analysis)
 {
     Build *build = &comparison->builds[run->variant->index];
     const Digest *digest = digest_of(comparison, run);
     if (digest->is_read && (!build->digest || digest < build->digest)) {
-        g_clear_pointer(&build->analysis, analysis_free);
+        run_analysis_free(build->analysis);
         build->analysis = analysis;
         build->digest = digest;
     } else {
-        analysis_free(analysis);
+        run_analysis_free(analysis);
     }
 }
 
@@ -315,11 +323,13 @@ static void read_run(size_t index, void *data)
     Digest *digest = digest_of(comparison, run);
     ReadRequest request = reading->request;
     request.options.table = run->table ?: request.options.table;
-    Analysis *analysis = analysis_open(&run->profile, 1, &request, &digest->error);
-    if (analysis)
-        figures_adapt(&run->figures, &analysis->profile->origin, comparison->experiment->patterns);
+    Profile *profile =
+        profile_open(&run->profile, 1, &request, &comparison->query.lock_files, &digest->error);
+    if (profile)
+        figures_adapt(&run->figures, &profile->origin, comparison->experiment->patterns);
     image_store_lock(reading->request.store);
-    if (analysis) {
+    if (profile) {
+        Analysis *analysis = analysis_new(profile, request.store, request.options.jobs);
         /* Lines such as "scaling factor: 40" can pass for folded stacks. */
         const char *format = analysis->profile->origin.format;
         if (!run->figures.score.is_aborted &&
@@ -398,10 +408,10 @@ static bool collect_run(Comparison *comparison, Run *run, GError **error)
 
 static Keep what_to_keep(const Comparison *comparison)
 {
-    Query query = comparison->query;
-    Keep keep = query_needs(&query) | KEEP_COMM | (query.wants & WANT_STACKS ? KEEP_STACK : 0);
-    query.view = VIEW_ANNOTATE;
-    return keep | (comparison->options->annotate ? query_needs(&query) : 0);
+    Wants wants = comparison->view->wants;
+    return query_needs(&comparison->query) | KEEP_COMM |
+           (wants & WANT_STACKS ? KEEP_STACK | KEEP_CALLER : 0) |
+           (comparison->options->annotate ? KEEP_CALLER : 0);
 }
 
 bool digest_runs(Comparison *comparison, GError **error)

@@ -70,3 +70,6 @@ static inline EventTotal *digest_event_at(const Digest *digest, size_t index)
 {
     return &g_array_index(digest->events, EventTotal, index);
 }
+
+/* With its profile. */
+void run_analysis_free(Analysis *analysis);

@@ -87,6 +87,7 @@ static const GArray *inlined_at(Place *place)
         Frame frame = place->frame;
         frame.name = g_array_index(found, InlineFrame, i).name;
         frame.is_inlined = true;
+        frame.call = g_array_index(found, InlineFrame, i).call;
         g_array_append_val(place->inlined, frame);
     }
     return place->inlined;
@@ -131,18 +132,22 @@ static void append(Callers *callers, Place *place, bool with_inlined)
     g_ptr_array_add(callers->list, &place->frame);
 }
 
-/* Appends the callers of `inner`, from the stack's frame `first` outwards. */
-static Frames append_callers(Callers *callers, const Place *inner, Stack stack, uint32_t first,
+/* Appends the sample's callers, without the nearest if that is `left_out`. */
+static Frames append_callers(Callers *callers, const SampleKey *sample, const Symbol *left_out,
                              size_t most, bool with_inlined)
 {
     GPtrArray *list = callers->list;
-    for (uint32_t i = first; i < stack.depth && list->len < most; i++) {
+    Stack stack = profile_stack(callers->profile, sample->stack);
+    const Place *inner = place_at(callers, sample->location);
+    for (uint32_t i = 0; i < stack.depth && list->len < most; i++) {
         Place *outer = place_at(callers, stack.frames[i]);
         const Frame *hidden =
             stack.flags & STACK_FRAME_POINTERS ? hidden_between(&inner->frame, outer) : NULL;
-        if (hidden)
+        bool skips = i == 0 && left_out && (hidden ?: &outer->frame)->symbol == left_out;
+        if (hidden && !skips)
             g_ptr_array_add(list, (void *)hidden);
-        append(callers, outer, with_inlined);
+        if (hidden || !skips)
+            append(callers, outer, with_inlined);
         inner = outer;
     }
     return (Frames){(const Frame *const *)list->pdata, MIN(list->len, MAX(most, 1))};
@@ -150,11 +155,9 @@ static Frames append_callers(Callers *callers, const Place *inner, Stack stack, 
 
 Frames callers_of(Callers *callers, const SampleKey *sample, size_t most, bool with_inlined)
 {
-    Place *inner = place_at(callers, sample->location);
     g_ptr_array_set_size(callers->list, 0);
-    append(callers, inner, with_inlined);
-    return append_callers(callers, inner, profile_stack(callers->profile, sample->stack), 0, most,
-                          with_inlined);
+    append(callers, place_at(callers, sample->location), with_inlined);
+    return append_callers(callers, sample, NULL, most, with_inlined);
 }
 
 static Place *earlier_place(Callers *callers, Frame frame)
@@ -166,23 +169,18 @@ static Place *earlier_place(Callers *callers, Frame frame)
 }
 
 Frames callers_before(Callers *callers, const SampleKey *sample, const Symbol *function,
-                      uint64_t address, size_t most)
+                      uint64_t address, size_t most, bool with_inlined)
 {
-    Stack stack = profile_stack(callers->profile, sample->stack);
     Frame sampled = place_at(callers, sample->location)->frame;
     bool is_own = function == sampled.symbol;
-    Place *inner =
-        earlier_place(callers, (Frame){is_own ? sampled.name : function->name, sampled.module,
-                                       sampled.image, function, address});
+    bool has_returned = !is_own && image_callee_before(sampled.image, sampled.address);
+    const char *name = is_own ? sampled.name : *function->name ? function->name : NULL;
+    Frame earlier = {name, sampled.module, sampled.image, function, address};
     g_ptr_array_set_size(callers->list, 0);
-    append(callers, inner, true);
-    uint32_t first = 0;
-    if (!is_own && image_callee_before(sampled.image, sampled.address)) { /* it has just returned */
-        sampled.is_return = true;
-        append(callers, inner = earlier_place(callers, sampled), true);
-    } else if (!is_own && stack.depth &&
-               place_at(callers, stack.frames[0])->frame.symbol == function) {
-        inner = place_at(callers, stack.frames[first++]);
-    }
-    return append_callers(callers, inner, stack, first, most, true);
+    append(callers, earlier_place(callers, earlier), with_inlined);
+    sampled.is_return = true;
+    if (has_returned)
+        append(callers, earlier_place(callers, sampled), with_inlined);
+    return append_callers(callers, sample, is_own || has_returned ? NULL : function, most,
+                          with_inlined);
 }

@@ -3,36 +3,41 @@
 
 struct Locks {
     LockSources sources;
-    LockFiles files;
     Census *census;
     CacheLines *lines;
 };
 
-static bool read_files(LockSources *sources, const LockFiles *files, GError **error)
+static char *read_file(const char *path, FileSet *inputs, GError **error)
 {
+    file_set_add_path(inputs, path);
+    return word_lines_read(path, error);
+}
+
+Catalogue *lock_files_catalogue(const LockFiles *files, FileSet *inputs, GError **error)
+{
+    g_autoptr(Catalogue) catalogue = catalogue_new();
     for (char **path = files->catalogues; path && *path; path++) {
-        g_autofree char *text = word_lines_read(*path, error);
-        if (!text || !catalogue_extend(sources->catalogue, *path, text, error))
-            return false;
+        g_autofree char *text = read_file(*path, inputs, error);
+        if (!text || !catalogue_extend(catalogue, *path, text, error))
+            return NULL;
     }
-    for (char **path = files->names; path && *path; path++) {
-        g_autofree char *text = word_lines_read(*path, error);
-        if (!text || !names_extend(sources->names, *path, text, error))
-            return false;
-    }
-    return true;
+    return g_steal_pointer(&catalogue);
 }
 
 Locks *locks_new(const Profile *profile, Images *images, Callers *callers, Blame *blame,
-                 StringPool *strings, const LockFiles *files, GError **error)
+                 StringPool *strings, const LockFiles *files, FileSet *inputs, GError **error)
 {
-    g_autoptr(Locks) locks = g_new(Locks, 1);
-    *locks = (Locks){{profile, images, blame, strings, catalogue_new(), names_new()},
-                     {g_strdupv(files->catalogues), g_strdupv(files->names)}};
-    if (!read_files(&locks->sources, files, error))
+    Catalogue *catalogue = lock_files_catalogue(files, inputs, error);
+    if (!catalogue)
         return NULL;
-    locks->sources.activities =
-        activities_new(profile, images, callers, blame, locks->sources.catalogue);
+    g_autoptr(Locks) locks = g_new(Locks, 1);
+    *locks = (Locks){{profile, images, blame, strings, catalogue, names_new()}};
+    for (char **path = files->names; path && *path; path++) {
+        g_autofree char *text = read_file(*path, inputs, error);
+        if (!text || !names_extend(locks->sources.names, *path, text, error))
+            return NULL;
+    }
+    locks->sources.activities = activities_new(profile, images, callers, blame, catalogue);
     return g_steal_pointer(&locks);
 }
 
@@ -45,20 +50,7 @@ void locks_free(Locks *locks)
     activities_free(locks->sources.activities);
     names_free(locks->sources.names);
     catalogue_free(locks->sources.catalogue);
-    g_strfreev(locks->files.names);
-    g_strfreev(locks->files.catalogues);
     g_free(locks);
-}
-
-static bool are_same(char **a, char **b)
-{
-    return a && b ? g_strv_equal((const char *const *)a, (const char *const *)b) : a == b;
-}
-
-bool locks_were_made_from(const Locks *locks, const LockFiles *files)
-{
-    return are_same(locks->files.catalogues, files->catalogues) &&
-           are_same(locks->files.names, files->names);
 }
 
 Activity locks_activity(Locks *locks, const SampleKey *sample, const Suspect *suspect)

@@ -8,7 +8,6 @@ typedef struct {
     Images *images;
     Callers *callers;
     Blame *blame;
-    Catalogue *catalogue;
     LockCodes *codes;
 } Oracle;
 
@@ -165,12 +164,12 @@ AccessRule access_rule(const LockCode *code, const Instruction *sampled, Suspect
     return agreed;
 }
 
-static void *oracle_open(const Profile *profile, Images *images)
+static void *oracle_open(const void *catalogue, const Profile *profile, Images *images)
 {
     Oracle *oracle = g_new(Oracle, 1);
-    *oracle = (Oracle){images, callers_new(profile, images), .catalogue = catalogue_new()};
+    *oracle = (Oracle){images, callers_new(profile, images)};
     oracle->blame = blame_new(profile, images, oracle->callers);
-    oracle->codes = lock_codes_new(oracle->catalogue);
+    oracle->codes = lock_codes_new(catalogue);
     return oracle;
 }
 
@@ -178,7 +177,6 @@ static void oracle_close(void *state)
 {
     Oracle *oracle = state;
     lock_codes_free(oracle->codes);
-    catalogue_free(oracle->catalogue);
     blame_free(oracle->blame);
     callers_free(oracle->callers);
     g_free(oracle);
@@ -238,4 +236,7 @@ static AccessRule oracle_access_at(void *state, const SampleKey *sample)
     return rule;
 }
 
-const CodeOracle lock_oracle = {oracle_open, oracle_access_at, oracle_call_before, oracle_close};
+CodeOracle lock_oracle(const Catalogue *catalogue)
+{
+    return (CodeOracle){catalogue, oracle_open, oracle_access_at, oracle_call_before, oracle_close};
+}

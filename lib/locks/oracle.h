@@ -4,7 +4,8 @@
 #include "blame/blame.h"
 #include "locks/lock_code.h"
 
-extern const CodeOracle lock_oracle;
+/* The catalogue must outlast it. */
+CodeOracle lock_oracle(const Catalogue *catalogue);
 
 /* The rule for samples at `sampled`, in the function of `code`, that have these suspects. */
 AccessRule access_rule(const LockCode *code, const Instruction *sampled, Suspects suspects,

@@ -143,6 +143,7 @@ static void add_origin(Profile *profile, const Origin *more)
     Origin *origin = &profile->origin;
     origin->duration += more->duration;
     origin->has_registers |= more->has_registers;
+    origin->read_registers |= more->read_registers;
     origin->has_data_mappings |= more->has_data_mappings;
     origin->has_stacks |= more->has_stacks;
     if (!origin->architecture)

@@ -226,12 +226,14 @@ typedef struct {
     const char *kernel_release;
     const char *architecture; /* as uname or objdump names it */
     const char *cpu;
-    const char *cpu_id;     /* "vendor,family,model,stepping" */
-    const char *run_output; /* what a pack keeps of the benchmark's output; see runs/figures.h */
+    const char *cpu_id;      /* "vendor,family,model,stepping" */
+    const char *run_output;  /* what a pack keeps of the benchmark's output; see runs/figures.h */
+    const char *output_path; /* of the benchmark's output, if that lies beside the one input */
     uint32_t cpu_count;
     int64_t written_at; /* when the recording was last written, in seconds since the epoch */
     uint64_t duration;  /* from the first sample to the last, in nanoseconds */
     bool has_registers;
+    bool read_registers; /* for addresses; a pack has only what came of that */
     bool has_data_mappings;
     bool has_stacks;
     bool is_excerpt; /* a window of time, or several inputs added up: not one whole run */

@@ -76,7 +76,8 @@ typedef enum {
 
 /* What a reader asks about code, which it does not decode itself. It holds the store's lock. */
 typedef struct {
-    void *(*open)(const Profile *profile, Images *images);
+    const void *settings;
+    void *(*open)(const void *settings, const Profile *profile, Images *images);
     AccessRule (*access_at)(void *state, const SampleKey *sample);
     SystemCall (*call_before)(void *state, LocationId location);
     void (*close)(void *state);

@@ -17,6 +17,7 @@ void result_free(Result *result)
     if (!result)
         return;
     diagnostics_free(result->diagnostics);
+    call_tree_free(result->call_tree);
     g_ptr_array_unref(result->tables);
     g_ptr_array_unref(result->summary);
     g_free(result->undecided);

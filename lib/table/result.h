@@ -1,13 +1,14 @@
 /* What a command gives: a few lines that say what was measured, and one or more tables. */
 #pragma once
 
-#include "base/diagnostics.h"
+#include "analysis/call_tree.h"
 #include "table/table.h"
 
 typedef struct {
     const char *command; /* "report", "annotate" or "diff" */
     GPtrArray *summary;  /* lines, enough for the output to stand alone */
     GPtrArray *tables;
+    CallTree *call_tree; /* of a report, if the format shows stacks; else NULL */
     Diagnostics *diagnostics;
     bool threshold_crossed; /* by --fail-if */
     char *undecided;        /* why --fail-if can say neither that nor the opposite; or NULL */

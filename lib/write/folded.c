@@ -1,7 +1,6 @@
 /* Folded stacks, as flame graph tools read them: "outer;inner;leaf 123". */
 #include "base/error.h"
 #include "base/text.h"
-#include "write/stacks.h"
 #include "write/write.h"
 
 typedef struct {
@@ -15,42 +14,29 @@ static char *frame_text(const char *name)
     return g_strdelimit(text_printable(*name ? name : "[unknown]"), ";", ':');
 }
 
-/* For each frame, its name after those of the frames that it was inlined into. */
-static GPtrArray *name_frames(const Table *frames)
-{
-    GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
-    for (size_t frame = 0; frame < table_row_count(frames); frame++) {
-        g_autofree char *name = frame_text(text_at(frames, frame, FRAME_SYMBOL));
-        size_t outer = row_at(frames, frame, FRAME_OUTER);
-        g_ptr_array_add(texts,
-                        g_strconcat(outer == NO_ROW ? "" : texts->pdata[outer], name, ";", NULL));
-    }
-    return texts;
-}
-
 /* Keys that say who was running go before the stack, and the others after it. */
-static void append_keys(GString *text, const Table *leaves, size_t leaf, bool before)
+static void append_keys(GString *text, const CallTree *tree, const TreeLeaf *leaf, bool before)
 {
-    static const char *const tasks[] = {"comm", "pid", "tid", "cpu", NULL};
-    for (size_t column = LEAF_KEYS; column < table_column_count(leaves); column++) {
-        if (g_strv_contains(tasks, table_column(leaves, column)->name) != before)
+    for (size_t i = 0; i < tree->key_count; i++) {
+        const Key *key = tree->keys[i];
+        if ((key == &key_comm || key == &key_pid || key == &key_tid || key == &key_cpu) != before)
             continue;
-        g_autofree char *value = frame_text(text_at(leaves, leaf, column));
+        g_autofree char *value = frame_text(tree_text(tree, leaf->values[i]));
         g_string_append_c(g_string_append(text, value), ';');
     }
 }
 
-static char *stack_text(const Stacks *stacks, const GPtrArray *names, size_t leaf)
+/* `names` are those of the tree's frames. */
+static char *stack_text(const CallTree *tree, char *const *names, const TreeLeaf *leaf)
 {
     g_autoptr(GPtrArray) inside_out = g_ptr_array_sized_new(64);
-    for (size_t call = row_at(stacks->leaves, leaf, LEAF_CALL); call != NO_ROW;
-         call = row_at(stacks->calls, call, CALL_CALLER))
-        g_ptr_array_add(inside_out, names->pdata[row_at(stacks->calls, call, CALL_FRAME)]);
+    for (uint32_t call = leaf->call; call != TREE_NONE; call = tree_call(tree, call)->caller)
+        g_ptr_array_add(inside_out, names[tree_call(tree, call)->frame]);
     GString *text = g_string_new(NULL);
-    append_keys(text, stacks->leaves, leaf, true);
+    append_keys(text, tree, leaf, true);
     for (guint i = inside_out->len; i-- > 0;)
-        g_string_append(text, inside_out->pdata[i]);
-    append_keys(text, stacks->leaves, leaf, false);
+        g_string_append_c(g_string_append(text, inside_out->pdata[i]), ';');
+    append_keys(text, tree, leaf, false);
     return g_string_free(g_string_truncate(text, text->len - 1), FALSE);
 }
 
@@ -64,20 +50,24 @@ static void line_clear(void *line)
     g_free(((Line *)line)->stack);
 }
 
-static GArray *sorted_lines(const Stacks *stacks, size_t count_column)
+static GArray *sorted_lines(const CallTree *tree, bool by_period)
 {
-    g_autoptr(GPtrArray) names = name_frames(stacks->frames);
+    g_auto(GStrv) names = g_new0(char *, tree->frames.count + 1);
+    for (uint32_t frame = 0; frame < tree->frames.count; frame++)
+        names[frame] = frame_text(tree_text(tree, tree_frame(tree, frame)->name));
     GArray *lines = g_array_new(FALSE, FALSE, sizeof(Line));
     g_array_set_clear_func(lines, line_clear);
-    for (size_t leaf = 0; leaf < table_row_count(stacks->leaves); leaf++) {
-        Line line = {stack_text(stacks, names, leaf), whole_at(stacks->leaves, leaf, count_column)};
+    for (guint i = 0; i < tree->leaves->len; i++) {
+        const TreeLeaf *leaf = tree_leaf(tree, i);
+        Line line = {stack_text(tree, names, leaf),
+                     by_period ? leaf->amount.period : leaf->amount.samples};
         g_array_append_val(lines, line);
     }
     g_array_sort(lines, compare_lines);
     return lines;
 }
 
-/* Functions of one name in several images share a line. */
+/* Stacks that read the same share a line. */
 static void write_lines(const GArray *lines, uint64_t unit, FILE *stream)
 {
     uint64_t sum = 0;
@@ -92,12 +82,13 @@ static void write_lines(const GArray *lines, uint64_t unit, FILE *stream)
     }
 }
 
-static bool has_several(const Stacks *stacks, const GArray *events, GError **error)
+static bool has_several(const CallTree *tree, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < events->len; i++)
-        g_string_append_printf(names, "%s%s", i ? ", " : "",
-                               event_name(stacks, g_array_index(events, size_t, i)));
+    for (EventId id = 0, listed = 0; id < tree->events->len; id++)
+        if (tree_event(tree, id)->has_leaves)
+            g_string_append_printf(names, "%s%s", listed++ ? ", " : "",
+                                   tree_event(tree, id)->event.name);
     return misuse(error, "--format folded holds one event; choose it with --event from %s",
                   names->str);
 }
@@ -105,18 +96,18 @@ static bool has_several(const Stacks *stacks, const GArray *events, GError **err
 static bool write_folded(const Result *result, G_GNUC_UNUSED const Style *style, FILE *stream,
                          GError **error)
 {
-    Stacks stacks = stacks_of(result);
-    g_autoptr(GArray) events = stacks_events(&stacks);
-    if (events->len != 1)
-        return events->len == 0 || has_several(&stacks, events, error);
-    size_t event = g_array_index(events, size_t, 0);
-    if (event_has_unit(&stacks, event, "share"))
+    const CallTree *tree = result->call_tree;
+    if (tree->leaves->len == 0)
+        return true;
+    if (!tree_has_one_event(tree))
+        return has_several(tree, error);
+    const TreeEvent *event = tree_event(tree, tree_leaf(tree, 0)->event);
+    if (event->event.shares_only)
         return failure(error, "folded stacks need counts, and the input has only percentages; "
                               "--format pprof or tsv can hold those");
     /* How often a thread slept says little, so waits are in microseconds. */
-    bool is_wait = event_has_unit(&stacks, event, "wait");
-    bool by_period = is_wait || whole_at(stacks.events, event, EVENT_UNEVEN);
-    g_autoptr(GArray) lines = sorted_lines(&stacks, by_period ? LEAF_PERIOD : LEAF_SAMPLES);
+    bool is_wait = event->event.kind == EVENT_WAIT;
+    g_autoptr(GArray) lines = sorted_lines(tree, is_wait || event->has_uneven_periods);
     write_lines(lines, is_wait ? 1000 : 1, stream);
     return true;
 }

@@ -2,14 +2,13 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "write/pprof.pb-c.h"
-#include "write/stacks.h"
 #include "write/write.h"
 
 #define ZLIB_CONST
 #include <zlib.h>
 
 typedef struct {
-    Stacks stacks;
+    const CallTree *tree;
     Pprof__Profile profile;
     StringPool *strings;
     GPtrArray *memory;  /* every part of the message */
@@ -40,6 +39,11 @@ static StringId add_string(Builder *builder, const char *text)
     return string_pool_id(builder->strings, printable);
 }
 
+static StringId add_tree_string(Builder *builder, StringId id)
+{
+    return add_string(builder, tree_text(builder->tree, id));
+}
+
 static Pprof__ValueType *add_sample_type(Builder *builder, const char *name, const char *unit)
 {
     Pprof__ValueType *type =
@@ -50,49 +54,48 @@ static Pprof__ValueType *add_sample_type(Builder *builder, const char *name, con
 }
 
 /* Returns the type of the event's period. A lone clock gets the names that Go's profiles have. */
-static Pprof__ValueType *add_event(Builder *builder, size_t event, bool is_alone)
+static Pprof__ValueType *add_event(Builder *builder, const Event *event)
 {
-    const Stacks *stacks = &builder->stacks;
-    const char *name = *event_name(stacks, event) ? event_name(stacks, event) : "events";
-    builder->first_type[event] = builder->profile.n_sample_types;
-    if (event_has_unit(stacks, event, "share"))
+    bool is_alone = tree_has_one_event(builder->tree);
+    const char *name = *event->name ? event->name : "events";
+    if (event->shares_only)
         return add_sample_type(builder, name, "micropercent");
     g_autofree char *samples = g_strconcat(name, "_samples", NULL);
     add_sample_type(builder, is_alone ? "samples" : samples, "count");
-    if (event_has_unit(stacks, event, "count"))
-        return add_sample_type(builder, name, "count");
-    bool is_cpu = is_alone && event_has_unit(stacks, event, "nanoseconds");
-    return add_sample_type(builder, is_cpu ? "cpu" : name, "nanoseconds");
+    if (event->kind == EVENT_WAIT)
+        return add_sample_type(builder, name, "nanoseconds");
+    if (event->in_nanoseconds)
+        return add_sample_type(builder, is_alone ? "cpu" : name, "nanoseconds");
+    return add_sample_type(builder, name, "count");
 }
 
 static void add_events(Builder *builder)
 {
-    const Table *table = builder->stacks.events;
+    const CallTree *tree = builder->tree;
     Pprof__Profile *profile = &builder->profile;
-    g_autoptr(GArray) events = stacks_events(&builder->stacks);
-    RESERVE(builder, profile->sample_types, 2 * events->len + 1);
-    RESERVE(builder, builder->first_type, table_row_count(table));
-    if (events->len == 0)
+    RESERVE(builder, profile->sample_types, 2 * tree->events->len + 1);
+    RESERVE(builder, builder->first_type, tree->events->len);
+    if (tree->leaves->len == 0)
         add_sample_type(builder, "samples", "count");
-    for (guint i = 0; i < events->len; i++) {
-        size_t event = g_array_index(events, size_t, i);
-        Pprof__ValueType *type = add_event(builder, event, events->len == 1);
-        if (i > 0)
+    for (EventId id = 0; id < tree->events->len; id++) {
+        const TreeEvent *event = tree_event(tree, id);
+        builder->first_type[id] = profile->n_sample_types;
+        Pprof__ValueType *type = event->has_leaves ? add_event(builder, &event->event) : NULL;
+        if (!type || profile->period_type)
             continue;
-        uint64_t samples = whole_at(table, event, EVENT_SAMPLES);
+        Amount total = event->total;
         profile->period_type = type;
-        profile->period = samples ? (int64_t)(whole_at(table, event, EVENT_PERIOD) / samples) : 0;
+        profile->period = total.samples ? (int64_t)(total.period / total.samples) : 0;
         profile->default_sample_type = type->type;
-        profile->duration_nanos = (int64_t)whole_at(table, event, EVENT_DURATION);
+        profile->duration_nanos = (int64_t)tree->duration;
     }
 }
 
 /* Mappings start at zero, since addresses are link-time. They leave nothing to be looked up. */
-static Pprof__Mapping *mapping_of(Builder *builder, size_t frame)
+static Pprof__Mapping *mapping_of(Builder *builder, const TreeFrame *frame)
 {
-    const Table *frames = builder->stacks.frames;
-    StringId key[] = {add_string(builder, text_at(frames, frame, FRAME_PATH)),
-                      add_string(builder, text_at(frames, frame, FRAME_BUILD_ID))};
+    StringId key[] = {add_tree_string(builder, frame->path),
+                      add_tree_string(builder, frame->build_id)};
     uint32_t index = interner_add(&builder->mappings, key, sizeof key);
     if (index < builder->profile.n_mappings)
         return builder->profile.mappings[index];
@@ -105,11 +108,9 @@ static Pprof__Mapping *mapping_of(Builder *builder, size_t frame)
     return mapping;
 }
 
-static uint64_t function_of(Builder *builder, size_t frame)
+static uint64_t function_of(Builder *builder, const TreeFrame *frame)
 {
-    const Table *frames = builder->stacks.frames;
-    StringId key[] = {add_string(builder, text_at(frames, frame, FRAME_SYMBOL)),
-                      add_string(builder, text_at(frames, frame, FRAME_FILE))};
+    StringId key[] = {add_tree_string(builder, frame->name), add_tree_string(builder, frame->file)};
     uint32_t index = interner_add(&builder->functions, key, sizeof key);
     if (index == builder->profile.n_functions) {
         Pprof__Function *function =
@@ -121,29 +122,23 @@ static uint64_t function_of(Builder *builder, size_t frame)
     return index + 1;
 }
 
-static size_t chain_length(const Table *table, size_t row, size_t next_column)
+/* A location has a line for its frame, and for each that this was inlined into. */
+static Pprof__Location *add_location(Builder *builder, uint32_t id)
 {
-    size_t length = 0;
-    for (; row != NO_ROW; row = row_at(table, row, next_column))
-        length++;
-    return length;
-}
-
-static Pprof__Location *add_location(Builder *builder, size_t frame)
-{
-    const Table *frames = builder->stacks.frames;
+    const TreeFrame *frame = tree_frame(builder->tree, id);
     Pprof__Mapping *mapping = mapping_of(builder, frame);
     Pprof__Location *location =
         APPEND(builder, &builder->profile, locations, pprof__location__init);
-    location->id = frame + 1;
+    location->id = id + 1;
     location->mapping_id = mapping->id;
-    location->address = whole_at(frames, frame, FRAME_ADDRESS);
+    location->address = frame->address;
     mapping->memory_limit = MAX(mapping->memory_limit, location->address + 1);
-    RESERVE(builder, location->lines, chain_length(frames, frame, FRAME_OUTER));
-    for (; frame != NO_ROW; frame = row_at(frames, frame, FRAME_OUTER)) {
+    size_t count = frame->inlined_depth + 1;
+    RESERVE(builder, location->lines, count);
+    for (; location->n_lines < count; frame = tree_frame(builder->tree, frame->inlined_into)) {
         Pprof__Line *line = APPEND(builder, location, lines, pprof__line__init);
         line->function_id = function_of(builder, frame);
-        line->line = (int64_t)whole_at(frames, frame, FRAME_LINE);
+        line->line = frame->line;
     }
     return location;
 }
@@ -151,16 +146,15 @@ static Pprof__Location *add_location(Builder *builder, size_t frame)
 /* The main program is taken to be the one with the most locations. */
 static void add_locations(Builder *builder)
 {
-    const Table *frames = builder->stacks.frames;
     Pprof__Profile *profile = &builder->profile;
-    size_t count = table_row_count(frames), program = 0;
+    size_t count = builder->tree->frames.count, program = 0;
     RESERVE(builder, profile->locations, count);
     RESERVE(builder, profile->functions, count);
     RESERVE(builder, profile->mappings, count);
     g_autofree size_t *votes = g_new0(size_t, count);
     for (size_t frame = 0; frame < count; frame++) {
         size_t mapping = add_location(builder, frame)->mapping_id - 1;
-        votes[mapping] += g_str_equal(text_at(frames, frame, FRAME_KIND), "program");
+        votes[mapping] += tree_frame(builder->tree, frame)->kind == FRAME_IN_PROGRAM;
         program = votes[mapping] > votes[program] ? mapping : program;
     }
     if (program > 0) {
@@ -170,49 +164,61 @@ static void add_locations(Builder *builder)
     }
 }
 
-static void add_labels(Builder *builder, Pprof__Sample *sample, size_t leaf)
+static void add_labels(Builder *builder, Pprof__Sample *sample, const TreeLeaf *leaf)
 {
-    const Table *leaves = builder->stacks.leaves;
-    RESERVE(builder, sample->labels, table_column_count(leaves) - LEAF_KEYS);
-    for (size_t column = LEAF_KEYS; column < table_column_count(leaves); column++) {
-        if (!*text_at(leaves, leaf, column))
+    RESERVE(builder, sample->labels, builder->tree->key_count);
+    for (size_t i = 0; i < builder->tree->key_count; i++) {
+        if (!leaf->values[i])
             continue;
         Pprof__Label *label = APPEND(builder, sample, labels, pprof__label__init);
-        label->key = add_string(builder, table_column(leaves, column)->name);
-        label->value = add_string(builder, text_at(leaves, leaf, column));
+        label->key = add_string(builder, builder->tree->keys[i]->name);
+        label->value = add_tree_string(builder, leaf->values[i]);
     }
 }
 
-static void add_sample(Builder *builder, size_t leaf)
+/* The first of a call's callers that is at another address. */
+static uint32_t next_location(const CallTree *tree, uint32_t call)
 {
-    const Table *calls = builder->stacks.calls, *leaves = builder->stacks.leaves;
+    for (uint32_t steps = tree_frame(tree, tree_call(tree, call)->frame)->inlined_depth + 1;
+         steps > 0; steps--)
+        call = tree_call(tree, call)->caller;
+    return call;
+}
+
+static void add_sample(Builder *builder, const TreeLeaf *leaf)
+{
+    const CallTree *tree = builder->tree;
     Pprof__Sample *sample = APPEND(builder, &builder->profile, samples, pprof__sample__init);
-    size_t call = row_at(leaves, leaf, LEAF_CALL), event = row_at(leaves, leaf, LEAF_EVENT);
-    RESERVE(builder, sample->location_ids, chain_length(calls, call, CALL_CALLER));
-    for (; call != NO_ROW; call = row_at(calls, call, CALL_CALLER))
-        sample->location_ids[sample->n_location_ids++] = row_at(calls, call, CALL_FRAME) + 1;
+    size_t depth = 0;
+    for (uint32_t call = leaf->call; call != TREE_NONE; call = next_location(tree, call))
+        depth++;
+    RESERVE(builder, sample->location_ids, depth);
+    for (uint32_t call = leaf->call; call != TREE_NONE; call = next_location(tree, call))
+        sample->location_ids[sample->n_location_ids++] = tree_call(tree, call)->frame + 1;
     sample->n_values = builder->profile.n_sample_types;
     int64_t *value =
-        RESERVE(builder, sample->values, sample->n_values) + builder->first_type[event];
-    if (!event_has_unit(&builder->stacks, event, "share"))
-        *value++ = (int64_t)MIN(whole_at(leaves, leaf, LEAF_SAMPLES), INT64_MAX);
-    *value = (int64_t)MIN(whole_at(leaves, leaf, LEAF_PERIOD), INT64_MAX);
+        RESERVE(builder, sample->values, sample->n_values) + builder->first_type[leaf->event];
+    if (!tree_event(tree, leaf->event)->event.shares_only)
+        *value++ = (int64_t)MIN(leaf->amount.samples, INT64_MAX);
+    *value = (int64_t)MIN(leaf->amount.period, INT64_MAX);
     add_labels(builder, sample, leaf);
 }
 
-static void build(Builder *builder, const Result *result)
+static void build(Builder *builder, const GPtrArray *summary)
 {
+    const CallTree *tree = builder->tree;
     Pprof__Profile *profile = &builder->profile;
     add_events(builder);
     add_locations(builder);
-    RESERVE(builder, profile->samples, table_row_count(builder->stacks.leaves));
-    for (size_t leaf = 0; leaf < table_row_count(builder->stacks.leaves); leaf++)
-        add_sample(builder, leaf);
-    const GPtrArray *summary = result->summary, *notes = builder->stacks.events->notes;
-    RESERVE(builder, profile->comments, summary->len + notes->len);
-    for (guint i = 0; i < summary->len + notes->len; i++)
-        profile->comments[profile->n_comments++] = add_string(
-            builder, i < summary->len ? summary->pdata[i] : notes->pdata[i - summary->len]);
+    RESERVE(builder, profile->samples, tree->leaves->len);
+    for (guint i = 0; i < tree->leaves->len; i++)
+        add_sample(builder, tree_leaf(tree, i));
+    RESERVE(builder, profile->comments, summary->len + 1);
+    for (guint i = 0; i < summary->len; i++)
+        profile->comments[profile->n_comments++] = add_string(builder, summary->pdata[i]);
+    profile->comments[profile->n_comments++] = add_string(
+        builder, tree->is_blamed ? "Samples are on the instructions that they waited for."
+                                 : "Samples are where they fell.");
     profile->n_strings = string_pool_count(builder->strings);
     RESERVE(builder, profile->strings, profile->n_strings);
     for (StringId id = 0; id < profile->n_strings; id++)
@@ -243,10 +249,10 @@ static bool write_pprof(const Result *result, G_GNUC_UNUSED const Style *style, 
 {
     g_autoptr(StringPool) strings = string_pool_new();
     g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
-    Builder builder = {stacks_of(result), PPROF__PROFILE__INIT, strings, memory};
+    Builder builder = {result->call_tree, PPROF__PROFILE__INIT, strings, memory};
     interner_init(&builder.mappings, 2 * sizeof(StringId), 2 * sizeof(StringId));
     interner_init(&builder.functions, 2 * sizeof(StringId), 2 * sizeof(StringId));
-    build(&builder, result);
+    build(&builder, result->summary);
     interner_clear(&builder.functions);
     interner_clear(&builder.mappings);
     g_autofree uint8_t *packed = g_malloc(pprof__profile__get_packed_size(&builder.profile));

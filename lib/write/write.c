@@ -53,7 +53,7 @@ static bool can_write(const Result *result, const Style *style, FILE *stream, GE
     const OutputFormat *format = style_format(style);
     if (!style_suits(style, result->command, error))
         return false;
-    if (format->is_stacks && !result_find_table(result, "leaves"))
+    if (format->is_stacks && !result->call_tree)
         return misuse(error, "--format %s needs the stacks of a profile, and this result has none",
                       format->name);
     return !format->is_binary || !isatty(fileno(stream)) ||

@@ -1,9 +1,8 @@
 /* Writing a result. A new output format is one OutputFormat, and a line in write.c. */
 #pragma once
 
-#include "analysis/query.h"
 #include "base/option.h"
-#include "table/result.h"
+#include "view/view.h"
 
 #include <stdio.h>
 

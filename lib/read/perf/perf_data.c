@@ -17,7 +17,7 @@ static CodeView code_view_open(const Profile *profile, const ReadRequest *reques
     image_store_lock(code.store);
     code.images = images_new(code.store, code.modules, code.modules->diagnostics);
     if (code.oracle && profile->kept & KEEP_ACCESS)
-        code.state = code.oracle->open(code.modules, code.images);
+        code.state = code.oracle->open(code.oracle->settings, code.modules, code.images);
     image_store_unlock(code.store);
     return code;
 }
@@ -64,6 +64,7 @@ static void describe_origin(const Recording *recording, const Survey *survey,
         const Attr *attr = recording->attrs->pdata[i];
         origin->has_stacks |= (attr->fields & (HAS_CALLCHAIN | HAS_STACK_USER)) != 0;
         origin->has_registers |= (attr->fields & HAS_REGS_USER) != 0;
+        origin->read_registers = origin->has_registers;
     }
 }
 

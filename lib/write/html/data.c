@@ -3,7 +3,8 @@
 #include "write/html/html.h"
 
 /* The tables for machines that the page draws. */
-static const char *const drawn[] = {"functions", "code", "links", "stories", "throughput", "runs"};
+static const char *const drawn[] = {"functions", "code",       "links", "cards",
+                                    "facts",     "throughput", "runs"};
 
 static json_t *lines_of(const GPtrArray *lines)
 {

@@ -1,14 +1,11 @@
-/* Stacks as trees of functions, pruned to a size that a page can carry. */
-#include "base/interner.h"
+/* Call trees as flame graphs, pruned to a size that a page can carry. */
 #include "base/text.h"
 #include "write/html/html.h"
-#include "write/stacks.h"
 
-#include <math.h>
+enum { FRAMES_IN_ALL = 30000, FEWEST_FRAMES = 1500 };
 
-enum { FRAMES_IN_ALL = 30000, FEWEST_FRAMES = 1500, ROOT = 0 };
-
-typedef enum { SHADE_PROGRAM, SHADE_LIBRARY, SHADE_KERNEL, SHADE_MERGED } Shade;
+/* The page shades a frame by its FrameKind, or as one that stands for pruned ones. */
+enum { SHADE_MERGED = FRAME_IN_KERNEL + 1 };
 
 /* A report has a share and its samples; a diff has the variant's figure and the baseline's. */
 typedef struct {
@@ -16,10 +13,9 @@ typedef struct {
     double other;
 } Figures;
 
+/* What a graph has at one call of its tree. */
 typedef struct {
-    uint32_t parent; /* which comes before it */
-    StringId name;
-    uint64_t shade;
+    bool is_used;
     Figures self;
     Figures merged; /* of the children that were pruned */
     double weight;  /* with all below it; the lightest are pruned */
@@ -28,26 +24,30 @@ typedef struct {
 
 typedef struct {
     json_t *heading;
-    Interner nodes;
+    const CallTree *tree;
+    GArray *nodes; /* the root, then one for each call; so a parent comes before its children */
     bool is_diff;
 } Flame;
 
 static Node *node_at(const Flame *flame, uint32_t id)
 {
-    return interner_item(&flame->nodes, id);
+    return &g_array_index(flame->nodes, Node, id);
 }
 
-static uint32_t child_of(Flame *flame, uint32_t parent, StringId name, Shade shade)
+static uint32_t node_of(uint32_t call)
 {
-    return interner_add(&flame->nodes, &(Node){parent, name, shade}, offsetof(Node, self));
+    return call == TREE_NONE ? 0 : call + 1;
 }
 
-static Flame *flame_new(json_t *heading, bool is_diff)
+static Node *parent_of(const Flame *flame, uint32_t id)
+{
+    return node_at(flame, node_of(tree_call(flame->tree, id - 1)->caller));
+}
+
+static Flame *flame_new(json_t *heading, const CallTree *tree, bool is_diff)
 {
     Flame *flame = g_new(Flame, 1);
-    *flame = (Flame){heading, .is_diff = is_diff};
-    interner_init(&flame->nodes, offsetof(Node, self), sizeof(Node));
-    child_of(flame, UINT32_MAX, 0, SHADE_PROGRAM);
+    *flame = (Flame){heading, tree, g_array_new(FALSE, TRUE, sizeof(Node)), is_diff};
     return flame;
 }
 
@@ -55,7 +55,7 @@ static void flame_free(void *data)
 {
     Flame *flame = data;
     json_decref(flame->heading);
-    interner_clear(&flame->nodes);
+    g_array_unref(flame->nodes);
     g_free(flame);
 }
 
@@ -65,66 +65,28 @@ static void figures_add(Figures *sum, Figures more)
     sum->other += more.other;
 }
 
-/* Turns the calls of a report into nodes, each once. */
-typedef struct {
-    const Stacks *stacks;
-    StringPool *names;
-    Flame *flame;
-    uint32_t *nodes; /* by call; ROOT until it is known */
-    GArray *path;
-} Grower;
-
-static uint32_t grow_frame(const Grower *grower, uint32_t parent, size_t frame)
+static void flame_add(Flame *flame, uint32_t call, Figures figures)
 {
-    const Table *frames = grower->stacks->frames;
-    size_t outer = row_at(frames, frame, FRAME_OUTER);
-    const char *kind = text_at(frames, frame, FRAME_KIND);
-    return child_of(grower->flame, outer == NO_ROW ? parent : grow_frame(grower, parent, outer),
-                    string_pool_id(grower->names, text_at(frames, frame, FRAME_SYMBOL)),
-                    g_str_equal(kind, "kernel")    ? SHADE_KERNEL
-                    : g_str_equal(kind, "library") ? SHADE_LIBRARY
-                                                   : SHADE_PROGRAM);
+    g_array_set_size(flame->nodes, MAX(flame->nodes->len, node_of(call) + 1));
+    Node *node = node_at(flame, node_of(call));
+    node->is_used = true;
+    figures_add(&node->self, figures);
 }
 
-static uint32_t grow_call(const Grower *grower, size_t call)
+static void add_events(GPtrArray *flames, const CallTree *tree)
 {
-    const Table *calls = grower->stacks->calls;
-    g_array_set_size(grower->path, 0);
-    for (; call != NO_ROW && grower->nodes[call] == ROOT; call = row_at(calls, call, CALL_CALLER))
-        g_array_append_val(grower->path, call);
-    uint32_t node = call == NO_ROW ? ROOT : grower->nodes[call];
-    for (guint i = grower->path->len; i-- > 0;) {
-        call = g_array_index(grower->path, size_t, i);
-        node = grower->nodes[call] = grow_frame(grower, node, row_at(calls, call, CALL_FRAME));
+    for (guint i = 0; i < tree->leaves->len; i++) {
+        const TreeLeaf *leaf = tree_leaf(tree, i);
+        const TreeEvent *event = tree_event(tree, leaf->event);
+        if (i == 0 || leaf[-1].event != leaf->event) {
+            json_t *heading =
+                json_pack("{so ss}", "event", json_from_text(event->event.name), "unit", "%");
+            g_ptr_array_add(flames, flame_new(heading, tree, false));
+        }
+        double percent = 100 * (double)leaf->amount.period / (double)MAX(event->total.period, 1);
+        flame_add(flames->pdata[flames->len - 1], leaf->call,
+                  (Figures){percent, (double)leaf->amount.samples});
     }
-    return node;
-}
-
-static Flame *flame_of_event(const Stacks *stacks, size_t event, StringPool *names)
-{
-    const Table *leaves = stacks->leaves;
-    g_autofree uint32_t *nodes = g_new0(uint32_t, table_row_count(stacks->calls));
-    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(size_t));
-    json_t *heading =
-        json_pack("{so ss}", "event", json_from_text(event_name(stacks, event)), "unit", "%");
-    Grower grower = {stacks, names, flame_new(heading, false), nodes, path};
-    double whole = (double)MAX(whole_at(stacks->events, event, EVENT_PERIOD), 1);
-    for (size_t leaf = 0; leaf < table_row_count(leaves); leaf++) {
-        if (row_at(leaves, leaf, LEAF_EVENT) != event)
-            continue;
-        uint32_t node = grow_call(&grower, row_at(leaves, leaf, LEAF_CALL));
-        figures_add(&node_at(grower.flame, node)->self,
-                    (Figures){100 * (double)whole_at(leaves, leaf, LEAF_PERIOD) / whole,
-                              (double)whole_at(leaves, leaf, LEAF_SAMPLES)});
-    }
-    return grower.flame;
-}
-
-static void grow_report(GPtrArray *flames, const Stacks *stacks, StringPool *names)
-{
-    g_autoptr(GArray) events = stacks_events(stacks);
-    for (guint i = 0; i < events->len; i++)
-        g_ptr_array_add(flames, flame_of_event(stacks, g_array_index(events, size_t, i), names));
 }
 
 static const Cell *cell_named(const Table *table, size_t row, const char *column)
@@ -138,42 +100,45 @@ static char *point_of(const Table *table, size_t row)
     GString *point = g_string_new(NULL);
     for (int column = 1; column < table_find_column(table, "stack"); column++)
         g_string_append_printf(point, "%s%s=%s", point->len ? ", " : "",
-                               table_column(table, column)->name, text_at(table, row, column));
+                               table_column(table, column)->name,
+                               table_cell(table, row, column)->text ?: "");
     return g_string_free(point, FALSE);
 }
 
 static Flame *flame_of_row(GPtrArray *flames, Interner *ids, const Table *table, size_t row,
-                           StringPool *names)
+                           const CallTree *tree)
 {
     g_autofree char *point = point_of(table, row);
-    const char *event = text_at(table, row, 0),
+    const char *event = table_cell(table, row, 0)->text ?: "",
                *variant = cell_named(table, row, "variant")->text ?: "";
-    StringId key[4] = {string_pool_id(names, event), string_pool_id(names, point),
-                       string_pool_id(names, variant)};
+    StringId key[4] = {string_pool_id(tree->strings, event), string_pool_id(tree->strings, point),
+                       string_pool_id(tree->strings, variant)};
     uint32_t id = interner_add(ids, key, sizeof key);
     if (id == flames->len) {
         json_t *heading =
             json_pack("{so so so so}", "event", json_from_text(event), "point",
                       json_from_text(point), "variant", json_from_text(variant), "unit",
                       json_from_text(cell_named(table, row, "unit")->text ?: ""));
-        g_ptr_array_add(flames, flame_new(heading, true));
+        g_ptr_array_add(flames, flame_new(heading, tree, true));
     }
     return flames->pdata[id];
 }
 
-static void grow_diff(GPtrArray *flames, const Table *table, StringPool *names)
+static void add_comparisons(GPtrArray *flames, const Table *table, CallTree *tree)
 {
     g_auto(Interner) ids;
     interner_init(&ids, 4 * sizeof(StringId), 4 * sizeof(StringId));
     for (size_t row = 0; row < table_row_count(table); row++) {
-        Flame *flame = flame_of_row(flames, &ids, table, row, names);
+        Flame *flame = flame_of_row(flames, &ids, table, row, tree);
         g_auto(GStrv) frames = g_strsplit(cell_named(table, row, "stack")->text ?: "", ";", -1);
-        uint32_t node = ROOT;
+        uint32_t call = TREE_NONE;
         for (char **frame = frames; *frame; frame++)
-            node = child_of(flame, node, string_pool_id(names, *frame), SHADE_PROGRAM);
+            call = call_tree_add(tree, call,
+                                 &(TreeFrame){.name = string_pool_id(tree->strings, *frame)});
         const Cell *value = cell_named(table, row, "value"), *base = cell_named(table, row, "base");
-        figures_add(&node_at(flame, node)->self, (Figures){value->has_number ? value->real : 0,
-                                                           base->has_number ? base->real : 0});
+        flame_add(
+            flame, call,
+            (Figures){value->has_number ? value->real : 0, base->has_number ? base->real : 0});
     }
 }
 
@@ -186,13 +151,18 @@ static int compare_falling(const void *left, const void *right)
 /* Weighs the nodes, and returns the weight that one must exceed to be among the `most`. */
 static double weigh(const Flame *flame, size_t most)
 {
-    uint32_t count = flame->nodes.count;
-    g_autofree double *weights = g_new(double, count);
-    for (uint32_t id = count; id-- > 0;) {
+    g_autofree double *weights = g_new(double, flame->nodes->len);
+    size_t count = 0;
+    for (uint32_t id = flame->nodes->len; id-- > 0;) {
         Node *node = node_at(flame, id);
-        weights[id] = node->weight += node->self.value + (flame->is_diff ? node->self.other : 0);
-        if (id != ROOT)
-            node_at(flame, node->parent)->weight += node->weight;
+        if (!node->is_used)
+            continue;
+        node->weight += node->self.value + (flame->is_diff ? node->self.other : 0);
+        weights[count++] = node->weight;
+        if (id > 0) {
+            parent_of(flame, id)->is_used = true;
+            parent_of(flame, id)->weight += node->weight;
+        }
     }
     if (count <= most)
         return -1;
@@ -200,21 +170,17 @@ static double weigh(const Flame *flame, size_t most)
     return weights[most];
 }
 
-static bool is_pruned(const Flame *flame, uint32_t id, double bar)
-{
-    return id != ROOT && node_at(flame, id)->weight <= bar;
-}
-
 /* Returns how many nodes were merged into their parents. */
 static size_t prune(const Flame *flame, double bar)
 {
     size_t pruned = 0;
-    for (uint32_t id = flame->nodes.count; id-- > 0;) {
-        if (!is_pruned(flame, id, bar))
+    for (uint32_t id = flame->nodes->len; id-- > 1;) {
+        Node *node = node_at(flame, id);
+        if (!node->is_used || node->weight > bar)
             continue;
-        const Node *node = node_at(flame, id);
-        figures_add(&node_at(flame, node->parent)->merged, node->self);
-        figures_add(&node_at(flame, node->parent)->merged, node->merged);
+        figures_add(&parent_of(flame, id)->merged, node->self);
+        figures_add(&parent_of(flame, id)->merged, node->merged);
+        node->is_used = false;
         pruned++;
     }
     return pruned;
@@ -229,32 +195,36 @@ static json_t *short_number(double number)
     return json_real(g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.6g", number), NULL));
 }
 
-static void append_frame(json_t *frames, uint32_t parent, StringId name, Shade shade, Figures self)
+static void append_frame(json_t *frames, uint32_t parent, StringId name, int shade, Figures self)
 {
-    json_array_append_new(frames, json_pack("[iii oo]", (int)parent, (int)name, (int)shade,
+    json_array_append_new(frames, json_pack("[iii oo]", (int)parent, (int)name, shade,
                                             short_number(self.value), short_number(self.other)));
 }
 
-/* Only the names that survive pruning move from `all` to `kept`. */
-static json_t *flame_as_json(const Flame *flame, size_t most, const StringPool *all,
-                             StringPool *kept)
+static void append_node(json_t *frames, const Flame *flame, uint32_t id, StringPool *names)
+{
+    const CallTree *tree = flame->tree;
+    const TreeFrame *frame =
+        id ? tree_frame(tree, tree_call(tree, id - 1)->frame) : &(TreeFrame){0};
+    g_autofree char *name = text_printable(tree_text(tree, frame->name));
+    Node *node = node_at(flame, id);
+    node->index = json_array_size(frames);
+    append_frame(frames, id ? parent_of(flame, id)->index : 0, string_pool_id(names, name),
+                 frame->kind, node->self);
+    if (node->merged.value > 0 || node->merged.other > 0)
+        append_frame(frames, node->index, 0, SHADE_MERGED, node->merged);
+}
+
+static json_t *flame_as_json(const Flame *flame, size_t most, StringPool *names)
 {
     double bar = weigh(flame, most);
     size_t pruned = prune(flame, bar);
     json_t *frames = json_array();
-    for (uint32_t id = 0; id < flame->nodes.count; id++) {
-        Node *node = node_at(flame, id);
-        if (is_pruned(flame, id, bar))
-            continue;
-        g_autofree char *name = text_printable(string_pool_text(all, node->name));
-        node->index = json_array_size(frames);
-        append_frame(frames, id == ROOT ? 0 : node_at(flame, node->parent)->index,
-                     string_pool_id(kept, name), node->shade, node->self);
-        if (node->merged.value > 0 || node->merged.other > 0)
-            append_frame(frames, node->index, 0, SHADE_MERGED, node->merged);
-    }
+    for (uint32_t id = 0; id < flame->nodes->len; id++)
+        if (node_at(flame, id)->is_used)
+            append_node(frames, flame, id, names);
     json_t *json = json_pack("{so sI so}", "frames", frames, "pruned", (json_int_t)pruned, "bar",
-                             short_number(bar > 0 ? 100 * bar / node_at(flame, ROOT)->weight : 0));
+                             short_number(bar > 0 ? 100 * bar / node_at(flame, 0)->weight : 0));
     json_object_update(json, flame->heading);
     return json;
 }
@@ -262,15 +232,14 @@ static json_t *flame_as_json(const Flame *flame, size_t most, const StringPool *
 json_t *html_flames(const Result *result, StringPool *names)
 {
     g_autoptr(GPtrArray) flames = g_ptr_array_new_with_free_func(flame_free);
-    g_autoptr(StringPool) all = string_pool_new();
-    Stacks stacks = stacks_of(result);
-    if (stacks.leaves)
-        grow_report(flames, &stacks, all);
+    g_autoptr(CallTree) compared = call_tree_new_empty();
+    if (result->call_tree)
+        add_events(flames, result->call_tree);
     else if (g_str_equal(result->command, "diff") && result_find_table(result, "stacks"))
-        grow_diff(flames, result_find_table(result, "stacks"), all);
+        add_comparisons(flames, result_find_table(result, "stacks"), compared);
     size_t most = MAX(FRAMES_IN_ALL / MAX(flames->len, 1), FEWEST_FRAMES);
     json_t *array = json_array();
     for (guint i = 0; i < flames->len; i++)
-        json_array_append_new(array, flame_as_json(flames->pdata[i], most, all, names));
+        json_array_append_new(array, flame_as_json(flames->pdata[i], most, names));
     return array;
 }

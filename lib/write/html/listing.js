@@ -34,7 +34,7 @@ class Listing {
     /** @type {Instruction[]} */
     this.instructions = records("code", isOwn);
     /** @type {Link[]} */
-    this.links = records("links", isOwn).sort((a, b) => b.percent - a.percent);
+    this.links = records("links", isOwn);
     this.linksFrom = groupBy(this.links, (link) => link.sampled);
     this.hottest = largest(this.instructions.map(heatOf));
     /** @type {Map<string, HTMLElement>} */

@@ -119,7 +119,7 @@ static void add_warnings(PackRows *pack, const Diagnostics *diagnostics, size_t 
 static void add_origin(PackRows *pack, const Analysis *analysis, const ScorePatterns *patterns)
 {
     const Profile *profile = analysis->profile;
-    g_auto(RunFigures) figures = profile_figures(profile, analysis->output_path, patterns);
+    g_auto(RunFigures) figures = profile_figures(profile, profile->origin.output_path, patterns);
     g_autofree char *text = figures_text(&figures);
     OriginRow row = {profile->origin, profile->lost};
     row.origin.run_output = string_pool_keep(pack->strings, text);

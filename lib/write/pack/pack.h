@@ -4,6 +4,7 @@
 #include "analysis/analysis.h"
 #include "read/pack/schema.h"
 #include "runs/outcomes.h"
+#include "table/table.h"
 
 #include <stdio.h>
 

@@ -1,1 +1,0 @@
-lib_sources += files('code.c', 'extras.c', 'stacks.c')

@@ -1,1 +1,0 @@
-lib_sources += files('explain.c', 'key_field.c', 'layout.c')

@@ -1,0 +1,73 @@
+/* Keys that say where in the code a sample fell, or what it is blamed on. */
+#include "analysis/keys/key.h"
+#include "analysis/keys/line_labels.h"
+#include "base/text.h"
+
+static const char *image_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
+                               const Portion *portion)
+{
+    const Profile *profile = analysis->profile;
+    return profile_module(profile, profile_location(profile, portion->count->key.location)->module)
+        ->name;
+}
+
+static const char *symbol_value(Analysis *analysis, const Query *query, const Portion *portion)
+{
+    if (query->with_inlined)
+        return key_frames(analysis, query, portion, 1).frames[0]->name ?: "";
+    return portion_site(analysis, portion)->name ?: "";
+}
+
+static const char *line_value(Analysis *analysis, const Query *query, const Portion *portion)
+{
+    Portion meant = {portion->count, query->raw ? NULL : portion->suspect};
+    return line_row_label(analysis, portion_site(analysis, portion)->image,
+                          portion_line(analysis, &meant));
+}
+
+/* "name+0x1f". There are tens of thousands, and printf would take longer than blaming them. */
+static const char *place_label(Analysis *analysis, const Symbol *symbol, uint64_t address)
+{
+    NumberText offset = text_hex(*symbol->name ? address - symbol->address : address);
+    g_autofree char *label = g_strconcat(symbol->name, *symbol->name ? "+" : "", offset.text, NULL);
+    return string_pool_keep(analysis->strings, label);
+}
+
+/* Where the code is unknown, the function is all that can be said. */
+static const char *stall_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
+                               const Portion *portion)
+{
+    const Suspect *suspect = portion->suspect;
+    if (!suspect)
+        return portion_site(analysis, portion)->name ?: "";
+    const char **label = analysis_label(analysis, &key_stall, suspect->instruction, 0);
+    if (!*label)
+        *label = place_label(analysis, suspect->symbol, suspect->instruction->address);
+    return *label;
+}
+
+static const char *field_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
+                               const Portion *portion)
+{
+    return field_name(portion_field(analysis, portion)) ?: "";
+}
+
+const Key key_image = {"image", "dso", .value = image_value};
+const Key key_symbol = {"symbol", "sym", .value = symbol_value};
+const Key key_stall = {"stall", .counting = COUNTS_BLAMED, .value = stall_value};
+
+const Key key_line = {
+    "line",
+    "srcline",
+    .counting = COUNTS_BLAMED_UNLESS_RAW,
+    .value = line_value,
+    .advice = "build with -g, or install the debug symbols",
+    .revises_values = true,
+};
+
+const Key key_field = {
+    "field",
+    .counting = COUNTS_BLAMED,
+    .value = field_value,
+    .advice = "build with -g, or install the debug symbols",
+};

@@ -1,0 +1,59 @@
+/* A way to split samples. A new one is a Key, and a line in keys.c. */
+#pragma once
+
+#include "analysis/portion.h"
+
+typedef enum {
+    COUNTS_RAW,
+    COUNTS_BLAMED,
+    COUNTS_BLAMED_UNLESS_RAW,
+} Counting;
+
+typedef struct {
+    const char *name;
+    const char *alias; /* perf's spelling, or NULL */
+    Keep needs;
+    Counting counting;
+    /* Lasts as long as the analysis. Empty if unknown; NULL leaves the portion out. */
+    const char *(*value)(Analysis *analysis, const Query *query, const Portion *portion);
+    /* Comes before any value. May be NULL. */
+    bool (*prepare)(Analysis *analysis, const Query *query, GError **error);
+    const char *advice;  /* what to do if all values are empty, or NULL */
+    bool keeps_portions; /* in its groups, for the analyses that look into one */
+    bool revises_values; /* they are final only once every portion has been seen */
+} Key;
+
+extern const Key key_comm, key_pid, key_tid, key_cpu, key_level;
+extern const Key key_image, key_symbol, key_line, key_stall, key_field;
+extern const Key key_caller, key_stack;
+extern const Key key_lock, key_reason, key_cacheline;
+
+static inline bool key_is_named(const Key *key, const char *name)
+{
+    return g_str_equal(name, key->name) || g_strcmp0(name, key->alias) == 0;
+}
+
+static inline bool key_is_blamed(const Key *key, const Query *query)
+{
+    return key->counting == COUNTS_BLAMED ||
+           (key->counting == COUNTS_BLAMED_UNLESS_RAW && !query->raw);
+}
+
+static inline bool query_has_key(const Query *query, const Key *key)
+{
+    for (char **name = query->keys; name && *name; name++)
+        if (key_is_named(key, *name))
+            return true;
+    return false;
+}
+
+/*
+ * The stack that keys of functions look at. It is the sample's own, but with --inline that of the
+ * blamed instruction, so that a row names the function that holds its line.
+ */
+static inline Frames key_frames(Analysis *analysis, const Query *query, const Portion *portion,
+                                size_t most)
+{
+    Portion meant = {portion->count, query->with_inlined && !query->raw ? portion->suspect : NULL};
+    return portion_stack(analysis, &meant, most, query->with_inlined);
+}

@@ -1,0 +1,47 @@
+#include "analysis/keys/keys.h"
+
+#include "base/error.h"
+
+static const Key *const all[] = {
+    &key_comm,   &key_pid,   &key_tid,    &key_cpu,    &key_image,
+    &key_symbol, &key_line,  &key_caller, &key_stack,  &key_stall,
+    &key_field,  &key_level, &key_lock,   &key_reason, &key_cacheline,
+};
+
+const Key *key_find(const char *name, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        if (key_is_named(all[i], name))
+            return all[i];
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        g_string_append_printf(known, " %s", all[i]->name);
+    misuse(error, "'%s' is not a key; the keys are%s", name, known->str);
+    return NULL;
+}
+
+bool keys_prepare(Keys *keys, Analysis *analysis, const Query *query, GError **error)
+{
+    *keys = (Keys){*query};
+    for (char **name = query->keys; name && *name; name++) {
+        const Key *key = key_find(*name, error);
+        if (!key || (key->prepare && !key->prepare(analysis, query, error)))
+            return false;
+        for (size_t i = 0; i < keys->count; i++)
+            if (keys->keys[i] == key)
+                return misuse(error, "--by: %s is there twice", key->name);
+        if (keys->count == MOST_KEYS)
+            return misuse(error, "--by: more than %d keys", MOST_KEYS);
+        keys->keys[keys->count++] = key;
+        keys->is_blamed |= key_is_blamed(key, query);
+    }
+    return true;
+}
+
+bool keys_values(const Keys *keys, Analysis *analysis, const Portion *portion, const char **values)
+{
+    for (size_t i = 0; i < keys->count; i++)
+        if (!(values[i] = keys->keys[i]->value(analysis, &keys->query, portion)))
+            return false;
+    return true;
+}

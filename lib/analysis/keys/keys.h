@@ -1,0 +1,19 @@
+/* The keys of a query. */
+#pragma once
+
+#include "analysis/keys/key.h"
+
+const Key *key_find(const char *name, GError **error);
+
+typedef struct {
+    Query query; /* that names them; its lists are borrowed */
+    const Key *keys[MOST_KEYS];
+    size_t count;
+    bool is_blamed; /* one of them counts samples where they are blamed */
+} Keys;
+
+/* Finds the query's keys, and gets them ready to give values. */
+bool keys_prepare(Keys *keys, Analysis *analysis, const Query *query, GError **error);
+
+/* One for each key. False if a key leaves the portion out. */
+bool keys_values(const Keys *keys, Analysis *analysis, const Portion *portion, const char **values);

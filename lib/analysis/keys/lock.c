@@ -1,0 +1,55 @@
+/* Keys that say which lock or cache line a sample is about, and why a thread was off the CPU. */
+#include "analysis/keys/key.h"
+#include "locks/answers.h"
+
+static const char *lock_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
+                              const Portion *portion)
+{
+    const LockRow *row =
+        locks_identify(analysis->locks, &portion->count->key, portion->suspect).row;
+    return row ? row->label : NULL;
+}
+
+static const char *reason_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
+                                const Portion *portion)
+{
+    const SampleKey *sample = &portion->count->key;
+    if (profile_event(analysis->profile, sample->event)->kind != EVENT_WAIT)
+        return NULL;
+    return reason_name(locks_activity(analysis->locks, sample, portion->suspect).reason);
+}
+
+static const char *cacheline_value(Analysis *analysis, const Query *query, const Portion *portion)
+{
+    const CacheLine *line =
+        locks_line(analysis->locks, &portion->count->key, query_line_size(query));
+    return line ? line->label : NULL;
+}
+
+const Key key_lock = {
+    "lock",
+    .needs = KEEP_STACK | KEEP_ACCESS,
+    .counting = COUNTS_BLAMED,
+    .value = lock_value,
+    .prepare = analysis_find_locks,
+    .keeps_portions = true,
+};
+
+const Key key_reason = {
+    "reason",
+    .needs = KEEP_STACK | KEEP_ACCESS,
+    .value = reason_value,
+    .prepare = analysis_find_locks,
+    .advice = "only waits have one: record with -e context-switches/period=1/ --switch-events -g",
+    .keeps_portions = true,
+};
+
+const Key key_cacheline = {
+    "cacheline",
+    .needs = KEEP_ACCESS | KEEP_DATA | KEEP_PID | KEEP_TID,
+    .counting = COUNTS_BLAMED,
+    .value = cacheline_value,
+    .prepare = analysis_find_locks,
+    .advice = "record with -d --user-regs, or with perf mem record",
+    .keeps_portions = true,
+};

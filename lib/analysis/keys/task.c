@@ -1,0 +1,64 @@
+/* Keys that a sample carries itself: who ran, where, and which cache level served it. */
+#include "analysis/keys/key.h"
+
+static const Thread *thread_of(const Analysis *analysis, const Portion *portion)
+{
+    return profile_thread(analysis->profile, portion->count->key.thread);
+}
+
+static const char *number_label(Analysis *analysis, int32_t number)
+{
+    const char **label = analysis_label(analysis, &key_pid, NULL, (uint32_t)number);
+    if (!*label)
+        *label = number == UNKNOWN_ID ? "" : string_pool_printf(analysis->strings, "%d", number);
+    return *label;
+}
+
+static const char *comm_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
+                              const Portion *portion)
+{
+    return profile_string(analysis->profile, thread_of(analysis, portion)->comm);
+}
+
+static const char *pid_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
+                             const Portion *portion)
+{
+    return number_label(analysis, thread_of(analysis, portion)->pid);
+}
+
+static const char *tid_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
+                             const Portion *portion)
+{
+    return number_label(analysis, thread_of(analysis, portion)->tid);
+}
+
+static const char *cpu_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
+                             const Portion *portion)
+{
+    return number_label(analysis, portion->count->key.cpu);
+}
+
+static const char *level_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
+                               const Portion *portion)
+{
+    return profile_string(analysis->profile, portion->count->key.level);
+}
+
+const Key key_comm = {"comm", .needs = KEEP_COMM, .value = comm_value};
+const Key key_pid = {"pid", .needs = KEEP_PID, .value = pid_value};
+const Key key_tid = {"tid", .needs = KEEP_TID, .value = tid_value};
+
+const Key key_cpu = {
+    "cpu",
+    .needs = KEEP_CPU,
+    .value = cpu_value,
+    .advice = "record with --sample-cpu",
+};
+
+const Key key_level = {
+    "level",
+    "mem",
+    .needs = KEEP_LEVEL,
+    .value = level_value,
+    .advice = "only the samples of perf mem record have one",
+};

@@ -1,0 +1,39 @@
+/* What lies behind the groups of the keys `lock` and `reason`. */
+#pragma once
+
+#include "analysis/groups.h"
+#include "analysis/shares.h"
+#include "locks/answers.h"
+
+typedef struct {
+    const LockRow *row;
+    uint32_t members;    /* the distinct locks that have samples; zero without addresses */
+    double skew;         /* the hottest member's period over the mean, so that 1 is even */
+    const char *hottest; /* where that member is, or NULL */
+} LockUsage;
+
+LockUsage lock_usage(Analysis *analysis, const Group *group);
+Shares *lock_callers(Analysis *analysis, const Group *group);
+
+/* The locks that a group of waits slept on; for other waits, their callers. */
+Shares *wait_places(Analysis *analysis, const Group *group);
+
+typedef struct {
+    const char *name;
+    double samples;
+    double period;
+    double phases[PHASE_COUNT];
+    Shares *callers;
+} FamilyUsage;
+
+/* An event's groups by lock, added up by family: FamilyUsage, largest first. */
+GArray *lock_families(Analysis *analysis, const Groups *locks, EventId event);
+
+/* How to record so that locks are told apart better, or NULL. */
+const char *lock_advice(Analysis *analysis);
+
+/* Whether there are waits and none has a stack, and what to do then. */
+bool waits_lack_stacks(const Profile *profile);
+#define WAIT_ADVICE                                                                                \
+    "for the stack of each wait, record with -e context-switches/period=1/ -g as well, which "     \
+    "needs root or sysctl kernel.perf_event_paranoid=1"

@@ -1,0 +1,40 @@
+#include "analysis/open.h"
+
+#include "base/text.h"
+#include "locks/oracle.h"
+#include "runs/beside.h"
+
+/* A run's output counts as an input even where it is not read, and so is never overwritten. */
+static void find_outputs(Profile *profile, const char *const *paths, size_t count, FileSet *inputs)
+{
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *path = run_output_path(paths[i]);
+        if (path)
+            file_set_add_path(inputs, path);
+        if (count == 1)
+            profile->origin.output_path = string_pool_keep(profile->strings, path);
+    }
+}
+
+Profile *profile_open(const char *const *paths, size_t count, const ReadRequest *request,
+                      const LockFiles *lock_files, GError **error)
+{
+    g_autoptr(Catalogue) catalogue = lock_files_catalogue(lock_files, request->inputs, error);
+    if (!catalogue)
+        return NULL;
+    CodeOracle oracle = lock_oracle(catalogue);
+    ReadRequest with_oracle = *request;
+    with_oracle.oracle = &oracle;
+    Profile *profile = read_profiles(paths, count, &with_oracle, error);
+    if (!profile)
+        return NULL;
+    find_outputs(profile, paths, count, request->inputs);
+    if (profile->lost.accesses)
+        diagnose(profile->diagnostics, SEVERITY_WARNING,
+                 "%s: has too many distinct data addresses, so %s sample%s lost theirs; read less "
+                 "of it, with --time",
+                 profile->origin.name, text_grouped(profile->lost.accesses).text,
+                 text_plural(profile->lost.accesses));
+    profile_seal(profile);
+    return profile;
+}

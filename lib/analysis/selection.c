@@ -1,0 +1,265 @@
+#include "analysis/selection.h"
+
+#include "analysis/filter.h"
+#include "base/error.h"
+
+/* Each thing is judged once, however many counts refer to it. */
+typedef enum { UNJUDGED, PASSES, FAILS } Judgement;
+
+typedef struct {
+    uint64_t kind;
+    uint64_t thing;
+    Judgement judgement;
+} Judged;
+
+typedef struct {
+    Analysis *analysis;
+    const Filters *filters;
+    bool with_inlined;
+    Interner judged;
+} Judge;
+
+static bool passes(Judge *judge, bool (*test)(const Judge *, uintptr_t), uintptr_t thing)
+{
+    Judged key = {(uintptr_t)test, thing};
+    Judged *judged = interner_get(&judge->judged, &key, offsetof(Judged, judgement));
+    if (judged->judgement == UNJUDGED)
+        judged->judgement = test(judge, thing) ? PASSES : FAILS;
+    return judged->judgement == PASSES;
+}
+
+static bool test_thread(const Judge *judge, uintptr_t id)
+{
+    const Profile *profile = judge->analysis->profile;
+    const Thread *thread = profile_thread(profile, (ThreadId)id);
+    return filter_matches(judge->filters->comms, profile_string(profile, thread->comm)) &&
+           filter_matches_number(judge->filters->pids, thread->pid) &&
+           filter_matches_number(judge->filters->tids, thread->tid);
+}
+
+static bool test_cpu(const Judge *judge, uintptr_t cpu)
+{
+    return filter_matches_number(judge->filters->cpus, (int32_t)cpu);
+}
+
+/* Qualifiers that this build does not need may be asked for all the same, as a comparison does. */
+static bool is_wanted_site(char **patterns, const Site *site)
+{
+    if (filter_matches_function(patterns, site->name))
+        return true;
+    bool has_qualifiers = false;
+    for (char **pattern = patterns; *pattern; pattern++)
+        has_qualifiers |= strchr(*pattern, '(') != NULL;
+    g_autofree char *full =
+        has_qualifiers && site->symbol ? image_full_name(site->image, site->symbol) : NULL;
+    return filter_matches_function(patterns, full);
+}
+
+static bool test_location(const Judge *judge, uintptr_t id)
+{
+    const Profile *profile = judge->analysis->profile;
+    const Filters *filters = judge->filters;
+    const Module *module =
+        profile_module(profile, profile_location(profile, (LocationId)id)->module);
+    return (filter_matches(filters->images, module->name) ||
+            filter_matches(filters->images, module->path)) &&
+           (!filters->symbols ||
+            is_wanted_site(filters->symbols, images_site(judge->analysis->images, (LocationId)id)));
+}
+
+static bool test_caller(const Judge *judge, uintptr_t name)
+{
+    return filter_matches_function(judge->filters->callers, (const char *)name);
+}
+
+/* At any depth, of the frames that the key `caller` takes the nearest of. */
+static bool has_caller(Judge *judge, const SampleKey *sample)
+{
+    Frames frames = callers_of(judge->analysis->callers, sample, SIZE_MAX, judge->with_inlined);
+    for (size_t i = 1; i < frames.depth; i++)
+        if (passes(judge, test_caller, (uintptr_t)frames.frames[i]->name))
+            return true;
+    return false;
+}
+
+static bool narrows_population(const Filters *filters)
+{
+    return filters->comms || filters->pids || filters->tids || filters->cpus;
+}
+
+static bool is_in_population(Judge *judge, const SampleKey *sample)
+{
+    return !narrows_population(judge->filters) || (passes(judge, test_thread, sample->thread) &&
+                                                   passes(judge, test_cpu, (uint32_t)sample->cpu));
+}
+
+static bool is_chosen(Judge *judge, const SampleKey *sample)
+{
+    const Filters *filters = judge->filters;
+    return (!(filters->images || filters->symbols) ||
+            passes(judge, test_location, sample->location)) &&
+           (!filters->callers || has_caller(judge, sample));
+}
+
+static bool no_such_event(const Profile *profile, char **patterns, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (EventId id = 0; id < profile->events->len; id++)
+        g_string_append_printf(names, "%s%s", id ? ", " : "", profile_event(profile, id)->name);
+    const char *advice =
+        g_strv_contains((const char *const *)patterns, "wait")
+            ? "; for time asleep, record with -e context-switches/period=1/ --switch-events -g"
+            : "";
+    return failure(error, "%s: has no event '%s', only %s%s", profile->origin.name, patterns[0],
+                   names->len ? names->str : "one without a name", advice);
+}
+
+static bool choose_events(Selection *selection, const Profile *profile, const Filters *filters,
+                          bool *chosen)
+{
+    bool any = false;
+    for (EventId id = 0; id < profile->events->len; id++) {
+        const Event *event = profile_event(profile, id);
+        any |= chosen[id] = filter_matches_event(filters->events, event);
+        if (chosen[id] && !narrows_population(filters))
+            selection->totals[id] = (Amount){event->elided_samples, event->elided_period};
+    }
+    return any || !filters->events;
+}
+
+static bool is_in_row(const Selection *selection, const Portion *portion)
+{
+    const RowId *row = selection->keys.query.filters.row;
+    const char *values[MOST_KEYS];
+    if (portion->count->key.event != row->event ||
+        !keys_values(&selection->row_keys, selection->analysis, portion, values))
+        return false;
+    for (size_t i = 0; i < selection->row_keys.count; i++)
+        if (!g_str_equal(values[i], row->values[i]))
+            return false;
+    return true;
+}
+
+static void visit_portion(const Selection *selection, Portion portion, PortionVisitor *visit,
+                          void *data)
+{
+    const Filters *filters = &selection->keys.query.filters;
+    const char *values[MOST_KEYS];
+    if ((!filters->only_stalls || portion_is_stall(&portion)) &&
+        (!filters->row || is_in_row(selection, &portion)) &&
+        keys_values(&selection->keys, selection->analysis, &portion, values) && visit)
+        visit(data, &portion, values);
+}
+
+static Suspects suspects_of(const Selection *selection, const Count *count)
+{
+    return selection->is_blamed ? blame_sample(selection->analysis->blame, &count->key)
+                                : (Suspects){0};
+}
+
+static bool touches_row(const Selection *selection, const Count *count)
+{
+    Suspects suspects = suspects_of(selection, count);
+    for (uint32_t i = 0; i < suspects.count; i++)
+        if (is_in_row(selection, &(Portion){count, &suspects.suspects[i]}))
+            return true;
+    return suspects.count == 0 && is_in_row(selection, &(Portion){count});
+}
+
+static void choose_counts(Selection *selection, const Query *query, const bool *events)
+{
+    const Profile *profile = selection->analysis->profile;
+    Judge judge = {selection->analysis, &query->filters, query->with_inlined};
+    interner_init(&judge.judged, offsetof(Judged, judgement), sizeof(Judged));
+    guint chosen = 0;
+    g_ptr_array_set_size(selection->counts, (int)profile->counts.count);
+    for (uint32_t i = 0; i < profile->counts.count; i++) {
+        const Count *count = profile_count(profile, i);
+        if (!events[count->key.event] || !is_in_population(&judge, &count->key))
+            continue;
+        amount_add(&selection->totals[count->key.event], count->amount);
+        if (is_chosen(&judge, &count->key) &&
+            (!query->filters.row || touches_row(selection, count)))
+            selection->counts->pdata[chosen++] = (void *)count;
+    }
+    g_ptr_array_set_size(selection->counts, (int)chosen);
+    interner_clear(&judge.judged);
+}
+
+bool selection_init(Selection *selection, Analysis *analysis, const Query *query, GError **error)
+{
+    const Profile *profile = analysis->profile;
+    const Filters *filters = &query->filters;
+    *selection = (Selection){analysis, .counts = g_ptr_array_sized_new(profile->counts.count),
+                             .totals = g_new0(Amount, profile->events->len)};
+    Query of_row = *query;
+    of_row.keys = filters->row ? (char **)filters->row->keys : NULL;
+    if (!keys_prepare(&selection->keys, analysis, query, error) ||
+        !keys_prepare(&selection->row_keys, analysis, &of_row, error))
+        return false;
+    selection->is_blamed =
+        selection->keys.is_blamed || selection->row_keys.is_blamed || filters->only_stalls;
+    g_autofree bool *events = g_new(bool, profile->events->len);
+    if (!choose_events(selection, profile, filters, events))
+        return no_such_event(profile, filters->events, error);
+    choose_counts(selection, query, events);
+    if (selection->counts->len == 0)
+        analysis_warn(analysis, "no samples pass the filters");
+    return true;
+}
+
+static void visit_all(const Selection *selection, PortionVisitor *visit, void *data)
+{
+    for (guint i = 0; i < selection->counts->len; i++) {
+        const Count *count = selection->counts->pdata[i];
+        Suspects suspects = suspects_of(selection, count);
+        for (uint32_t k = 0; k < suspects.count; k++)
+            visit_portion(selection, (Portion){count, &suspects.suspects[k]}, visit, data);
+        if (suspects.count == 0)
+            visit_portion(selection, (Portion){count}, visit, data);
+    }
+}
+
+void selection_visit(const Selection *selection, PortionVisitor *visit, void *data)
+{
+    for (size_t i = 0; i < selection->keys.count; i++)
+        if (selection->keys.keys[i]->revises_values)
+            visit_all(selection, NULL, NULL);
+    visit_all(selection, visit, data);
+}
+
+void selection_clear(Selection *selection)
+{
+    g_clear_pointer(&selection->counts, g_ptr_array_unref);
+    g_clear_pointer(&selection->totals, g_free);
+}
+
+GArray *selection_locations(const Selection *selection)
+{
+    GArray *locations = g_array_new(FALSE, FALSE, sizeof(LocationId));
+    for (guint i = 0; i < selection->counts->len; i++) {
+        LocationId location = ((const Count *)selection->counts->pdata[i])->key.location;
+        if (i == 0 || location != g_array_index(locations, LocationId, locations->len - 1))
+            g_array_append_val(locations, location);
+    }
+    return locations;
+}
+
+Decoding *selection_decode_ahead(const Selection *selection)
+{
+    Analysis *analysis = selection->analysis;
+    if (decoding_is_under_way(analysis->store))
+        return NULL;
+    g_autoptr(GArray) locations = selection_locations(selection);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    const Symbol *last = NULL;
+    g_autoptr(GArray) functions = g_array_sized_new(FALSE, FALSE, sizeof(ImageSymbol), 1);
+    for (guint i = 0; i < locations->len; i++) {
+        const Site *site = images_site(analysis->images, g_array_index(locations, LocationId, i));
+        if (site->symbol && site->symbol != last &&
+            g_hash_table_add(seen, (void *)(last = site->symbol)))
+            g_array_append_vals(functions, &(ImageSymbol){site->image, site->symbol}, 1);
+    }
+    return decoding_start(analysis->store, (const ImageSymbol *)(void *)functions->data,
+                          functions->len, analysis->jobs);
+}

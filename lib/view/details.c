@@ -1,0 +1,155 @@
+#include "view/details.h"
+
+#include "analysis/keys/line_labels.h"
+#include "analysis/line_usage.h"
+#include "analysis/lock_usage.h"
+#include "view/phrases.h"
+
+enum { MOST_OFFSETS = 8, MOST_FIELDS = 4, MOST_FUNCTIONS = 2 };
+
+static const Column level_columns[] = {{"latency", "mean latency", COLUMN_REAL}, {NULL}};
+
+static void fill_level(Table *table, G_GNUC_UNUSED Analysis *analysis,
+                       G_GNUC_UNUSED const Query *query, const Group *group)
+{
+    if (sum_value(group->weight) > 0)
+        table_set_real(table, "latency", sum_value(group->weight) / sum_value(group->samples));
+}
+
+static const Column stall_columns[] = {
+    {"kind"},
+    {"confidence", .audience = FOR_MACHINES},
+    {"address", .type = COLUMN_ADDRESS, .audience = FOR_MACHINES},
+    {"line"},
+    {"instruction", .audience = FOR_MACHINES},
+    {"field", .audience = FOR_MACHINES},
+    {"subject", "waiting on", .audience = FOR_PEOPLE},
+    {NULL},
+};
+
+static void fill_stall(Table *table, Analysis *analysis, const Query *query, const Group *group)
+{
+    const Portion *portion = &group->heaviest;
+    const Suspect *suspect = portion->suspect;
+    if (!suspect)
+        return;
+    SourceLine line = portion_line(analysis, query->raw ? &(Portion){portion->count} : portion);
+    table_set_text(table, "kind",
+                   table->audience == FOR_PEOPLE ? suspect_kind_label(analysis, suspect)
+                                                 : instruction_kind_name(suspect->kind));
+    table_set_text(table, "confidence", confidence_name(suspect->confidence));
+    table_set_whole(table, "address", suspect->instruction->address);
+    table_set_text(table, "line",
+                   line_label(analysis, portion_site(analysis, portion)->image, line));
+    table_set_text(table, "instruction", portion_instruction(analysis, query, portion));
+    table_set_text(table, "field", field_name(portion_field(analysis, portion)));
+    table_set_text(table, "subject", portion_subject(analysis, query, portion));
+}
+
+static const Column lock_columns[] = {
+    {"likely"},
+    {"family"},
+    {"locks", .type = COLUMN_COUNT},
+    {"skew", .type = COLUMN_REAL},
+    {"hottest"},
+    {"callers"},
+    {NULL},
+};
+
+/* People are not shown what the lock's label already says. */
+static void fill_lock(Table *table, Analysis *analysis, const Query *query, const Group *group)
+{
+    LockUsage usage = lock_usage(analysis, group);
+    bool is_brief = table->audience == FOR_PEOPLE;
+    bool label_says_it = is_brief && g_str_has_prefix(usage.row->label, usage.row->family->name);
+    table_set_text(table, "likely", usage.row->likely);
+    if (!label_says_it)
+        table_set_text(table, "family", usage.row->family->name);
+    if (usage.members > 0)
+        table_set_whole(table, "locks", usage.members);
+    if (!is_brief || usage.members > 1)
+        table_set_real(table, "skew", usage.skew);
+    if (!is_brief || g_strcmp0(usage.hottest, usage.row->label) != 0)
+        table_set_text(table, "hottest", usage.hottest);
+    if (label_says_it || (is_brief && query_has_key(query, &key_caller)))
+        return;
+    g_autoptr(Shares) callers = lock_callers(analysis, group);
+    g_autofree char *text = shares_text(callers);
+    table_set_text(table, "callers", text);
+}
+
+static const Column reason_columns[] = {{"where"}, {NULL}};
+
+static void fill_reason(Table *table, Analysis *analysis, const Query *query, const Group *group)
+{
+    if (query_has_key(query, &key_lock) || query_has_key(query, &key_caller))
+        return;
+    g_autoptr(Shares) places = wait_places(analysis, group);
+    g_autofree char *text = shares_text(places);
+    table_set_text(table, "where", text);
+}
+
+static const Column line_columns[] = {
+    {"sharing"},
+    {"threads", .type = COLUMN_COUNT},
+    {"reads", .type = COLUMN_COUNT},
+    {"writes", .type = COLUMN_COUNT},
+    {"offsets", "offsets (threads)"},
+    {"fields"},
+    {"functions"},
+    {"address", .type = COLUMN_ADDRESS, .audience = FOR_MACHINES},
+    {NULL},
+};
+
+/* "0, 8 (2)" has one thread at offset 0, and two at offset 8. */
+static char *list_offsets(const uint32_t *threads_at, unsigned size)
+{
+    GString *text = g_string_new(NULL);
+    for (unsigned offset = 0, shown = 0; offset < size; offset++) {
+        if (!threads_at[offset])
+            continue;
+        if (shown++ == MOST_OFFSETS)
+            return g_string_free(g_string_append(text, ", ..."), FALSE);
+        g_string_append_printf(text, "%s%u", text->len ? ", " : "", offset);
+        if (threads_at[offset] > 1)
+            g_string_append_printf(text, " (%u)", threads_at[offset]);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void fill_line(Table *table, Analysis *analysis, const Query *query, const Group *group)
+{
+    g_auto(LineUsage) usage = line_usage(analysis, query, group);
+    g_autofree char *offsets = list_offsets(usage.threads_at, query_line_size(query));
+    g_autofree char *fields = shares_names(usage.fields, MOST_FIELDS);
+    g_autofree char *functions = shares_names(usage.functions, MOST_FUNCTIONS);
+    bool is_open = usage.line->sharing == SHARING_UNKNOWN && table->audience == FOR_PEOPLE;
+    table_set_text(table, "sharing", is_open ? "?" : sharing_name(usage.line->sharing));
+    table_set_whole(table, "threads", usage.threads);
+    table_set_whole(table, "reads", sum_rounded((Sum){.split = usage.reads}));
+    table_set_whole(table, "writes", sum_rounded((Sum){.split = usage.writes}));
+    table_set_text(table, "offsets", offsets);
+    table_set_text(table, "fields", fields);
+    table_set_text(table, "functions", functions);
+    table_set_whole(table, "address", usage.line->start.address);
+}
+
+const KeyDetails *key_details(const Key *key)
+{
+    static const KeyDetails all[] = {
+        {&key_symbol, "[unknown]"},
+        {&key_line, "[no line]"},
+        {&key_field, "[no field]"},
+        {&key_caller, "[no caller]"},
+        {&key_level, "[unknown]", level_columns, fill_level},
+        {&key_stall, "[unknown]", stall_columns, fill_stall},
+        {&key_lock, NULL, lock_columns, fill_lock},
+        {&key_reason, NULL, reason_columns, fill_reason},
+        {&key_cacheline, NULL, line_columns, fill_line},
+        {NULL},
+    };
+    const KeyDetails *details = all;
+    while (details->key && details->key != key)
+        details++;
+    return details;
+}

@@ -1,0 +1,59 @@
+#include "view/phrases.h"
+
+enum { MOST_SHARES = 3, LEAST_PERCENT = 2 };
+
+const char *suspect_kind_label(Analysis *analysis, const Suspect *suspect)
+{
+    return string_pool_printf(analysis->strings, "%s%s", instruction_kind_name(suspect->kind),
+                              suspect->confidence == CONFIDENCE_LOW ? "?" : "");
+}
+
+const char *portion_instruction(Analysis *analysis, const Query *query, const Portion *portion)
+{
+    g_autofree char *text = image_format_instruction(portion_site(analysis, portion)->image,
+                                                     portion->suspect->instruction, query->syntax);
+    return string_pool_keep(analysis->strings, text);
+}
+
+const char *portion_subject(Analysis *analysis, const Query *query, const Portion *portion)
+{
+    return field_label(portion_field(analysis, portion))
+               ?: portion_instruction(analysis, query, portion);
+}
+
+static int compare_shares(const void *left, const void *right)
+{
+    const Share *a = left, *b = right;
+    return (b->percent > a->percent) - (b->percent < a->percent) ?: strcmp(a->name, b->name);
+}
+
+/* Ties go by name, so that the cells of several rows and runs can be compared by eye. */
+static GArray *list_shares(const Shares *shares)
+{
+    GArray *list = shares_list(shares);
+    g_array_sort(list, compare_shares);
+    return list;
+}
+
+char *shares_text(const Shares *shares)
+{
+    g_autoptr(GArray) list = list_shares(shares);
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < MIN(list->len, MOST_SHARES); i++) {
+        const Share *share = &g_array_index(list, Share, i);
+        if (i == 0 || lround(share->percent) >= LEAST_PERCENT)
+            g_string_append_printf(text, "%s%s %ld%%", i ? ", " : "", share->name,
+                                   lround(share->percent));
+    }
+    return g_string_free(text, list->len == 0);
+}
+
+char *shares_names(const Shares *shares, unsigned most)
+{
+    g_autoptr(GArray) list = list_shares(shares);
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < MIN(list->len, most + 1); i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "",
+                               i < most ? g_array_index(list, Share, i).name : "...");
+    return g_string_free(text, list->len == 0);
+}

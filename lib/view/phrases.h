@@ -1,0 +1,24 @@
+/* How the views put stalls and shares into a few words. */
+#pragma once
+
+#include "analysis/portion.h"
+#include "analysis/shares.h"
+
+/* "load", or "load?" where the blame is uncertain. */
+const char *suspect_kind_label(Analysis *analysis, const Suspect *suspect);
+
+/* The member, or failing that the variable or element. May be NULL. */
+static inline const char *field_label(const Field *field)
+{
+    return field ? field->name ?: field->expression : NULL;
+}
+
+/* A blamed portion's instruction, and what it waits on: its field, or else that instruction. */
+const char *portion_instruction(Analysis *analysis, const Query *query, const Portion *portion);
+const char *portion_subject(Analysis *analysis, const Query *query, const Portion *portion);
+
+/* The largest, as "BufferAlloc 67%, GetSnapshotData 22%"; NULL if none has a name. To be freed. */
+char *shares_text(const Shares *shares);
+
+/* The same without percentages, and with as many as `most`: "left, right". */
+char *shares_names(const Shares *shares, unsigned most);

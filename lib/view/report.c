@@ -1,0 +1,225 @@
+#include "view/report.h"
+
+#include "base/text.h"
+#include "events/events.h"
+#include "view/details.h"
+
+enum { USUAL_ROWS = 25 };
+
+static void add_key_columns(Table *table, const Groups *groups)
+{
+    for (size_t i = 0; i < groups->key_count; i++)
+        table_add_column(table, (Column){groups->keys[i]->name});
+}
+
+static void add_detail_columns(Table *table, const Groups *groups)
+{
+    for (size_t i = 0; i < groups->key_count; i++)
+        for (const Column *detail = key_details(groups->keys[i])->columns; detail && detail->name;
+             detail++)
+            if (table_find_column(table, detail->name) < 0)
+                table_add_column(table, *detail);
+}
+
+/* The values come last, since a detail of one key may share its column with another key. */
+static void fill_keys(Table *table, const Report *report, const Group *group)
+{
+    const Groups *groups = report->groups;
+    for (size_t i = 0; i < groups->key_count; i++)
+        if (key_details(groups->keys[i])->fill)
+            key_details(groups->keys[i])
+                ->fill(table, report->analysis, &report->view->query, group);
+    for (size_t i = 0; i < groups->key_count; i++) {
+        bool shows_unknown = !*group->values[i] && table->audience == FOR_PEOPLE;
+        table_set_text(table, groups->keys[i]->name,
+                       shows_unknown ? key_details(groups->keys[i])->unknown : group->values[i]);
+    }
+}
+
+static void fill_amounts(Table *table, const Report *report, const Group *group)
+{
+    table_set_real(table, "percent", group_percent(report->groups, group));
+    if (profile_event(report->analysis->profile, group->event)->shares_only)
+        return;
+    if (report->groups->is_blamed)
+        table_set_real(table, "samples", sum_value(group->samples));
+    else
+        table_set_whole(table, "samples", group->samples.whole);
+    table_set_whole(table, "period", sum_rounded(group->period));
+}
+
+Table *report_add_for_machines(Result *result, const char *name, const Report *report)
+{
+    const Groups *groups = report->groups;
+    Table *table = result_add_table(result, name, FOR_MACHINES);
+    table_add_column(table, (Column){"event"});
+    add_key_columns(table, groups);
+    table_add_column(table,
+                     (Column){"samples", .type = groups->is_blamed ? COLUMN_REAL : COLUMN_COUNT});
+    table_add_column(table, (Column){"period", .type = COLUMN_COUNT});
+    table_add_column(table, (Column){"percent", .type = COLUMN_PERCENT});
+    add_detail_columns(table, groups);
+    for (size_t i = 0, rank = 0; i < groups->groups->len; i++) {
+        const Group *group = groups_at(groups, i);
+        rank = i > 0 && group[-1].event == group->event ? rank + 1 : 0;
+        if (rank >= view_row_limit(report->view, report->usual_rows))
+            continue;
+        table_add_row(table);
+        table_set_text(table, "event",
+                       profile_event(report->analysis->profile, group->event)->name);
+        fill_keys(table, report, group);
+        fill_amounts(table, report, group);
+    }
+    return table;
+}
+
+/* One table for people: the events that it sets side by side, and its rows. */
+typedef struct {
+    const Report *report;
+    Table *table;
+    GArray *events;
+    GArray *ratios;
+    Interner row_ids;
+    GPtrArray *rows; /* for each, an array of groups by event: NULL where the event has none */
+} Page;
+
+static NumberText event_column(EventId event)
+{
+    return text_grouped(event);
+}
+
+static const Event *page_event(const Page *page, guint index)
+{
+    return profile_event(page->report->analysis->profile,
+                         g_array_index(page->events, EventId, index));
+}
+
+/* Rows keep the order of the first event that has them. */
+static void gather_rows(Page *page, bool asleep)
+{
+    const Groups *groups = page->report->groups;
+    Analysis *analysis = page->report->analysis;
+    size_t limit = view_row_limit(page->report->view, page->report->usual_rows);
+    for (guint i = 0; i < groups->groups->len; i++) {
+        const Group *group = groups_at(groups, i);
+        if ((profile_event(analysis->profile, group->event)->kind == EVENT_WAIT) != asleep)
+            continue;
+        if (i == 0 || group[-1].event != group->event)
+            g_array_append_val(page->events, group->event);
+        uint32_t row = interner_add(&page->row_ids, group->values, sizeof group->values);
+        if (row == page->rows->len && row < limit)
+            g_ptr_array_add(page->rows, g_new0(const Group *, analysis->profile->events->len));
+        if (row < page->rows->len)
+            ((const Group **)page->rows->pdata[row])[group->event] = group;
+    }
+}
+
+static void add_page_columns(Page *page)
+{
+    Table *table = page->table;
+    bool is_alone = page->events->len == 1;
+    for (guint i = 0; i < page->events->len; i++)
+        table_add_column(table,
+                         (Column){event_column(g_array_index(page->events, EventId, i)).text,
+                                  is_alone ? "share" : page_event(page, i)->name, COLUMN_PERCENT});
+    if (is_alone) {
+        table_add_column(table, (Column){"seconds", .type = COLUMN_REAL});
+        table_add_column(table, (Column){"samples",
+                                         page_event(page, 0)->kind == EVENT_WAIT ? "waits" : NULL,
+                                         COLUMN_COUNT});
+    }
+    for (guint i = 0; i < page->ratios->len; i++) {
+        const EventRatio *ratio = &g_array_index(page->ratios, EventRatio, i);
+        if (table_find_column(table, ratio->name) < 0)
+            table_add_column(table, (Column){ratio->name, ratio->heading,
+                                             ratio->is_percentage ? COLUMN_PERCENT : COLUMN_REAL});
+    }
+    add_key_columns(table, page->report->groups);
+    add_detail_columns(table, page->report->groups);
+    table_add_column(table, (Column){"remark", page->report->remark_heading});
+}
+
+static void fill_ratios(const Page *page, const Group *const *row)
+{
+    for (guint i = 0; i < page->ratios->len; i++) {
+        const EventRatio *ratio = &g_array_index(page->ratios, EventRatio, i);
+        const Group *above = row[ratio->numerator], *below = row[ratio->denominator];
+        if (above && below)
+            table_set_real(page->table, ratio->name,
+                           sum_value(above->period) / sum_value(below->period) *
+                               (ratio->is_percentage ? 100 : 1));
+    }
+}
+
+static void add_page_row(const Page *page, const Group *const *row)
+{
+    const Report *report = page->report;
+    Table *table = page->table;
+    const Group *first = NULL;
+    table_add_row(table);
+    for (guint i = 0; i < page->events->len; i++) {
+        const Group *group = row[g_array_index(page->events, EventId, i)];
+        if (group)
+            table_set_real(table, event_column(group->event).text,
+                           group_percent(report->groups, group));
+        first = first ?: group;
+    }
+    g_assert(first);
+    if (page->events->len == 1 && !page_event(page, 0)->shares_only)
+        table_set_whole(table, "samples", sum_rounded(first->samples));
+    if (page->events->len == 1 && page_event(page, 0)->kind == EVENT_WAIT)
+        table_set_real(table, "seconds", sum_value(first->period) / 1e9);
+    fill_ratios(page, row);
+    fill_keys(table, report, first);
+    if (report->remark)
+        table_set_text(table, "remark", report->remark(report, first));
+}
+
+static Table *add_page(Result *result, const char *title, const Report *report, bool asleep)
+{
+    g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(EventId));
+    g_autoptr(GArray) ratios = event_ratios(report->analysis->profile);
+    g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
+    Page page = {report, .events = events, .ratios = ratios, .rows = rows};
+    interner_init(&page.row_ids, sizeof(char *[MOST_KEYS]), sizeof(char *[MOST_KEYS]));
+    gather_rows(&page, asleep);
+    uint32_t hidden = page.row_ids.count - rows->len;
+    interner_clear(&page.row_ids);
+    if (rows->len == 0)
+        return NULL;
+
+    page.table = result_add_table(result, asleep ? "asleep" : "running", FOR_PEOPLE);
+    if (title)
+        table_set_title(page.table, "%s", title);
+    add_page_columns(&page);
+    for (guint i = 0; i < rows->len; i++)
+        add_page_row(&page, rows->pdata[i]);
+    if (hidden && !view_is_overview(report->view))
+        table_add_note(page.table, "%s more row%s; --limit 0 shows all.", text_grouped(hidden).text,
+                       text_plural(hidden));
+    return page.table;
+}
+
+Table *report_add_running(Result *result, const char *title, const Report *report)
+{
+    return add_page(result, title, report, false);
+}
+
+Table *report_add_asleep(Result *result, const char *title, const Report *report)
+{
+    return add_page(result, title, report, true);
+}
+
+bool report_add(Result *result, Analysis *analysis, const View *view, GError **error)
+{
+    g_autoptr(Groups) groups = groups_new(analysis, &view->query, error);
+    if (!groups)
+        return false;
+    Report report = {analysis, view, groups, USUAL_ROWS};
+    report_add_for_machines(result, "report", &report);
+    if (view_is_for_people(view)) {
+        report_add_running(result, NULL, &report);
+        report_add_asleep(result, "Off the CPU", &report);
+    }
+    return true;
+}
