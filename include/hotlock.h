@@ -50,8 +50,8 @@ HL_API void hl_options_free(hl_options *options);
 
 /*
  * Reads inputs of any format, which add up; "-" is standard input. The profile keeps only what a
- * query with these options needs, unless they have "keep-all", and a later query that needs more
- * fails.
+ * query with these options needs, unless they have "keep-all". A later query fails if it needs
+ * more, or says to read otherwise, as with another "time". Earlier queries never change an answer.
  */
 HL_API hl_profile *hl_profile_open(const char *const *paths, size_t count,
                                    const hl_options *options, hl_error **error);

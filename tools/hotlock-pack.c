@@ -5,6 +5,7 @@ static const Flag flags[] = {
     {"input", 'i', "FILE", "Read FILE, as an argument does"},
     {"no-source", 0, NULL, "Leave out all source text"},
     {"time", 0, "FROM,UNTIL", "Only these times: seconds, or 10%,90%"},
+    {"lock-catalogue", 0, "FILE", "Keep the addresses of the locks that FILE lists too"},
     {"count-pattern", 0, "REGEX", "Find the transaction count in the run's output"},
     {"tps-pattern", 0, "REGEX", "Find the throughput in the run's output"},
     {NULL},

@@ -32,6 +32,10 @@ of a sample.
 	Leave out all source text. File names, line numbers and the names of fields
 	and variables stay.
 
+*--lock-catalogue* _file_
+	More lock functions. A pack keeps no registers, so the addresses of their
+	locks can be found only while packing.
+
 *--count-pattern* _regex_, *--tps-pattern* _regex_
 	Find the figures in the output of another benchmark, as in *hotlock-diff*(1).
 

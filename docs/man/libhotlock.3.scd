@@ -39,6 +39,20 @@ A few options have no flag:
 *color*, *unicode*, *terminal-width*
 	What the terminal can show. Text is otherwise plain ASCII of any width.
 
+# SEVERAL QUESTIONS
+
+A profile answers any number of queries, each as if it had just been opened.
+Warnings belong to one result.
+
+These options say how to read, so they count when the profile is opened: *time*,
+*table*, *binary*, *symfs*, *source-map*, *vmlinux* and *kallsyms*. A query may
+repeat them or leave them out. One that gives another value is refused, as is
+one that needs what the profile did not keep.
+
+*lock-catalogue* decides which registers are read as a lock's address. On a
+recording that has registers, a query about locks or cache lines is refused
+unless it has the catalogues that the profile was opened with.
+
 # ERRORS
 
 A function that fails returns NULL or false, and gives an *hl_error* with a

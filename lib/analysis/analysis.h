@@ -37,6 +37,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
 const char **analysis_label(Analysis *analysis, const void *kind, const void *thing,
                             uint64_t detail);
 
+/* Warns if samples lost addresses of the kinds that are used. */
+void analysis_check_addresses(Analysis *analysis, Keep used);
+
 /* Sets `locks`, by the files that the first query to ask names. */
 bool analysis_find_locks(Analysis *analysis, const Query *query, GError **error);
 

@@ -134,11 +134,19 @@ static bool sleeps_lack_callers(Analysis *analysis)
     return without_caller > asleep / 10;
 }
 
+bool locks_have_addresses(const Profile *profile)
+{
+    for (AccessId id = 1; id < profile->accesses.count; id++)
+        if (profile_access(profile, id)->flags & ACCESS_LOCK)
+            return true;
+    return false;
+}
+
 const char *lock_advice(Analysis *analysis)
 {
     const Profile *profile = analysis->profile;
     const Origin *origin = &profile->origin;
-    if (!origin->has_registers && profile->accesses.count == 1)
+    if (!origin->has_registers && !locks_have_addresses(profile))
         return origin->has_stacks
                    ? "locks are told apart by caller only; for their addresses, record with -g -d "
                      "--user-regs"

@@ -29,6 +29,8 @@ typedef struct {
 /* An event's groups by lock, added up by family: FamilyUsage, largest first. */
 GArray *lock_families(Analysis *analysis, const Groups *locks, EventId event);
 
+bool locks_have_addresses(const Profile *profile);
+
 /* How to record so that locks are told apart better, or NULL. */
 const char *lock_advice(Analysis *analysis);
 

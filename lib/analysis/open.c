@@ -1,6 +1,5 @@
 #include "analysis/open.h"
 
-#include "base/text.h"
 #include "locks/oracle.h"
 #include "runs/beside.h"
 
@@ -29,12 +28,6 @@ Profile *profile_open(const char *const *paths, size_t count, const ReadRequest 
     if (!profile)
         return NULL;
     find_outputs(profile, paths, count, request->inputs);
-    if (profile->lost.accesses)
-        diagnose(profile->diagnostics, SEVERITY_WARNING,
-                 "%s: has too many distinct data addresses, so %s sample%s lost theirs; read less "
-                 "of it, with --time",
-                 profile->origin.name, text_grouped(profile->lost.accesses).text,
-                 text_plural(profile->lost.accesses));
     profile_seal(profile);
     return profile;
 }

@@ -13,6 +13,7 @@ static Result *pack(hl_profile *profile, const hl_options *options, const char *
     if (!profile_suits(profile, options, KEEP_ALL, error) ||
         !output_file_open(&output, path, image_store_inputs(profile->store), error))
         return NULL;
+    analysis_check_addresses(analysis, KEEP_ALL);
     /* The overview has to look at all the code that any other view will, and a pack keeps that. */
     g_autoptr(Result) overview =
         view_answer(analysis, &(View){.query.lock_files = query->lock_files}, error);

@@ -81,7 +81,7 @@ static void add_for_people(Result *result, const Report *locks)
                         event ? " of " : "", event ?: "");
     }
     /* With neither callers nor addresses, the locks would only repeat the families. */
-    if (profile->origin.has_stacks || profile->accesses.count > 1) {
+    if (profile->origin.has_stacks || locks_have_addresses(profile)) {
         last = report_add_running(result, "Hottest locks", locks) ?: last;
         last = report_add_asleep(result, "Asleep on locks", locks) ?: last;
     }

@@ -81,6 +81,29 @@ def test_inlined_frames(pprof, known):
                                               "main;right;middle;leaf;inlined_spin": 10}
 
 
+def test_the_filter_and_the_key_agree_on_inlined_callers(known):
+    assert total(table("report", known.data, "--inline", "--by", "caller"), "caller") == {"leaf": 40}
+    assert sum(folded(known.data, "--inline", "--caller", "leaf").values()) == 40
+    assert not folded(known.data, "--caller", "leaf")
+
+
+def test_blame_in_a_callee_keeps_the_caller_that_frame_pointers_hide(tmp_path):
+    (tmp_path / "a.s").write_text(
+        ".macro function name; .globl \\name; .type \\name, @function; \\name:; .endm\n"
+        "function take; lock incl (%rdi); ret; .size take, .-take\n"
+        "function frameless; call take; nop; ret; .size frameless, .-frameless\n"
+        "function hidden; call frameless; ret; .size hidden, .-hidden\n"
+        "function main; call hidden; ret; .size main, .-main\n")
+    program = compile_program(tmp_path / "a", tmp_path / "a.s")
+    chain = [instructions(program)[name][1][0] for name in ("frameless", "main")]
+    recording = Recording([Event(fields=USUAL | CALLCHAIN)])
+    recording.load(program)
+    recording.sample(chain[0], 9, chain=(CONTEXT_USER, *chain))
+    data, stack = recording.save(tmp_path / "data"), "main;hidden;frameless;take"
+    assert folded(data, "--by", "stall") == {stack + ";take+0x3": 9}
+    assert total(table("report", data, "--inline", "--by", "stack,stall"), "stack") == {stack: 9}
+
+
 def test_events_are_sample_types_but_folded_holds_one(pprof, tmp_path, calls):
     recording = Calls(calls, ["cycles", "cache-misses"])
     recording.below("left", 3, period=100)

@@ -9,9 +9,12 @@ foreach area : [
   'runs',
   'blame',
   'locks',
+  'rows',
   'statistics',
   'align',
 ]
-  test(area, executable('test_' + area, 'test_@0@.c'.format(area), dependencies: [internal, cmocka]))
+  program = executable('test_' + area, 'test_@0@.c'.format(area), dependencies: [internal, cmocka])
+  test(area, program, workdir: meson.project_source_root() / 'tests')
 endforeach
 executable('decoding', '../programs/decoding.c', dependencies: internal)
+executable('ask', '../programs/ask.c', dependencies: hotlock)

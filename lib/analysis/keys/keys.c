@@ -32,6 +32,7 @@ bool keys_prepare(Keys *keys, Analysis *analysis, const Query *query, GError **e
                 return misuse(error, "--by: %s is there twice", key->name);
         if (keys->count == MOST_KEYS)
             return misuse(error, "--by: more than %d keys", MOST_KEYS);
+        analysis_check_addresses(analysis, key->needs);
         keys->keys[keys->count++] = key;
         keys->is_blamed |= key_is_blamed(key, query);
     }
