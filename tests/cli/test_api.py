@@ -53,7 +53,8 @@ def test_every_answer_is_that_of_a_fresh_profile(name, known):
 def test_an_answer_is_the_commands(known):
     done = hotlock("report", known, "--by", "symbol,caller", "--format", "tsv")
     answer, = ask(known, "keep-all", "by=symbol,caller format=tsv")
-    assert answer.startswith(done.stdout) and total(parse_tsv(done.stdout), "caller")["middle"] == 40
+    assert answer.startswith(done.stdout)
+    assert total(parse_tsv(done.stdout), "caller")["middle"] == 40
 
 
 def test_a_warning_belongs_to_one_answer(known):

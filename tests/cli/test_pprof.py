@@ -82,7 +82,8 @@ def test_inlined_frames(pprof, known):
 
 
 def test_the_filter_and_the_key_agree_on_inlined_callers(known):
-    assert total(table("report", known.data, "--inline", "--by", "caller"), "caller") == {"leaf": 40}
+    rows = table("report", known.data, "--inline", "--by", "caller")
+    assert total(rows, "caller") == {"leaf": 40}
     assert sum(folded(known.data, "--inline", "--caller", "leaf").values()) == 40
     assert not folded(known.data, "--caller", "leaf")
 
