@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/output_file.h"
-#include "diff/diff.h"
+#include "compare/diff.h"
 #include "hotlock.h"
 #include "write/write.h"
 

@@ -1,7 +1,7 @@
 /* The text beside a run, and pasted throughput all the way to its tables. */
 #include "fuzz.h"
 
-#include "diff/diff.h"
+#include "compare/diff.h"
 #include "runs/figures.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

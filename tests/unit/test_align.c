@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "diff/align.h"
-#include "diff/names.h"
+#include "compare/align.h"
+#include "compare/names.h"
 #include "image/symbols/names.h"
 
 #include <string.h>

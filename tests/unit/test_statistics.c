@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "diff/distributions.h"
-#include "diff/statistics.h"
+#include "compare/distributions.h"
+#include "compare/statistics.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "diff/names.h"
+#include "compare/names.h"
 
 #include "base/error.h"
 #include "image/symbols/names.h"

@@ -1,4 +1,4 @@
-#include "diff/comparison.h"
+#include "compare/comparison.h"
 
 #include "base/error.h"
 #include "base/file.h"

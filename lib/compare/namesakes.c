@@ -1,4 +1,4 @@
-#include "diff/namesakes.h"
+#include "compare/namesakes.h"
 
 #include "image/symbols/names.h"
 

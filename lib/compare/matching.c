@@ -1,6 +1,6 @@
 /* Which events, images and names of different runs stand for the same thing. */
-#include "diff/comparison.h"
-#include "diff/namesakes.h"
+#include "compare/comparison.h"
+#include "compare/namesakes.h"
 
 #include "base/error.h"
 

@@ -1,5 +1,5 @@
 /* Throughput by variant and point: medians, peaks and collapses. */
-#include "diff/comparison.h"
+#include "compare/comparison.h"
 
 #include "base/text.h"
 

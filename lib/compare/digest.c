@@ -1,4 +1,4 @@
-#include "diff/comparison.h"
+#include "compare/comparison.h"
 
 #include "analysis/costs.h"
 #include "analysis/lock_usage.h"

@@ -1,4 +1,4 @@
-#include "diff/distributions.h"
+#include "compare/distributions.h"
 
 #include <float.h>
 #include <math.h>

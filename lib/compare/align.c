@@ -1,5 +1,5 @@
 /* The greedy algorithm of Myers, "An O(ND) Difference Algorithm and Its Variations" (1986). */
-#include "diff/align.h"
+#include "compare/align.h"
 
 #include <stdbool.h>
 

@@ -1,5 +1,5 @@
 /* The tables for machines, with a row for each key and variant but the baseline. */
-#include "diff/comparison.h"
+#include "compare/comparison.h"
 
 /* The point's columns always come after `event`, or first where there is none. */
 static size_t first_point_column(const Table *table)

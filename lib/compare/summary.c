@@ -1,5 +1,5 @@
 /* The lines that say what was compared, so that the output can stand alone in a mail. */
-#include "diff/comparison.h"
+#include "compare/comparison.h"
 
 #include "base/text.h"
 

@@ -1,5 +1,5 @@
 /* From the tallies of runs to rows with a figure for each variant. */
-#include "diff/comparison.h"
+#include "compare/comparison.h"
 
 #include "base/error.h"
 #include "base/text.h"

@@ -1,10 +1,10 @@
 /* A comparison on its way from runs to tables. The steps are declared in the order they run. */
 #pragma once
 
-#include "diff/diff.h"
-#include "diff/digest.h"
-#include "diff/names.h"
-#include "diff/statistics.h"
+#include "compare/diff.h"
+#include "compare/digest.h"
+#include "compare/names.h"
+#include "compare/statistics.h"
 
 typedef enum {
     ROW_COST,       /* of a profile, or a counter: less is better */

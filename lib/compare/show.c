@@ -1,5 +1,5 @@
 /* The tables for people, with the variants side by side. */
-#include "diff/comparison.h"
+#include "compare/comparison.h"
 
 #include "base/text.h"
 

@@ -1,7 +1,7 @@
-#include "diff/diff.h"
+#include "compare/diff.h"
 
 #include "base/error.h"
-#include "diff/names.h"
+#include "compare/names.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * --fail-if has three answers: a regression is confirmed, the runs were compared and show none, or
  * they cannot tell. Making a run worse may turn the first into the last, but never into the second.
  */
-#include "diff/comparison.h"
+#include "compare/comparison.h"
 
 #include "base/text.h"
 

@@ -1,5 +1,5 @@
 /* Warnings that the runs differ in more than what the user means to compare. */
-#include "diff/comparison.h"
+#include "compare/comparison.h"
 
 #include "base/text.h"
 

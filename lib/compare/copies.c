@@ -2,7 +2,7 @@
  * A run that is there twice would seem to be a repeat that agrees perfectly: a link to its file, a
  * pack under another name, or a second copy of its output.
  */
-#include "diff/comparison.h"
+#include "compare/comparison.h"
 
 #include <sys/stat.h>
 

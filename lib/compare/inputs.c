@@ -1,5 +1,5 @@
 /* From the arguments of hotlock-diff to an experiment whose runs have all been read. */
-#include "diff/comparison.h"
+#include "compare/comparison.h"
 
 #include "base/error.h"
 #include "base/file.h"

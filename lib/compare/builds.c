@@ -1,5 +1,5 @@
 /* Finding a row's function in each build, and telling whether its code changed or only moved. */
-#include "diff/comparison.h"
+#include "compare/comparison.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "diff/statistics.h"
+#include "compare/statistics.h"
 
-#include "diff/distributions.h"
+#include "compare/distributions.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* One function's instructions in two builds, aligned, with their blamed costs side by side. */
-#include "diff/comparison.h"
+#include "compare/comparison.h"
 
 #include "analysis/near.h"
 #include "base/error.h"
-#include "diff/align.h"
+#include "compare/align.h"
 
 enum { CONTEXT_ROWS = 2 };
 

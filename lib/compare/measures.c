@@ -1,5 +1,5 @@
 /* Rows that speak of whole runs: throughput, each event's total, and counters. */
-#include "diff/comparison.h"
+#include "compare/comparison.h"
 
 typedef enum {
     AS_LEVEL,

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "diff/comparison.h"
+#include "compare/comparison.h"
 
 /* Adds to the comparison's naming, once all the runs have been read. */
 void match_namesakes(Comparison *comparison);
