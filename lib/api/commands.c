@@ -51,7 +51,7 @@ hl_result *hl_diff(const char *const *variants, size_t count, const hl_options *
     ReadRequest request = options_request(options, store);
     for (size_t i = 0; i < count; i++)
         file_set_add_path(request.inputs, variants[i]);
-    Result *result = diff_variants(variants, count, &options->diff, &view, &request, &failure);
+    Result *result = view_diff(variants, count, &options->diff, &view, &request, &failure);
     return conclude(result, failure, store, options, error);
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/output_file.h"
-#include "compare/diff.h"
 #include "hotlock.h"
+#include "view/diff/diff.h"
 #include "write/write.h"
 
 struct hl_options {

@@ -34,28 +34,34 @@ int file_open_regular(const char *path, GError **error)
     return fd;
 }
 
-char *file_read_regular(const char *path, size_t limit, size_t *size, GError **error)
+char *file_read_rest(int fd, size_t limit, size_t *size)
 {
-    auto_fd int fd = file_open_regular(path, error);
-    if (fd < 0)
-        return NULL;
     /* Files in /proc claim to be empty, so the size is only known at the end. */
-    g_autoptr(GString) contents = g_string_new(NULL);
+    GString *contents = g_string_new(NULL);
     char block[1 << 16];
     for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(fd, block, sizeof block))) != 0;) {
-        if (got < 0) {
-            system_failure(path, error);
-            return NULL;
-        }
-        if ((size_t)got > limit - contents->len) {
-            failure(error, "%s: larger than the limit of %zu bytes", path, limit);
-            return NULL;
+        if (got < 0 || (size_t)got > limit - contents->len) {
+            errno = got < 0 ? errno : EFBIG;
+            return g_string_free(contents, TRUE);
         }
         g_string_append_len(contents, block, got);
     }
     if (size)
         *size = contents->len;
-    return g_string_free(g_steal_pointer(&contents), FALSE);
+    return g_string_free(contents, FALSE);
+}
+
+char *file_read_regular(const char *path, size_t limit, size_t *size, GError **error)
+{
+    auto_fd int fd = file_open_regular(path, error);
+    if (fd < 0)
+        return NULL;
+    char *contents = file_read_rest(fd, limit, size);
+    if (!contents && errno == EFBIG)
+        failure(error, "%s: larger than the limit of %zu bytes", path, limit);
+    else if (!contents)
+        system_failure(path, error);
+    return contents;
 }
 
 ssize_t file_read_at(int fd, void *buffer, size_t size, uint64_t offset)

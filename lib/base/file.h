@@ -28,6 +28,9 @@ int file_open_regular(const char *path, GError **error);
 /* The contents of a regular file of at most `limit` bytes, with a NUL after them. */
 char *file_read_regular(const char *path, size_t limit, size_t *size, GError **error);
 
+/* The same for what is left of a stream. NULL with errno set, to EFBIG if it is over the limit. */
+char *file_read_rest(int fd, size_t limit, size_t *size);
+
 /* Reads `size` bytes, or fewer at the end of the file. Returns -1 with errno set. */
 ssize_t file_read_at(int fd, void *buffer, size_t size, uint64_t offset);
 

@@ -70,3 +70,14 @@ char *text_squeeze(char *text)
     *end = '\0';
     return g_strchomp(text);
 }
+
+NumberText text_figure(double figure, bool is_percent)
+{
+    int decimals = figure > 0 ? 2 - (int)floor(log10(figure)) : 0;
+    if (is_percent)
+        decimals = figure > 0 && figure < 0.005 ? decimals - 2 : 2;
+    NumberText number = decimals > 0 || figure > 1e18 ? text_decimal(figure, decimals)
+                                                      : text_grouped(llround(figure));
+    g_strlcat(number.text, is_percent ? "%" : "", sizeof number.text);
+    return number;
+}

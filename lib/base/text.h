@@ -28,6 +28,9 @@ NumberText text_hex(uint64_t number);
 /* A fixed number of decimals, with a point whatever the locale. */
 NumberText text_decimal(double number, int decimals);
 
+/* A measurement: three significant digits or more, and for a percentage two decimals and "%". */
+NumberText text_figure(double figure, bool is_percent);
+
 static inline const char *text_plural(uint64_t count)
 {
     return count == 1 ? "" : "s";

@@ -1,8 +1,4 @@
-/*
- * A run that is there twice would seem to be a repeat that agrees perfectly: a link to its file, a
- * pack under another name, or a second copy of its output.
- */
-#include "compare/comparison.h"
+#include "compare/copies.h"
 
 #include <sys/stat.h>
 
@@ -46,14 +42,14 @@ static void leave_out_copy(Experiment *experiment, Run *copy, Run *original)
     experiment_leave_out(experiment, copy, OMISSION_HARMLESS, cause);
 }
 
-static Run *earlier_copy(const Comparison *comparison, size_t index)
+static Run *earlier_copy(const GPtrArray *profiled, size_t index)
 {
-    const Run *run = run_at(comparison->profiled, index);
+    const Run *run = digest_at(profiled, index)->run;
     for (size_t i = 0; i < index; i++) {
-        Run *other = run_at(comparison->profiled, i);
+        Run *other = digest_at(profiled, i)->run;
         if (other->variant == run->variant && other->point == run->point &&
             !scores_differ(&run->figures.score, &other->figures.score) &&
-            (is_same_recording(digest_of(comparison, run), digest_of(comparison, other)) ||
+            (is_same_recording(digest_at(profiled, index), digest_at(profiled, i)) ||
              is_same_file(run, other)))
             return other;
     }
@@ -66,31 +62,36 @@ static bool has_telling_digits(double value)
     return value > 0 && fabs(value * scale - round(value * scale)) > 1e-6;
 }
 
-static void match_throughput(Experiment *experiment, GHashTable *seen, Run *run, bool may_go)
+/* Remembers the run, and returns an earlier one with the very same figures; or NULL. */
+static Run *same_score(GHashTable *seen, Run *run)
 {
     const Score *score = &run->figures.score;
     if (run->is_left_out || !has_telling_digits(score->throughput))
-        return;
+        return NULL;
     char *key = g_strdup_printf("%p %p %p %a %a %a", run->variant, run->point, run->setting,
                                 score->throughput, score->transactions, score->clients);
     Run *original = g_hash_table_lookup(seen, key);
-    if (original && may_go)
-        leave_out_copy(experiment, run, original);
     g_hash_table_insert(seen, key, original ?: run);
+    return original;
 }
 
-void leave_out_copies(Comparison *comparison)
+void leave_out_copies(Experiment *experiment, const Digest *by_run, GPtrArray *profiled)
 {
-    Experiment *experiment = comparison->experiment;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < comparison->profiled->len;) {
-        Run *original = earlier_copy(comparison, i);
-        if (original)
-            leave_out_copy(experiment, g_ptr_array_steal_index(comparison->profiled, i), original);
-        else
-            match_throughput(experiment, seen, run_at(comparison->profiled, i++), false);
+    for (size_t i = 0; i < profiled->len;) {
+        Run *run = digest_at(profiled, i)->run, *original = earlier_copy(profiled, i);
+        if (original) {
+            leave_out_copy(experiment, run, original);
+            g_ptr_array_remove_index(profiled, i);
+        } else {
+            same_score(seen, run);
+            i++;
+        }
     }
-    for (size_t i = 0; i < experiment->runs->len; i++)
-        if (!digest_of(comparison, run_at(experiment->runs, i))->is_read)
-            match_throughput(experiment, seen, run_at(experiment->runs, i), true);
+    for (size_t i = 0; i < experiment->runs->len; i++) {
+        Run *run = run_at(experiment->runs, i);
+        Run *original = by_run[run->index].is_read ? NULL : same_score(seen, run);
+        if (original)
+            leave_out_copy(experiment, run, original);
+    }
 }

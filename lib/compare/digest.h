@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/groups.h"
+#include "compare/names.h"
 #include "runs/experiment.h"
 
 /* Text often does not say what it counted. */
@@ -12,14 +13,15 @@ typedef struct {
     double samples; /* with what a table left out */
     double period;
     double cutoff;       /* the period of the smallest row of a table that left rows out, or zero */
-    const char *matched; /* the name that it is compared under, or NULL if it is not */
+    const char *matched; /* the name that match_events() compares it under, or NULL */
 } EventTotal;
 
 typedef struct {
     EventId event;
     const char *values[MOST_KEYS];
-    const char *image; /* where most of it is */
-    uint64_t address;  /* of an instruction, for --annotate */
+    const char *stalled; /* the function that the value of the key stall starts with, or NULL */
+    const char *image;   /* where most of it is */
+    uint64_t address;    /* of an instruction, for --annotate */
     double samples;
     double period;
     uint32_t locks; /* how many distinct ones, by the key lock; zero if unknown */
@@ -39,21 +41,32 @@ typedef struct {
     double share;
 } CommandUse;
 
-/* Its strings are in the comparison's pool, so equal texts have equal addresses. */
+/* Its strings are in the experiment's pool, so equal texts have equal addresses. */
 typedef struct {
-    bool is_read;
+    Run *run;
+    bool is_read; /* else the run has no usable profile */
     Origin origin;
     uint64_t lost;
     GArray *events;       /* EventTotal, by EventId */
     GArray *tallies;      /* Tally, by the query's keys */
-    GArray *stacks;       /* Tally, by stack */
+    GArray *stacks;       /* Tally, by stack; NULL if there are none, or none were asked for */
     GArray *instructions; /* Tally, blamed, of the function to annotate */
     GArray *images;       /* ImageUse */
     GArray *commands;     /* CommandUse */
     Diagnostics *diagnostics;
-    GError *error;
 } Digest;
 
+typedef struct {
+    const Query *query;
+    bool with_stacks;
+    const char *function; /* whose instructions are wanted, or NULL */
+    Naming *naming;
+    StringPool *strings;
+} DigestRequest;
+
+/* Fills in all but `run`. The caller holds the store's lock. */
+bool digest_profile(Digest *digest, Analysis *analysis, const DigestRequest *request,
+                    GError **error);
 void digest_clear(Digest *digest);
 
 const ImageUse *digest_image(const Digest *digest, const char *name);
@@ -66,10 +79,12 @@ static inline bool is_nameless(const Event *event)
     return g_str_equal(event->name, NAMELESS_EVENT);
 }
 
+static inline Digest *digest_at(const GPtrArray *digests, size_t index)
+{
+    return g_ptr_array_index(digests, index);
+}
+
 static inline EventTotal *digest_event_at(const Digest *digest, size_t index)
 {
     return &g_array_index(digest->events, EventTotal, index);
 }
-
-/* With its profile. */
-void run_analysis_free(Analysis *analysis);

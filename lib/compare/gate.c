@@ -1,8 +1,4 @@
-/*
- * --fail-if has three answers: a regression is confirmed, the runs were compared and show none, or
- * they cannot tell. Making a run worse may turn the first into the last, but never into the second.
- */
-#include "compare/comparison.h"
+#include "compare/gate.h"
 
 #include "base/text.h"
 
@@ -11,6 +7,14 @@ enum { MOST_REPORTED = 5 };
 /* A total that seems worse by less than this, without a verdict, is taken for noise. */
 #define NOTABLE_PERCENT 5.0
 
+typedef struct {
+    double percent;
+    const Inputs *inputs;
+    const Throughput *throughput;
+    const Warnings *warnings;
+    size_t regressions;
+} Gate;
+
 /* By how many per cent the variant is worse; negative if it is better. */
 static double worsening(const Row *row, const Contrast *contrast)
 {
@@ -18,106 +22,92 @@ static double worsening(const Row *row, const Contrast *contrast)
     return row->kind == ROW_THROUGHPUT ? -change : change;
 }
 
-static const char *place_of(const Comparison *comparison, const Row *row, size_t variant)
+/* Where runs collapsed, the variant's worst or its median over the baseline's usual; else NaN. */
+static double ratio_in_collapse(const Throughput *throughput, const Row *row, size_t variant)
 {
-    const char *point = point_name(comparison->experiment, row->point);
-    return string_pool_printf(comparison->strings, "%s%s%s", variant_name(comparison, variant),
-                              *point ? " at " : "", point);
+    const Spread *base = spread_at(throughput, row->point->index, 0);
+    const Spread *own = spread_at(throughput, row->point->index, variant);
+    if (!base->collapsed && !own->collapsed)
+        return NAN;
+    return (own->collapsed ? own->values[0] : own->usual) / base->usual;
 }
 
 /* "tps is lower in patch at clients=8: 800 against 1,000" */
-static const char *change_of(const Comparison *comparison, const Row *row, size_t variant)
+static const char *change_of(const Inputs *inputs, const Row *row, size_t variant)
 {
     const Contrast *contrast = &row->contrasts[variant];
+    const char *name = variant_name(inputs, variant);
     g_autoptr(GString) what = g_string_new(row->values[0] ? NULL : row->event);
-    for (size_t key = 0; key < comparison->key_count && row->values[key]; key++)
+    for (size_t key = 0; key < inputs->key_count && row->values[key]; key++)
         g_string_append_printf(what, "%s%s", key ? " " : "", row->values[key]);
-    return string_pool_printf(comparison->strings, "%s %s %s in %s: %s against %s", what->str,
-                              verdict_is_confirmed(contrast->verdict) ? "is" : "seems",
+    return string_pool_printf(inputs->experiment->strings, "%s %s %s in %s: %s against %s",
+                              what->str, verdict_is_confirmed(contrast->verdict) ? "is" : "seems",
                               row->kind == ROW_THROUGHPUT ? "lower" : "higher",
-                              place_of(comparison, row, variant),
-                              figure_text(comparison, contrast->other.centre, row->unit),
-                              figure_text(comparison, contrast->base.centre, row->unit));
+                              name_at_point(inputs->experiment, name, row->point),
+                              text_figure(contrast->other.centre, unit_is_percent(row->unit)).text,
+                              text_figure(contrast->base.centre, unit_is_percent(row->unit)).text);
 }
 
-static void check_repeats(const Comparison *comparison, const Row *row, size_t variant)
+static void judge_row(Gate *gate, const Row *row, size_t variant)
 {
+    const Inputs *inputs = gate->inputs;
     const Contrast *contrast = &row->contrasts[variant];
-    if (contrast_has_repeats(contrast) || contrast->base.runs + contrast->other.runs == 0)
-        return;
-    doubt(comparison, "%s has %zu run%s with %s and %s has %zu, but a verdict needs two of each",
-          place_of(comparison, row, variant), contrast->other.runs,
-          text_plural(contrast->other.runs), row->event, variant_name(comparison, 0),
-          contrast->base.runs);
-}
-
-/* Returns whether the row is a regression. */
-static bool judge_row(const Comparison *comparison, const Row *row, size_t variant)
-{
-    const Contrast *contrast = &row->contrasts[variant];
-    double threshold = comparison->options->fail_if.percent, worse = worsening(row, contrast);
-    if (row->kind == ROW_LEVEL || !contrast_has_repeats(contrast))
-        return false;
-    if (worse > threshold && verdict_is_confirmed(contrast->verdict))
-        return true;
-    if (worse > threshold && (contrast->is_suspect || (row->is_total && worse > NOTABLE_PERCENT)))
-        doubt(comparison, "%s, and the runs vary too much to tell",
-              change_of(comparison, row, variant));
-    else if (row->kind == ROW_THROUGHPUT &&
-             100 * (1 - ratio_in_collapse(comparison, row->point, variant)) > threshold)
-        doubt(comparison, "some runs of %s or of %s collapsed", place_of(comparison, row, variant),
-              variant_name(comparison, 0));
-    return false;
-}
-
-static void judge_block(const Comparison *comparison, const Block *block, size_t variant,
-                        size_t *regressions)
-{
-    for (size_t i = 0; i < block->rows->len; i++) {
-        const Row *row = block->rows->pdata[i];
-        /* The rows of one event all have the same runs. */
-        if (row->kind != ROW_LEVEL && (i == 0 || !block->event))
-            check_repeats(comparison, row, variant);
-        if (judge_row(comparison, row, variant) && (*regressions)++ < MOST_REPORTED)
-            warn(comparison, "--fail-if: %s", change_of(comparison, row, variant));
+    double worse = worsening(row, contrast);
+    if (!contrast_has_repeats(contrast)) {
+        if (contrast->base.runs + contrast->other.runs > 0)
+            doubt(gate->warnings,
+                  "%s has %zu run%s with %s and %s has %zu, but a verdict needs two of each",
+                  name_at_point(inputs->experiment, variant_name(inputs, variant), row->point),
+                  contrast->other.runs, text_plural(contrast->other.runs), row->event,
+                  variant_name(inputs, 0), contrast->base.runs);
+    } else if (worse > gate->percent && verdict_is_confirmed(contrast->verdict)) {
+        if (gate->regressions++ < MOST_REPORTED)
+            warn(gate->warnings, "--fail-if: %s", change_of(inputs, row, variant));
+    } else if (worse > gate->percent &&
+               (contrast->is_suspect || (row->is_total && worse > NOTABLE_PERCENT))) {
+        doubt(gate->warnings, "%s, and the runs vary too much to tell",
+              change_of(inputs, row, variant));
+    } else if (row->kind == ROW_THROUGHPUT &&
+               100 * (1 - ratio_in_collapse(gate->throughput, row, variant)) > gate->percent) {
+        doubt(gate->warnings, "some runs of %s or of %s collapsed",
+              name_at_point(inputs->experiment, variant_name(inputs, variant), row->point),
+              variant_name(inputs, 0));
     }
 }
 
-static bool has_runs(const Comparison *comparison, size_t variant)
+static void check_experiment(const Experiment *experiment, const Warnings *warnings)
 {
-    for (size_t i = 0; i < comparison->experiment->runs->len; i++)
-        if (run_at(comparison->experiment->runs, i)->variant->index == variant)
-            return true;
-    return false;
-}
-
-static void check_experiment(const Comparison *comparison)
-{
-    size_t missing = comparison->experiment->missing_runs;
-    if (variant_count(comparison) == 1)
-        doubt(comparison, "there is only one variant");
+    size_t missing = experiment->missing_runs;
+    if (experiment->variants->len == 1)
+        doubt(warnings, "there is only one variant");
     if (missing)
-        doubt(comparison, "the sweep has %zu run%s still to do", missing, text_plural(missing));
-    for (size_t variant = 0; variant < variant_count(comparison); variant++)
-        if (!has_runs(comparison, variant))
-            doubt(comparison, "%s has no run", variant_name(comparison, variant));
+        doubt(warnings, "the sweep has %zu run%s still to do", missing, text_plural(missing));
+    for (size_t variant = 0; variant < experiment->variants->len; variant++) {
+        size_t runs = 0;
+        for (size_t point = 0; point < experiment->points->len; point++)
+            runs += experiment_runs(experiment, point, variant)->len;
+        if (!runs)
+            doubt(warnings, "%s has no run", variant_at(experiment, variant)->name);
+    }
 }
 
-void apply_gate(const Comparison *comparison)
+GateOutcome apply_gate(double percent, const Scale *scale, const Throughput *throughput,
+                       const GPtrArray *blocks, const Warnings *warnings)
 {
-    size_t regressions = 0;
-    check_experiment(comparison);
-    for (size_t variant = 1; variant < variant_count(comparison); variant++)
-        for (size_t i = 0; i < comparison->blocks->len; i++)
-            judge_block(comparison, comparison->blocks->pdata[i], variant, &regressions);
-    if (comparison->events->len && comparison->per == PER_SHARE && !comparison->options->per)
-        doubt(comparison, "shares cannot show that everything costs more; give each run its "
-                          "benchmark's output, or ask for --per second or --per share");
-    const GPtrArray *doubts = comparison->doubts;
-    Result *result = comparison->result;
-    result->threshold_crossed = regressions > 0;
-    if (regressions || !doubts->len)
-        return;
-    g_autofree char *first = text_printable(doubts->pdata[0]);
-    result->undecided = g_strconcat("--fail-if cannot judge: ", first, NULL);
+    Gate gate = {percent, scale->inputs, throughput, warnings};
+    check_experiment(scale->inputs->experiment, warnings);
+    for (size_t variant = 1; variant < variant_count(scale->inputs); variant++) {
+        for (size_t i = 0; i < blocks->len; i++) {
+            const Block *block = blocks->pdata[i];
+            for (size_t row = 0; row < block->rows->len; row++)
+                if (row_in(block, row)->kind != ROW_LEVEL)
+                    judge_row(&gate, row_in(block, row), variant);
+        }
+    }
+    if (scale->events->names->len && scale->per == PER_SHARE && !scale->asked)
+        doubt(warnings, "shares cannot show that everything costs more; give each run its "
+                        "benchmark's output, or ask for --per second or --per share");
+    return gate.regressions                      ? GATE_REGRESSION
+           : diagnostics_count(warnings->doubts) ? GATE_UNDECIDED
+                                                 : GATE_PASSED;
 }

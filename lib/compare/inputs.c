@@ -1,140 +1,177 @@
-/* From the arguments of hotlock-diff to an experiment whose runs have all been read. */
-#include "compare/comparison.h"
+#include "compare/inputs.h"
 
+#include "analysis/keys/keys.h"
+#include "analysis/open.h"
 #include "base/error.h"
-#include "base/file.h"
 #include "base/text.h"
-#include "read/text/tables.h"
-#include "runs/directory.h"
-#include "runs/pasted.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/mman.h>
+#include "compare/copies.h"
+#include "runs/arguments.h"
+#include "runs/beside.h"
 
 enum { MOST_OMISSIONS_LISTED = 10 };
 
-static bool needs_another(const char *path, GError **error)
+/* What the threads that read profiles share, under the store's lock. */
+typedef struct {
+    Inputs *inputs;
+    const DiffRequest *request;
+    ReadRequest each;
+    GPtrArray *runs;
+    GError **errors; /* one for each of them */
+    size_t done;
+} Reading;
+
+static void first_run_clear(FirstRun *first)
 {
-    return misuse(error,
-                  "%s is one variant; give another to compare it with, or a sweep's "
-                  "directory, or a table of throughput",
-                  path);
+    analysis_free(first->analysis);
+    profile_free(first->profile);
 }
 
-/* The text of a file or a pipe, or for "-" of standard input. */
-static GString *read_pasted(const char *path, const char *name, FileSet *inputs, GError **error)
+/* Each variant keeps its earliest run, whichever thread comes first. */
+static void keep_or_free(FirstRun *first, FirstRun run)
 {
-    auto_fd int fd = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    g_autoptr(GString) text = g_string_new(NULL);
-    char buffer[1 << 14];
-    ssize_t size = -1;
-    while (fd >= 0 && text->len <= LARGEST_RUN_OUTPUT &&
-           (size = TEMP_FAILURE_RETRY(read(fd, buffer, sizeof buffer))) > 0)
-        g_string_append_len(text, buffer, size);
-    if (size == 0 && text->len) {
-        file_set_add(inputs, fd);
-        return g_steal_pointer(&text);
+    bool is_earlier = run.digest->is_read && (!first->digest || run.digest < first->digest);
+    first_run_clear(is_earlier ? first : &run);
+    if (is_earlier)
+        *first = run;
+}
+
+static void read_run(size_t index, void *data)
+{
+    Reading *reading = data;
+    Inputs *inputs = reading->inputs;
+    const DiffRequest *request = reading->request;
+    Run *run = run_at(reading->runs, index);
+    ReadRequest own = reading->each;
+    own.options.table = run->table ?: own.options.table;
+    Profile *profile =
+        profile_open(&run->profile, 1, &own, &inputs->query.lock_files, &reading->errors[index]);
+    if (profile)
+        figures_adapt(&run->figures, &profile->origin, inputs->experiment->patterns);
+    image_store_lock(own.store);
+    if (profile) {
+        Analysis *analysis = analysis_new(profile, own.store, own.options.jobs);
+        Digest *digest = &inputs->digests[run->index];
+        DigestRequest wanted = {&inputs->query, request->with_stacks, request->options->annotate,
+                                inputs->naming, inputs->experiment->strings};
+        /* A benchmark's lines, such as "scaling factor: 40", can pass for folded stacks. */
+        bool is_only_output = run->need == PROFILE_POSSIBLE && profile->origin.is_folded;
+        if (!run->figures.score.is_aborted && !is_only_output)
+            digest_profile(digest, analysis, &wanted, &reading->errors[index]);
+        keep_or_free(&inputs->firsts[run->variant->index], (FirstRun){digest, profile, analysis});
     }
-    error_set(error, ERROR_FAILED, "%s: %s", name,
-              size < 0 ? g_strerror(errno)
-              : size   ? "too large for a table of throughput"
-                       : "the file is empty");
-    return NULL;
+    progress_report(&request->reading->progress, "reading runs",
+                    (double)++reading->done / reading->runs->len);
+    image_store_unlock(own.store);
 }
 
-/* A path at which the text can be read again. */
-static const char *lasting_path(Comparison *comparison, const char *path, const GString *text)
+static bool has_anything(const Inputs *inputs, const Variant *variant)
 {
-    if (!g_str_equal(path, "-") && g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return path;
-    comparison->pasted_fd = memfd_create("pasted", MFD_CLOEXEC);
-    if (write(comparison->pasted_fd, text->str, text->len) != (ssize_t)text->len)
-        return "";
-    return string_pool_printf(comparison->strings, "/proc/self/fd/%d", comparison->pasted_fd);
+    const GPtrArray *runs = inputs->experiment->runs;
+    bool has = inputs->firsts[variant->index].digest;
+    for (size_t i = 0; !has && i < runs->len; i++)
+        has = run_at(runs, i)->variant == variant &&
+              !isnan(run_at(runs, i)->figures.score.throughput);
+    return has;
 }
 
-/* Each table is a variant. Two with one title are not taken for repeats. */
-static void add_tables(Experiment *experiment, const char *path, const char *name, char **titles)
+static char *stem_without_digits(const char *path)
 {
-    for (unsigned number = 1; titles[number - 1]; number++) {
-        const char *title = titles[number - 1];
-        if (!*title || g_hash_table_contains(experiment->variants_by_name, title))
-            title = string_pool_printf(experiment->strings, "%s%stable %u", title,
-                                       *title ? ", " : "", number);
-        Run *run = experiment_add_run(
-            experiment, experiment_variant(experiment, title), NULL,
-            string_pool_printf(experiment->strings, "table %u of %s", number, name));
-        run->profile = path;
-        run->table = number;
+    char *stem = run_stem(path), *kept = stem;
+    for (const char *at = stem; *at; at++)
+        if (!g_ascii_isdigit(*at))
+            *kept++ = *at;
+    *kept = '\0';
+    return stem;
+}
+
+/* An unreadable run3.txt beside run1.txt is a run that was lost, whereas NOTES is none. */
+static bool was_meant_as_run(const GPtrArray *runs, const Run *run)
+{
+    g_autofree char *own = stem_without_digits(run->name);
+    bool is_run = run->figures.has_output || extension_rank(run->name) ||
+                  read_is_binary_profile(run->profile);
+    for (size_t i = 0; !is_run && i < runs->len; i++) {
+        g_autofree char *other = stem_without_digits(run_at(runs, i)->name);
+        is_run = run_at(runs, i) != run && g_str_equal(own, other);
     }
+    return is_run;
 }
 
-static void start_again(Comparison *comparison)
+/* A profile in a directory that cannot be read is left out, unless its variant has nothing else. */
+static bool omit_unread(const Inputs *inputs, Run *run, const GError *cause, GError **error)
 {
-    experiment_free(comparison->experiment);
-    comparison->experiment =
-        experiment_new(&comparison->options->patterns, comparison->result->diagnostics);
-}
-
-/* A mail may have both throughput and profiles. Those are compared if the user asks about rows. */
-static bool read_mail(Comparison *comparison, const char *path, GError **error)
-{
-    const char *name = g_str_equal(path, "-") ? "standard input" : path;
-    g_autoptr(GString) text = read_pasted(path, name, comparison->reading->inputs, error);
-    if (!text)
+    Experiment *experiment = inputs->experiment;
+    if (run->need == PROFILE_REQUIRED || cause->code == ERROR_USAGE ||
+        !has_anything(inputs, run->variant)) {
+        g_propagate_error(error, g_error_copy(cause));
         return false;
-    g_autoptr(Output) output = output_new(text->str, text->len);
-    g_autoptr(GError) refusal = NULL;
-    bool has_runs = pasted_read(comparison->experiment, output, name, &refusal) &&
-                    comparison->experiment->runs_added > 1;
-    path = lasting_path(comparison, path, text);
-    g_auto(GStrv) titles = text_table_titles(path);
-    size_t tables = titles ? g_strv_length(titles) : 0;
-    if (tables > 1 && (comparison->has_keys || comparison->options->annotate || !has_runs)) {
-        start_again(comparison);
-        add_tables(comparison->experiment, path, name, titles);
-        return true;
     }
-    if (tables > 1)
-        warn(comparison, "%s also has %zu profiles; --by symbol compares those", name, tables);
-    if (!refusal || (tables && !comparison->experiment->runs_added))
-        return has_runs || needs_another(name, error);
-    g_propagate_error(error, g_steal_pointer(&refusal));
-    return false;
+    OmissionKind harm = was_meant_as_run(experiment->runs, run) ? OMISSION_FAILURE : 0;
+    experiment_omit(experiment, OMISSION_UNREAD | harm, "%s", cause->message);
+    run->is_left_out = !figures_have_result(&run->figures);
+    return true;
 }
 
-/* One argument is a whole experiment: a sweep, or a mail. */
-static bool read_alone(Comparison *comparison, const char *path, GError **error)
+static void add_profiled(Inputs *inputs, Digest *digest, const Warnings *warnings)
 {
-    if (is_sweep(path))
-        return sweep_read(comparison->experiment, path, error);
-    if (g_file_test(path, G_FILE_TEST_IS_DIR) || read_is_binary_profile(path))
-        return needs_another(path, error);
-    return read_mail(comparison, path, error);
+    g_ptr_array_add(inputs->profiled, digest);
+    diagnostics_append(warnings->shown, digest->diagnostics);
+    for (size_t i = 0; i < diagnostics_count(digest->diagnostics); i++)
+        if (diagnostics_at(digest->diagnostics, i)->severity == SEVERITY_LOSS)
+            doubt(warnings, "%s", diagnostics_at(digest->diagnostics, i)->text);
 }
 
-static void report_omissions(const Comparison *comparison)
+static bool read_profiles_of_runs(Inputs *inputs, const DiffRequest *request,
+                                  const Warnings *warnings, GError **error)
 {
-    const GArray *omissions = comparison->experiment->omissions;
+    g_autoptr(GPtrArray) runs = g_ptr_array_new();
+    for (size_t i = 0; i < inputs->experiment->runs->len; i++) {
+        Run *run = run_at(inputs->experiment->runs, i);
+        inputs->digests[run->index].run = run;
+        if (run->profile && !run->point->is_left_out)
+            g_ptr_array_add(runs, run);
+    }
+    g_autofree GError **errors = g_new0(GError *, runs->len);
+    Reading reading = {inputs, request, *request->reading, runs, errors};
+    unsigned jobs = parallel_jobs(reading.each.options.jobs);
+    reading.each.options.jobs = MAX(jobs / MAX(runs->len, 1), 1);
+    reading.each.keep = query_needs(&inputs->query) | KEEP_COMM |
+                        (request->with_stacks ? KEEP_STACK | KEEP_CALLER : 0) |
+                        (request->options->annotate ? KEEP_CALLER : 0);
+    reading.each.progress = (Progress){0};
+    parallel_for(runs->len, jobs, read_run, &reading);
+    bool goes_on = true;
+    for (size_t i = 0; i < runs->len; i++) {
+        Run *run = run_at(runs, i);
+        g_autoptr(GError) cause = errors[i];
+        if (inputs->digests[run->index].is_read)
+            add_profiled(inputs, &inputs->digests[run->index], warnings);
+        else if (goes_on && cause && run->need != PROFILE_POSSIBLE)
+            goes_on = omit_unread(inputs, run, cause, error);
+    }
+    return goes_on;
+}
+
+static void report_omissions(const GArray *omissions, const Warnings *warnings)
+{
     bool is_loss = false;
     for (size_t i = 0; i < omissions->len; i++) {
         const Omission *omission = &g_array_index(omissions, Omission, i);
         if (i < MOST_OMISSIONS_LISTED)
-            diagnose(comparison->result->diagnostics,
+            diagnose(warnings->shown,
                      omission->kind & OMISSION_UNREAD ? SEVERITY_LOSS : SEVERITY_WARNING,
                      "%s; left out", omission->text);
         else
             is_loss |= (omission->kind & OMISSION_UNREAD) != 0;
         if (omission->kind & OMISSION_FAILURE && !(omission->point && omission->point->is_left_out))
-            add_doubt(comparison, omission->text);
+            doubt(warnings, "%s", omission->text);
     }
     if (omissions->len > MOST_OMISSIONS_LISTED)
-        diagnose(comparison->result->diagnostics, is_loss ? SEVERITY_LOSS : SEVERITY_WARNING,
+        diagnose(warnings->shown, is_loss ? SEVERITY_LOSS : SEVERITY_WARNING,
                  "%u more runs or files are left out", omissions->len - MOST_OMISSIONS_LISTED);
 }
 
-/* Warnings are lost with a failure, so it tells the first cause itself. */
+/* A failure comes without warnings, so its message gives the first cause. */
 static bool check_something_is_left(const Experiment *experiment, GError **error)
 {
     size_t failures = experiment_failures(experiment);
@@ -152,44 +189,87 @@ static bool check_something_is_left(const Experiment *experiment, GError **error
                    text_plural(failures), first->text);
 }
 
-static bool pick_points(const Comparison *comparison, GError **error)
+static void set_query(Inputs *inputs, const DiffRequest *request)
 {
-    char *const *settings = comparison->options->at;
-    return !settings || experiment_pick_points(comparison->experiment, settings, error);
+    static const char *const default_keys[] = {"symbol", NULL};
+    const Query *query = request->query;
+    inputs->query = *query;
+    if (!query->keys || request->options->annotate)
+        inputs->query.keys = (char **)default_keys;
+    inputs->query.filters.symbols = naming_widen(inputs->naming, query->filters.symbols);
+    inputs->query.filters.callers = naming_widen(inputs->naming, query->filters.callers);
 }
 
-bool read_runs(Comparison *comparison, const char *const *variants, size_t count, GError **error)
+bool inputs_read(Inputs *inputs, const DiffRequest *request, const Warnings *warnings,
+                 GError **error)
 {
-    if (count == 0)
-        return misuse(error, "name the variants to compare");
-    if (count == 1 ? !read_alone(comparison, variants[0], error)
-                   : !experiment_add_variants(comparison->experiment, variants, count, error))
+    const DiffOptions *options = request->options;
+    Experiment *experiment = inputs->experiment =
+        experiment_new(&options->patterns, request->reading->inputs, warnings->shown);
+    if (!experiment_read(experiment, request->variants, request->count,
+                         request->query->keys || options->annotate, error))
         return false;
-    Experiment *experiment = comparison->experiment;
-    const char *baseline = comparison->options->baseline;
-    for (size_t i = 0; i < experiment->files->len; i++)
-        file_set_add_path(comparison->reading->inputs, experiment->files->pdata[i]);
+    inputs->naming = naming_new(options->aliases, options->groups, experiment->strings);
+    inputs->digests = g_new0(Digest, experiment->runs_added);
+    inputs->profiled = g_ptr_array_new();
+    inputs->firsts = g_new0(FirstRun, variant_count(inputs));
+    set_query(inputs, request);
+
     experiment_require_results(experiment);
     experiment_prune(experiment);
     /* Points that are known by now save reading the others. Packs tell theirs only when read. */
     bool has_points = experiment->parameters->len;
     if (!check_something_is_left(experiment, error) ||
-        (baseline && !experiment_set_baseline(experiment, baseline, error)) ||
-        (has_points && !pick_points(comparison, error)))
+        (options->baseline && !experiment_set_baseline(experiment, options->baseline, error)) ||
+        (has_points && options->at && !experiment_pick_points(experiment, options->at, error)) ||
+        !read_profiles_of_runs(inputs, request, warnings, error))
         return false;
-    comparison->digests = g_new0(Digest, experiment->runs_added);
-    comparison->builds = g_new0(Build, variant_count(comparison));
-    if (!digest_runs(comparison, error))
-        return false;
-    leave_out_copies(comparison);
+    for (char **name = inputs->query.keys; inputs->profiled->len && *name; name++)
+        inputs->keys[inputs->key_count++] = key_find(*name, NULL);
+
+    leave_out_copies(experiment, inputs->digests, inputs->profiled);
     experiment_prune(experiment);
     if (!has_points && experiment_varies_clients(experiment))
         experiment_split_by_clients(experiment);
     if (!has_points)
         experiment_split_by_case(experiment);
-    if (!check_something_is_left(experiment, error) || !pick_points(comparison, error))
+    if (!check_something_is_left(experiment, error) ||
+        (options->at && !experiment_pick_points(experiment, options->at, error)))
         return false;
     experiment_arrange(experiment);
-    report_omissions(comparison);
+    report_omissions(experiment->omissions, warnings);
     return true;
+}
+
+void inputs_clear(Inputs *inputs)
+{
+    for (size_t i = 0; inputs->firsts && i < variant_count(inputs); i++)
+        first_run_clear(&inputs->firsts[i]);
+    for (size_t i = 0; inputs->digests && i < inputs->experiment->runs_added; i++)
+        digest_clear(&inputs->digests[i]);
+    g_free(inputs->firsts);
+    g_free(inputs->digests);
+    g_clear_pointer(&inputs->profiled, g_ptr_array_unref);
+    g_strfreev(inputs->query.filters.symbols);
+    g_strfreev(inputs->query.filters.callers);
+    naming_free(inputs->naming);
+    experiment_free(inputs->experiment);
+}
+
+VariantTotals variant_totals(const Inputs *inputs, size_t variant, const char *event)
+{
+    VariantTotals totals = {0};
+    for (size_t i = 0; i < inputs->experiment->runs->len; i++) {
+        const Run *run = run_at(inputs->experiment->runs, i);
+        const Digest *digest = digest_of(inputs, run);
+        if (run->variant->index != variant)
+            continue;
+        totals.runs += digest->is_read || !isnan(run->figures.score.throughput) ||
+                       (run->figures.counters && run->figures.counters->len);
+        const EventTotal *total = event ? digest_event(digest, event) : NULL;
+        totals.samples += total ? total->samples : 0;
+        totals.seconds += digest->origin.duration / 1e9;
+        totals.lost += digest->lost;
+    }
+    return totals;
 }

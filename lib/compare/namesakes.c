@@ -9,11 +9,11 @@ typedef struct {
     const char *image; /* NULL for a caller */
 } Use;
 
-static void note_name(Comparison *comparison, GHashTable *uses, Use use)
+static void note_name(const Inputs *inputs, GHashTable *uses, Use use)
 {
-    use.name = naming_function(comparison->naming, use.name);
+    use.name = naming_function(inputs->naming, use.name);
     g_autofree char *unqualified = name_unqualified(use.name);
-    const char *plain = string_pool_keep(comparison->strings, unqualified);
+    const char *plain = string_pool_keep(inputs->experiment->strings, unqualified);
     GArray *known = g_hash_table_lookup(uses, plain);
     if (!known)
         g_hash_table_insert(uses, (char *)plain, known = g_array_new(FALSE, FALSE, sizeof(Use)));
@@ -23,40 +23,35 @@ static void note_name(Comparison *comparison, GHashTable *uses, Use use)
     g_array_append_val(known, use);
 }
 
-static void note_value(Comparison *comparison, GHashTable *uses, const char *key, Use use)
+static void note_value(const Inputs *inputs, GHashTable *uses, const Key *key, Use use)
 {
-    bool is_stack = g_str_equal(key, "stack") || g_str_equal(key, "caller");
-    if (!is_stack && !g_str_equal(key, "symbol") && !g_str_equal(key, "stall"))
-        return;
-    g_autofree char *names = g_strdup(use.name);
-    char *offset = g_str_equal(key, "stall") ? g_strrstr(names, "+0x") : NULL;
-    if (offset)
-        *offset = '\0';
-    for (char *rest = names, *name; (name = strsep(&rest, is_stack ? ";" : ""));)
-        note_name(comparison, uses, (Use){name, use.variant, is_stack ? NULL : use.image});
+    if (key == &key_symbol || key == &key_stall)
+        note_name(inputs, uses, use);
+    g_auto(GStrv) frames =
+        key == &key_stack || key == &key_caller ? g_strsplit(use.name, ";", -1) : NULL;
+    for (char **frame = frames; frame && *frame; frame++)
+        note_name(inputs, uses, (Use){*frame, use.variant});
 }
 
-/* From each name without qualifiers to a GArray of Uses. */
-static GHashTable *find_uses(Comparison *comparison)
+/* Adds to `uses`, which leads from each name without qualifiers to a GArray of Uses. */
+static void find_uses(const Builds *builds, size_t variant, GHashTable *uses)
 {
-    GHashTable *uses = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    const Inputs *inputs = builds->inputs;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (size_t variant = 0; variant < variant_count(comparison); variant++) {
-        g_hash_table_remove_all(seen);
-        for (size_t i = 0; i < comparison->profiled->len; i++) {
-            const Run *run = run_at(comparison->profiled, i);
-            const GArray *tallies = digest_of(comparison, run)->tallies;
-            for (guint t = 0; run->variant->index == variant && t < tallies->len; t++) {
-                const Tally *tally = &g_array_index(tallies, Tally, t);
-                for (size_t key = 0; key < comparison->key_count; key++)
-                    if (g_hash_table_add(seen, (char *)tally->values[key]))
-                        note_value(comparison, uses, comparison->keys[key].name,
-                                   (Use){tally->values[key], variant,
-                                         matched_image(comparison, variant, tally->image)});
+    for (size_t i = 0; i < inputs->profiled->len; i++) {
+        const Digest *digest = digest_at(inputs->profiled, i);
+        for (guint t = 0; digest->run->variant->index == variant && t < digest->tallies->len; t++) {
+            const Tally *tally = &g_array_index(digest->tallies, Tally, t);
+            for (size_t key = 0; key < inputs->key_count; key++) {
+                Use use = {tally->values[key], variant,
+                           matched_image(builds, variant, tally->image)};
+                if (inputs->keys[key] == &key_stall && tally->stalled)
+                    use.name = tally->stalled;
+                if (g_hash_table_add(seen, (char *)tally->values[key]))
+                    note_value(inputs, uses, inputs->keys[key], use);
             }
         }
     }
-    return uses;
 }
 
 /* Whether a variant uses the plain name, or with `is_plain` false a qualified one. */
@@ -80,10 +75,10 @@ static bool is_form_of(const char *name, const char *plain, const char *full)
 }
 
 /* The qualified name that another variant has for the function of a plain use, or NULL. */
-static const char *counterpart(const Comparison *comparison, const GArray *uses, const Use *plain)
+static const char *counterpart(const Builds *builds, const GArray *uses, const Use *plain)
 {
     const GArray *parts =
-        plain->image ? build_parts(comparison, plain->variant, plain->image, plain->name) : NULL;
+        plain->image ? build_parts(builds, plain->variant, plain->image, plain->name) : NULL;
     const FunctionPart *part = parts ? &g_array_index(parts, FunctionPart, 0) : NULL;
     g_autofree char *own = part ? image_full_name(part->image, part->symbol) : NULL;
     g_autofree char *full = own ? name_without_suffixes(own) : NULL;
@@ -96,17 +91,19 @@ static const char *counterpart(const Comparison *comparison, const GArray *uses,
     return NULL;
 }
 
-static void compare_together(Comparison *comparison, const char *plain, const GArray *uses)
+static void compare_together(Naming *naming, const char *plain, const GArray *uses,
+                             const Warnings *warnings)
 {
     for (guint i = 0; i < uses->len; i++)
-        naming_equate(comparison->naming, g_array_index(uses, Use, i).name, plain);
-    warn(comparison,
+        naming_equate(naming, g_array_index(uses, Use, i).name, plain);
+    warn(warnings,
          "some variants have several functions named %s, and which is which cannot be told; "
          "they share a row",
          plain);
 }
 
-static void match_name(Comparison *comparison, const char *plain, const GArray *uses)
+static void match_name(const Builds *builds, const char *plain, const GArray *uses,
+                       const Warnings *warnings)
 {
     bool some_lack_plain = false, some_lack_qualified = false;
     for (guint i = 0; i < uses->len; i++) {
@@ -119,24 +116,27 @@ static void match_name(Comparison *comparison, const char *plain, const GArray *
         const Use *use = &g_array_index(uses, Use, i);
         if (use->name != plain)
             continue;
-        const char *found = counterpart(comparison, uses, use);
+        const char *found = counterpart(builds, uses, use);
         if (!found || (agreed && found != agreed)) {
-            compare_together(comparison, plain, uses);
+            compare_together(builds->inputs->naming, plain, uses, warnings);
             return;
         }
         agreed = found;
     }
     if (agreed)
-        naming_equate(comparison->naming, plain, agreed);
+        naming_equate(builds->inputs->naming, plain, agreed);
 }
 
-void match_namesakes(Comparison *comparison)
+void match_namesakes(const Builds *builds, const Warnings *warnings)
 {
-    g_autoptr(GHashTable) uses = find_uses(comparison);
+    g_autoptr(GHashTable) uses =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    for (size_t variant = 0; variant < variant_count(builds->inputs); variant++)
+        find_uses(builds, variant, uses);
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(uses), (GCompareFunc)strcmp);
     for (const GList *name = names; name; name = name->next)
-        match_name(comparison, name->data, g_hash_table_lookup(uses, name->data));
+        match_name(builds, name->data, g_hash_table_lookup(uses, name->data), warnings);
     /* Functions were indexed under the names that they had before. */
-    for (size_t variant = 0; variant < variant_count(comparison); variant++)
-        g_clear_pointer(&comparison->builds[variant].functions, g_hash_table_unref);
+    for (size_t variant = 0; variant < variant_count(builds->inputs); variant++)
+        g_hash_table_remove_all(builds->by_variant[variant].functions);
 }

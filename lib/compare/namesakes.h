@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "compare/comparison.h"
+#include "compare/builds.h"
 
-/* Adds to the comparison's naming, once all the runs have been read. */
-void match_namesakes(Comparison *comparison);
+/* Adds to the naming of the inputs. */
+void match_namesakes(const Builds *builds, const Warnings *warnings);

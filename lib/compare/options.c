@@ -1,4 +1,4 @@
-#include "compare/diff.h"
+#include "compare/request.h"
 
 #include "base/error.h"
 #include "compare/names.h"

@@ -51,7 +51,7 @@ static bool add_file(Experiment *experiment, Variant *variant, const char *path,
     if (beside && !output)
         return false;
     if (output)
-        g_ptr_array_add(experiment->files, g_strdup(text));
+        file_set_add_path(experiment->inputs, text);
     g_auto(RunFigures) figures =
         output ? figures_of_output(output, experiment->patterns) : NO_FIGURES;
     if (!beside && figures.results > 1)

@@ -1,6 +1,7 @@
 #include "runs/experiment.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/option.h"
 #include "base/text.h"
 
@@ -19,11 +20,12 @@ static void run_free(void *data)
     g_free(run);
 }
 
-Experiment *experiment_new(const ScorePatterns *patterns, Diagnostics *diagnostics)
+Experiment *experiment_new(const ScorePatterns *patterns, FileSet *inputs, Diagnostics *diagnostics)
 {
     Experiment *experiment = g_new(Experiment, 1);
     *experiment = (Experiment){
         .patterns = patterns,
+        .inputs = inputs,
         .diagnostics = diagnostics,
         .strings = string_pool_new(),
         .parameters = g_ptr_array_new_with_free_func(g_free),
@@ -32,9 +34,9 @@ Experiment *experiment_new(const ScorePatterns *patterns, Diagnostics *diagnosti
         .runs = g_ptr_array_new_with_free_func(run_free),
         .variants_by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .points_by_values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .files = g_ptr_array_new_with_free_func(g_free),
         .omissions = g_array_new(FALSE, FALSE, sizeof(Omission)),
         .cells = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+        .pasted_fd = -1,
     };
     return experiment;
 }
@@ -45,7 +47,7 @@ void experiment_free(Experiment *experiment)
         return;
     g_array_unref(experiment->omissions);
     g_ptr_array_unref(experiment->cells);
-    g_ptr_array_unref(experiment->files);
+    file_close(&experiment->pasted_fd);
     g_hash_table_unref(experiment->points_by_values);
     g_hash_table_unref(experiment->variants_by_name);
     g_ptr_array_unref(experiment->runs);
@@ -304,8 +306,8 @@ bool experiment_pick_points(Experiment *experiment, char *const *settings, GErro
         point->is_left_out = !point_fits(experiment, point, settings);
         any_fits |= !point->is_left_out;
     }
-    return any_fits || failure(error, "--at: there is no run at that point; there is one at %s",
-                               point_name(experiment, point_at(experiment, 0)));
+    return any_fits || failure(error, "--at: there is no run at that point; there is %s",
+                               name_at_point(experiment, "one", point_at(experiment, 0)));
 }
 
 void experiment_arrange(Experiment *experiment)
@@ -320,11 +322,11 @@ void experiment_arrange(Experiment *experiment)
     }
 }
 
-const char *point_name(const Experiment *experiment, const Point *point)
+const char *name_at_point(const Experiment *experiment, const char *name, const Point *point)
 {
-    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(name);
     for (size_t i = 0; point->values[i]; i++)
-        g_string_append_printf(name, "%s%s=%s", i ? ", " : "",
+        g_string_append_printf(text, "%s%s=%s", i ? ", " : " at ",
                                (char *)experiment->parameters->pdata[i], point->values[i]);
-    return string_pool_keep(experiment->strings, name->str);
+    return string_pool_keep(experiment->strings, text->str);
 }

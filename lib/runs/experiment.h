@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/diagnostics.h"
+#include "base/file_set.h"
 #include "base/string_pool.h"
 #include "runs/figures.h"
 
@@ -54,6 +55,7 @@ typedef struct {
 
 typedef struct {
     const ScorePatterns *patterns;
+    FileSet *inputs; /* gets the texts that are read; or NULL */
     Diagnostics *diagnostics;
     StringPool *strings;
     GPtrArray *parameters; /* names */
@@ -62,17 +64,18 @@ typedef struct {
     GPtrArray *runs;
     GHashTable *variants_by_name;
     GHashTable *points_by_values;
-    GPtrArray *files; /* the paths of the texts that were read */
     GPtrArray *cells; /* for each point and variant, its runs */
     GArray *omissions;
     size_t runs_added;
     bool has_cases; /* in its first parameter */
     bool is_sweep;
     size_t missing_runs; /* that a sweep has yet to do */
+    int pasted_fd;       /* a copy of a mail from a pipe, which its runs read; or -1 */
 } Experiment;
 
-/* Both arguments must outlive it. */
-Experiment *experiment_new(const ScorePatterns *patterns, Diagnostics *diagnostics);
+/* The arguments must outlive it. */
+Experiment *experiment_new(const ScorePatterns *patterns, FileSet *inputs,
+                           Diagnostics *diagnostics);
 void experiment_free(Experiment *experiment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Experiment, experiment_free)
 
@@ -137,5 +140,5 @@ static inline const GPtrArray *experiment_runs(const Experiment *experiment, siz
     return g_ptr_array_index(experiment->cells, point * experiment->variants->len + variant);
 }
 
-/* "clients=8, scale=100", or "". It lasts as long as the experiment. */
-const char *point_name(const Experiment *experiment, const Point *point);
+/* "NAME at clients=8, scale=100", or without parameters "NAME". It lasts with the experiment. */
+const char *name_at_point(const Experiment *experiment, const char *name, const Point *point);

@@ -1,4 +1,5 @@
 lib_sources += files(
+  'arguments.c',
   'beside.c',
   'counters.c',
   'directory.c',

@@ -86,7 +86,7 @@ static bool read_plan(Sweep *sweep, const char *directory, GError **error)
     g_autofree char *text = file_read_regular(path, LARGEST_PLAN, &size, error);
     if (!text)
         return false;
-    g_ptr_array_add(sweep->experiment->files, g_strdup(path));
+    file_set_add_path(sweep->experiment->inputs, path);
     if (parse_plan(sweep, text, size, error))
         return true;
     g_prefix_error(error, "%s: ", path);
@@ -139,7 +139,7 @@ static bool read_run(Experiment *experiment, Variant *variant, Point *point, con
     g_autoptr(Output) text = output_read(output, error);
     if (!text)
         return false;
-    g_ptr_array_add(experiment->files, g_strdup(output));
+    file_set_add_path(experiment->inputs, output);
     const char *pack = run_file(experiment, stem, ".hotlock");
     const char *profile = pack ? pack : run_file(experiment, stem, ".data");
     Run *run = experiment_add_run(experiment, variant, point, profile ? profile : output);
@@ -152,7 +152,7 @@ static bool read_run(Experiment *experiment, Variant *variant, Point *point, con
 static void note_failure(Experiment *experiment, Variant *variant, Point *point, const char *stem)
 {
     const char *path = string_pool_printf(experiment->strings, "%s.failed", stem);
-    g_ptr_array_add(experiment->files, g_strdup(path));
+    file_set_add_path(experiment->inputs, path);
     experiment_leave_out(experiment, experiment_add_run(experiment, variant, point, path),
                          OMISSION_FAILURE, "this run of the sweep failed");
 }

@@ -15,3 +15,4 @@ lib_sources += files(
   'summary.c',
   'tree.c',
 )
+subdir('diff')

@@ -1,8 +1,8 @@
 /* The text beside a run, and pasted throughput all the way to its tables. */
 #include "fuzz.h"
 
-#include "compare/diff.h"
 #include "runs/figures.h"
+#include "view/diff/diff.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
@@ -18,9 +18,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
     g_autoptr(ImageStore) store = image_store_new(&(ImageSearch){0}, NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Result) result = diff_variants(
+    g_autoptr(Result) result = view_diff(
         (const char *[]){path}, 1, &(DiffOptions){.fail_if.is_set = true},
-        &(Query){.wants = WANT_PEOPLE}, &(ReadRequest){.options.jobs = 1, .store = store}, &error);
+        &(View){.wants = WANT_PEOPLE}, &(ReadRequest){.options.jobs = 1, .store = store}, &error);
     g_assert(!result != !error);
     return 0;
 }

@@ -182,7 +182,7 @@ static char *describe_pasted(const char *text)
 {
     g_autoptr(Output) output = output_new(text, strlen(text));
     g_autoptr(Diagnostics) diagnostics = diagnostics_new();
-    g_autoptr(Experiment) experiment = experiment_new(NULL, diagnostics);
+    g_autoptr(Experiment) experiment = experiment_new(NULL, NULL, diagnostics);
     g_autoptr(GError) error = NULL;
     if (!pasted_read(experiment, output, "text", &error))
         return g_strdup(error->message);

@@ -201,7 +201,7 @@ static void read_folded(Passage *passage)
         .joined = joined,
         .frames = frames,
     };
-    passage->is_doubtful = true;
+    passage->is_doubtful = passage->profile->origin.is_folded = true;
     while (passage_resume(passage, is_row, &reader)) {
         passage->is_doubtful &= !is_surely_stack(reader.stack, passage->rows);
         passage_count_row(passage, reader.stack.start);

@@ -1,10 +1,9 @@
-/* Comparing variants, each with any number of runs. */
+/* What to compare, and how. */
 #pragma once
 
+#include "analysis/query.h"
 #include "read/read.h"
 #include "runs/outcomes.h"
-#include "table/result.h"
-#include "view/view.h"
 
 typedef enum {
     PER_DEFAULT, /* per transaction if every run allows it, else as a share */
@@ -31,7 +30,11 @@ typedef struct {
 
 extern const Option diff_options[];
 
-/* `variants` are as on the command line. What to keep is worked out here, whatever `reading` says.
- */
-Result *diff_variants(const char *const *variants, size_t count, const DiffOptions *options,
-                      const View *view, const ReadRequest *reading, GError **error);
+typedef struct {
+    const char *const *variants; /* as on the command line */
+    size_t count;
+    const DiffOptions *options;
+    const Query *query;
+    const ReadRequest *reading; /* but for `keep`, which follows from the rest */
+    bool with_stacks;           /* whole stacks will be compared too, beside the query's keys */
+} DiffRequest;

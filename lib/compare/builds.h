@@ -1,0 +1,40 @@
+/* The binaries that the variants ran: which images correspond, and the functions in them. */
+#pragma once
+
+#include "compare/inputs.h"
+
+typedef struct {
+    Image *image;
+    const Symbol *symbol;
+} FunctionPart;
+
+typedef struct {
+    const ImageUse *program; /* its main executable, in its first run; or NULL */
+    GHashTable *functions;   /* by image, then by matched name; filled as asked for */
+} Build;
+
+typedef struct {
+    const Inputs *inputs;
+    Build *by_variant;
+    GHashTable *fixed_images; /* the matched names of those that are one build in all runs */
+    bool differ;
+    GHashTable *code_changes; /* what code_change() has answered */
+} Builds;
+
+Builds match_builds(const Inputs *inputs);
+void builds_clear(Builds *builds);
+
+/* Whether a program is one that only drives a benchmark, or records it. */
+bool is_load_driver(const char *name);
+
+static inline const char *program_name(const Builds *builds, size_t variant)
+{
+    return builds->by_variant[variant].program ? builds->by_variant[variant].program->name : NULL;
+}
+
+/* The baseline's name for an image of a variant. */
+const char *matched_image(const Builds *builds, size_t variant, const char *name);
+
+/* The functions of a variant that go under a matched name: an array of FunctionPart, or NULL. */
+const GArray *build_parts(const Builds *builds, size_t variant, const char *image,
+                          const char *function);

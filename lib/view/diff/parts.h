@@ -1,0 +1,33 @@
+/* The parts of a diff's result. Each adds tables or lines for what a comparison found. */
+#pragma once
+
+#include "compare/comparison.h"
+#include "table/result.h"
+
+typedef struct {
+    const Comparison *comparison;
+    const Inputs *inputs; /* the comparison's */
+    size_t row_limit;
+    StringPool *strings;
+    Result *result;
+} DiffView;
+
+static inline size_t rows_shown(const DiffView *view, const Block *block)
+{
+    return block->event ? MIN(block->rows->len, view->row_limit) : block->rows->len;
+}
+
+/* summary.c */
+void summarise_variants(const DiffView *view);
+
+/* tables.c: for machines */
+void tabulate_blocks(const DiffView *view);
+void tabulate_throughput(const DiffView *view);
+void tabulate_runs(const DiffView *view);
+void tabulate_stacks(const DiffView *view);
+void tabulate_alignments(const DiffView *view);
+
+/* sheets.c and alignment.c: for people. The legend goes below the last table. */
+void show_comparison(const DiffView *view);
+void show_alignment(const DiffView *view, const Alignment *alignment, bool is_full);
+void show_legend(const DiffView *view);
