@@ -76,6 +76,12 @@ const char *matched_image(const Builds *builds, size_t variant, const char *name
     return name == program_name(builds, variant) ? program_name(builds, 0) ?: name : name;
 }
 
+const ImageUse *image_matched_as(const Builds *builds, const Digest *digest, const char *name)
+{
+    const char *own = program_name(builds, digest->run->variant->index);
+    return digest_image(digest, own && name == program_name(builds, 0) ? own : name);
+}
+
 /* A library under another name, or folded stacks, may hold other code under the same symbols. */
 static gboolean is_absent_from_a_variant(void *image, G_GNUC_UNUSED void *value, void *data)
 {
@@ -84,9 +90,7 @@ static gboolean is_absent_from_a_variant(void *image, G_GNUC_UNUSED void *value,
     g_autofree bool *has_it = g_new0(bool, variant_count(inputs));
     for (size_t i = 0; i < inputs->profiled->len; i++) {
         const Digest *digest = digest_at(inputs->profiled, i);
-        size_t variant = digest->run->variant->index;
-        const char *own = image == program_name(builds, 0) ? program_name(builds, variant) : NULL;
-        has_it[variant] |= digest_image(digest, own ?: image) != NULL;
+        has_it[digest->run->variant->index] |= image_matched_as(builds, digest, image) != NULL;
     }
     return memchr(has_it, false, variant_count(inputs)) != NULL;
 }

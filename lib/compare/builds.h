@@ -35,6 +35,9 @@ static inline const char *program_name(const Builds *builds, size_t variant)
 /* The baseline's name for an image of a variant. */
 const char *matched_image(const Builds *builds, size_t variant, const char *name);
 
+/* The other way round: the image that a run has under a matched name, or NULL. */
+const ImageUse *image_matched_as(const Builds *builds, const Digest *digest, const char *name);
+
 /* The functions of a variant that go under a matched name: an array of FunctionPart, or NULL. */
 const GArray *build_parts(const Builds *builds, size_t variant, const char *image,
                           const char *function);

@@ -153,8 +153,7 @@ static CodeChange compare_code(const Inputs *inputs, const GArray *base, const G
 static const char *build_id_of(const Builds *builds, size_t variant, const char *image)
 {
     const Digest *digest = builds->inputs->firsts[variant].digest;
-    const char *own = image == program_name(builds, 0) ? program_name(builds, variant) : NULL;
-    const ImageUse *use = digest ? digest_image(digest, own ?: image) : NULL;
+    const ImageUse *use = digest ? image_matched_as(builds, digest, image) : NULL;
     return use && use->has_build_id ? use->build : NULL;
 }
 

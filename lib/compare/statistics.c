@@ -10,7 +10,7 @@
 /* Of the verdicts, the share that may be false. */
 #define FALSE_DISCOVERIES 0.05
 /* A few rows, the locks among them, are far noisier than the rest: trust the rest only so far. */
-#define MOST_BORROWED_FREEDOM 6.0
+#define MOST_PRIOR_FREEDOM 6.0
 /* Runs that agree to the last digit still prove nothing finer than this. */
 #define LEAST_VARIANCE 1e-10
 /* An outlier is both this factor and this many median deviations away from the median. */
@@ -20,8 +20,8 @@
 enum {
     FEWEST_RUNS_WITH_OUTLIER = 4,
     LIMITS_TRIED = 32,
-    FEWEST_LENDERS = 10,
-    FEWEST_LENDER_SAMPLES = 20, /* a run; with fewer, only sampling error shows */
+    FEWEST_ROWS_FOR_PRIOR = 10,
+    FEWEST_SAMPLES_FOR_PRIOR = 20, /* a run; with fewer, only sampling error shows */
 };
 
 const char *verdict_name(Verdict verdict)
@@ -139,44 +139,44 @@ typedef struct {
     double freedom;
 } Prior;
 
-static bool can_lend(const Contrast *contrast, Noise noise)
+static bool informs_prior(const Contrast *contrast, Noise noise)
 {
     return contrast_has_repeats(contrast) && !contrast->base.is_bound &&
            !contrast->other.is_bound && noise.observed > 0 &&
-           noise.sampling < 1.0 / FEWEST_LENDER_SAMPLES;
+           noise.sampling < 1.0 / FEWEST_SAMPLES_FOR_PRIOR;
 }
 
 /* The logarithm of observed over expected variance, less the bias that chance gives it. */
-static double surprise(const Noise *noise, double excess)
+static double residual(const Noise *noise, double excess)
 {
     double half = noise->freedom / 2;
     return log(noise->observed / (noise->sampling + excess)) - digamma(half) + log(half);
 }
 
-static double mean_surprise(const GArray *lenders, double excess)
+static double mean_residual(const GArray *noises, double excess)
 {
     double sum = 0;
-    for (size_t i = 0; i < lenders->len; i++)
-        sum += surprise(&g_array_index(lenders, Noise, i), excess);
-    return sum / lenders->len;
+    for (size_t i = 0; i < noises->len; i++)
+        sum += residual(&g_array_index(noises, Noise, i), excess);
+    return sum / noises->len;
 }
 
 /* Smyth's method of moments (2004), with the expected variance following sampling error. */
-static Prior fit_prior(const GArray *lenders)
+static Prior fit_prior(const GArray *noises)
 {
-    if (lenders->len < FEWEST_LENDERS)
+    if (noises->len < FEWEST_ROWS_FOR_PRIOR)
         return (Prior){0};
     double low = LEAST_VARIANCE, high = 100;
     while (high / low > 1.001)
-        *(mean_surprise(lenders, sqrt(low * high)) > 0 ? &low : &high) = sqrt(low * high);
-    double mean = mean_surprise(lenders, high), spread = 0;
-    for (size_t i = 0; i < lenders->len; i++) {
-        const Noise *noise = &g_array_index(lenders, Noise, i);
-        spread += pow(surprise(noise, high) - mean, 2) / (lenders->len - 1) -
-                  trigamma(noise->freedom / 2) / lenders->len;
+        *(mean_residual(noises, sqrt(low * high)) > 0 ? &low : &high) = sqrt(low * high);
+    double mean = mean_residual(noises, high), spread = 0;
+    for (size_t i = 0; i < noises->len; i++) {
+        const Noise *noise = &g_array_index(noises, Noise, i);
+        spread += pow(residual(noise, high) - mean, 2) / (noises->len - 1) -
+                  trigamma(noise->freedom / 2) / noises->len;
     }
     /* The more the rows differ among themselves, the less they say about each other. */
-    Prior prior = {high, MOST_BORROWED_FREEDOM};
+    Prior prior = {high, MOST_PRIOR_FREEDOM};
     while (prior.freedom > 0.1 && trigamma(prior.freedom / 2) < spread)
         prior.freedom *= 0.95;
     return prior;
@@ -245,8 +245,8 @@ typedef struct {
 } Test;
 
 /*
- * It speaks of geometric means, while people are shown another centre, and either may be biased.
- * So it takes whichever of these differences is smallest.
+ * The test is of geometric means, but the figure that is shown is a mean or a median, and either
+ * may be biased. So it takes whichever of these differences is smallest.
  */
 static Test test_of(const Contrast *contrast, Prior prior)
 {
@@ -365,14 +365,14 @@ static void estimate(Contrast *contrast, Prior prior, GHashTable *quantiles)
 
 void contrasts_estimate(const GPtrArray *contrasts)
 {
-    g_autoptr(GArray) lenders = g_array_new(FALSE, FALSE, sizeof(Noise));
+    g_autoptr(GArray) noises = g_array_new(FALSE, FALSE, sizeof(Noise));
     for (size_t i = 0; i < contrasts->len; i++) {
         const Contrast *contrast = contrasts->pdata[i];
         Noise noise = contrast_has_repeats(contrast) ? noise_of(contrast) : (Noise){0};
-        if (can_lend(contrast, noise))
-            g_array_append_val(lenders, noise);
+        if (informs_prior(contrast, noise))
+            g_array_append_val(noises, noise);
     }
-    Prior prior = fit_prior(lenders);
+    Prior prior = fit_prior(noises);
     g_autoptr(GHashTable) quantiles = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (size_t i = 0; i < contrasts->len; i++)
         estimate(contrasts->pdata[i], prior, quantiles);

@@ -37,8 +37,7 @@ Side side_of(const Observation *observations, size_t count, GPtrArray *owner);
 
 typedef enum {
     VERDICT_UNRESOLVED,
-    VERDICT_UNCONFIRMED, /* beyond sampling error, but without the repeats to show it is not noise
-                          */
+    VERDICT_UNCONFIRMED, /* beyond sampling error, but without repeats it may be noise */
     VERDICT_LOWER,
     VERDICT_HIGHER,
 } Verdict;
@@ -54,8 +53,7 @@ typedef struct {
     Side base;
     Side other;
     double weight; /* how much the row matters, which must not depend on which side is higher */
-    /* What the functions below find. The ratios are of other to base, and NaN where they are
-     * unknown. */
+    /* What the functions below find. Ratios are of other to base, or NaN if unknown. */
     double ratio;
     double low;
     double high;

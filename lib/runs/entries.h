@@ -48,13 +48,9 @@ void entries_add(Entries *entries, Entry entry, const char *figure);
 /* pasted_table.c: the first table, and any later ones with the same header */
 bool entries_read_table(Entries *entries, GError **error);
 
-/* sections.c */
-typedef struct Sections Sections;
+/* sections.c: reads the titles, and gives the entries any variant and client count that they lack
+ */
+GArray *entries_find_sections(Entries *entries);
 
-/* Reads the titles, and gives the entries any variant and client count that they lack. */
-Sections *sections_new(Entries *entries);
-void sections_free(Sections *sections);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sections, sections_free)
-
-/* Puts the name of its case before each entry's setting, if the sections make several. */
-void sections_assign_cases(const Sections *sections, Entries *entries);
+/* Puts the name of its case before each entry's setting, if those sections make several. */
+void entries_assign_cases(Entries *entries, const GArray *sections);

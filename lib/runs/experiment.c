@@ -203,15 +203,15 @@ static void sort_points(Experiment *experiment)
         point_at(experiment, i)->index = i;
 }
 
-/* Puts a parameter before the only one, or none. `values` has one for each run. */
-static void split(Experiment *experiment, const char *parameter, const char *const *values)
+/* Puts `case` before the parameter, if there is one. `values` has one for each run. */
+static void add_cases(Experiment *experiment, const char *const *values)
 {
     g_autoptr(GPtrArray) old_points = experiment->points;
     g_autoptr(GHashTable) ranks = g_hash_table_new(g_str_hash, g_str_equal);
     sort_points(experiment);
     experiment->points = g_ptr_array_new_with_free_func(point_free);
     g_hash_table_remove_all(experiment->points_by_values);
-    g_ptr_array_insert(experiment->parameters, 0, g_strdup(parameter));
+    g_ptr_array_insert(experiment->parameters, 0, g_strdup("case"));
     for (size_t i = 0; i < experiment->runs->len; i++) {
         Run *run = run_at(experiment->runs, i);
         if (!g_hash_table_contains(ranks, values[i]))
@@ -255,7 +255,7 @@ void experiment_split_by_case(Experiment *experiment)
     }
     experiment->has_cases = varies;
     if (varies)
-        split(experiment, "case", cases);
+        add_cases(experiment, cases);
 }
 
 bool experiment_set_baseline(Experiment *experiment, const char *name, GError **error)

@@ -1,5 +1,4 @@
-/* The results in the output of pgbench, HammerDB, sysbench, db_bench, lockbench, or by a pattern.
- */
+/* Results in the output of pgbench, HammerDB, sysbench, db_bench or lockbench, or by a pattern. */
 #pragma once
 
 #include "runs/output.h"

@@ -190,7 +190,7 @@ static Form usual_form(const Entries *entries)
     return best;
 }
 
-/* A result that is written unlike the rest, or that no heading names, is some reply's own. */
+/* A result that is written unlike the rest, or that no heading names, belongs to a reply. */
 static void leave_out_strays(const Entries *entries)
 {
     Form usual = usual_form(entries);
@@ -324,13 +324,13 @@ static bool add_runs(const Entries *entries, GError **error)
 
 static void sort_out(Entries *entries, bool are_labelled)
 {
-    g_autoptr(Sections) sections = sections_new(entries);
+    g_autoptr(GArray) sections = entries_find_sections(entries);
     if (are_labelled)
         leave_out_summaries(entries);
     leave_out_quoted(entries);
     if (are_labelled)
         leave_out_strays(entries);
-    sections_assign_cases(sections, entries);
+    entries_assign_cases(entries, sections);
 }
 
 static size_t results_in(const GArray *outcomes)

@@ -25,10 +25,6 @@ typedef struct {
     size_t end;
 } Section;
 
-struct Sections {
-    GArray *list;
-};
-
 static void path_replace_end(Path *path, const Title *titles, size_t count)
 {
     size_t kept = MIN(count, DEEPEST_PATH);
@@ -109,13 +105,12 @@ static void extend_sections(GArray *list, Section section, size_t entry)
     g_array_index(list, Section, list->len - 1).end = entry + 1;
 }
 
-Sections *sections_new(Entries *entries)
+GArray *entries_find_sections(Entries *entries)
 {
     g_autoptr(GArray) titles = titles_find(entries);
     g_autofree Path *paths = paths_of(entries, titles);
     bool is_outer = variants_are_outer(paths, entries->entries->len);
-    Sections *sections = g_new(Sections, 1);
-    sections->list = g_array_new(FALSE, FALSE, sizeof(Section));
+    GArray *sections = g_array_new(FALSE, FALSE, sizeof(Section));
     for (size_t i = 0; i < entries->entries->len; i++) {
         Entry *entry = entry_at(entries, i);
         const Title *variant = entry->variant ? NULL : heading_in(&paths[i], is_outer);
@@ -123,17 +118,9 @@ Sections *sections_new(Entries *entries)
             entry->variant = variant->label.name;
         for (size_t at = paths[i].depth; at-- > 0 && isnan(entry->score.clients);)
             entry->score.clients = paths[i].titles[at]->label.clients;
-        extend_sections(sections->list,
-                        section_of(entries->experiment->strings, &paths[i], variant), i);
+        extend_sections(sections, section_of(entries->experiment->strings, &paths[i], variant), i);
     }
     return sections;
-}
-
-void sections_free(Sections *sections)
-{
-    if (sections)
-        g_array_unref(sections->list);
-    g_free(sections);
 }
 
 /* The cells that some entries fill, as variant, client count and setting. */
@@ -218,13 +205,13 @@ static void name_cases(const GPtrArray *cases, const Entries *entries)
     }
 }
 
-void sections_assign_cases(const Sections *sections, Entries *entries)
+void entries_assign_cases(Entries *entries, const GArray *sections)
 {
     g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func((GDestroyNotify)case_free);
     g_autoptr(GHashTable) by_identity = g_hash_table_new(NULL, NULL);
     Case *current = NULL;
-    for (size_t i = 0; i < sections->list->len; i++) {
-        const Section *section = &g_array_index(sections->list, Section, i);
+    for (size_t i = 0; i < sections->len; i++) {
+        const Section *section = &g_array_index(sections, Section, i);
         g_autoptr(Case) alone = case_new(section);
         case_add(alone, entries, section);
         if (!g_hash_table_size(alone->cells))
@@ -237,8 +224,8 @@ void sections_assign_cases(const Sections *sections, Entries *entries)
         g_hash_table_insert(by_identity, (char *)section->identity, current);
     }
     name_cases(cases, entries);
-    for (size_t i = 0; i < sections->list->len; i++) {
-        const Section *section = &g_array_index(sections->list, Section, i);
+    for (size_t i = 0; i < sections->len; i++) {
+        const Section *section = &g_array_index(sections, Section, i);
         const Case *group = g_hash_table_lookup(by_identity, section->identity);
         for (size_t at = section->first; group && at < section->end; at++) {
             Entry *entry = entry_at(entries, at);

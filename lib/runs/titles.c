@@ -53,7 +53,7 @@ static Title title_of(const Entries *entries, const char *line, size_t index)
     return (Title){TITLE_PROSE, {label.name, NAN}, index};
 }
 
-/* What is left out here is a benchmark's own, or the wrapped end of one of its lines. */
+/* A line that a benchmark printed is no title, nor is the wrapped end of one. */
 static bool find_title(const Entries *entries, size_t index, Title *title)
 {
     const char *whole = entries->output->lines[index], *line = whole + strspn(whole, " \t");
@@ -94,7 +94,7 @@ static size_t runs_in(const Entries *entries)
     return count / MAX(g_hash_table_size(workloads), 1);
 }
 
-/* A line that comes with every run is some benchmark's own too. A paragraph is one title. */
+/* A line that comes with every run was printed by a benchmark too. A paragraph is one title. */
 static GArray *without_repetition(const GArray *candidates, size_t runs)
 {
     const Title *all = (const Title *)(void *)candidates->data;

@@ -1,35 +1,10 @@
 /* The output of vmstat, averaged over its rows. */
 #include "runs/counters.h"
 
+#include "read/text/words.h"
 #include "runs/numbers.h"
 
-#include <string.h>
-
-enum { MOST_WORDS = 32 };
-
-typedef struct {
-    char *copy;
-    const char *at[MOST_WORDS + 1]; /* empty strings after the last */
-    size_t count;
-} Words;
-
-static void words_clear(Words *words)
-{
-    g_free(words->copy);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Words, words_clear)
-
-static Words words_of(const char *line)
-{
-    Words words = {.copy = g_strdup(line)};
-    char *rest, *word = strtok_r(words.copy, " \t", &rest);
-    for (; word && words.count < MOST_WORDS; word = strtok_r(NULL, " \t", &rest))
-        words.at[words.count++] = word;
-    for (size_t i = words.count; i <= MOST_WORDS; i++)
-        words.at[i] = "";
-    return words;
-}
+enum { MOST_COLUMNS = 32 };
 
 typedef struct {
     const char *heading;
@@ -63,44 +38,46 @@ static const VmstatColumn vmstat_columns[] = {
 
 /* Mail wraps vmstat's long lines, so headings and rows are gathered word by word. */
 typedef struct {
-    const VmstatColumn *columns[MOST_WORDS];
+    const VmstatColumn *columns[MOST_COLUMNS];
     size_t column_count;
     bool in_header;
-    double row[MOST_WORDS];
+    double row[MOST_COLUMNS];
     size_t filled;
     double sums[G_N_ELEMENTS(vmstat_columns)];
     size_t rows;
 } Vmstat;
 
-static const VmstatColumn *vmstat_column(const char *heading)
+static const VmstatColumn *vmstat_column(Word heading)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(vmstat_columns); i++)
-        if (g_str_equal(vmstat_columns[i].heading, heading))
+        if (word_is(heading, vmstat_columns[i].heading))
             return &vmstat_columns[i];
     return NULL;
 }
 
-static void read_vmstat_header(Vmstat *vmstat, const Words *words)
+static void read_vmstat_header(Vmstat *vmstat, const char *line)
 {
-    if (g_str_equal(words->at[0], "r") && g_str_equal(words->at[1], "b")) {
+    const char *rest = line;
+    if (word_is(word_next(&rest), "r") && word_is(word_next(&rest), "b")) {
         vmstat->column_count = vmstat->filled = 0;
         vmstat->in_header = true;
     }
-    for (const char *const *word = words->at; vmstat->in_header && vmstat_column(*word); word++)
-        if (vmstat->column_count < MOST_WORDS)
-            vmstat->columns[vmstat->column_count++] = vmstat_column(*word);
+    const VmstatColumn *column;
+    while (vmstat->in_header && (column = vmstat_column(word_next(&line))))
+        if (vmstat->column_count < MOST_COLUMNS)
+            vmstat->columns[vmstat->column_count++] = column;
 }
 
-static void read_vmstat_row(Vmstat *vmstat, const Words *words)
+static void read_vmstat_row(Vmstat *vmstat, const char *line)
 {
-    size_t count = MIN(words->count, vmstat->column_count - vmstat->filled);
-    for (size_t i = 0; i < count; i++) {
-        vmstat->row[vmstat->filled + i] = number_value(words->at[i], DECIMAL_POINT);
-        if (!is_number(words->at[i]) || isnan(vmstat->row[vmstat->filled + i]))
+    size_t filled = vmstat->filled;
+    for (Word word; filled < vmstat->column_count && (word = word_next(&line)).length; filled++) {
+        vmstat->row[filled] = number_value(word.start, DECIMAL_POINT);
+        if (number_length(word.start) != word.length || isnan(vmstat->row[filled]))
             return;
     }
     vmstat->in_header = false;
-    vmstat->filled += count;
+    vmstat->filled = filled;
     if (vmstat->filled < vmstat->column_count)
         return;
     bool is_since_boot = vmstat->rows++ == 0;
@@ -113,11 +90,10 @@ void counters_add_vmstat(GArray *counters, char *const *lines)
 {
     Vmstat vmstat = {0};
     for (; *lines; lines++) {
-        g_auto(Words) words = words_of(*lines);
-        if (!g_ascii_isdigit(*words.at[0]))
-            read_vmstat_header(&vmstat, &words);
+        if (!g_ascii_isdigit(*skip_blanks(*lines)))
+            read_vmstat_header(&vmstat, *lines);
         else if (vmstat.column_count)
-            read_vmstat_row(&vmstat, &words);
+            read_vmstat_row(&vmstat, *lines);
     }
     for (size_t i = 0; i < vmstat.column_count && vmstat.rows > 1; i++) {
         const VmstatColumn *column = vmstat.columns[i];
