@@ -73,11 +73,12 @@ def test_losing_a_callees_name_changes_no_code(builds, tmp_path):
     assert [row["code"] for row in rows] == ["same"]
 
 
-def test_another_variable_is_other_code(builds, tmp_path):
+@pytest.mark.parametrize("name", ["relocked", "rarely_relocked"])
+def test_another_variable_is_other_code(builds, tmp_path, name):
     recordings = [build.recording() for build in builds]
     for build, recording in zip(builds, recordings):
-        recording.sample(build.code["relocked"][0][0], 100)
-    rows = table("diff", *save(tmp_path, *recordings), "--symbol", "relocked")
+        recording.sample(build.code[name][0][0], 100)
+    rows = table("diff", *save(tmp_path, *recordings), "--symbol", name)
     assert [row["code"] for row in rows] == ["changed"]
 
 

@@ -57,10 +57,27 @@ FUNCTION static long relocked(void)
 #endif
 }
 
+/* The same, where only its cold part reads that. */
+__attribute__((cold)) FUNCTION static void complain(long value)
+{
+    sink = value;
+}
+
+FUNCTION static long rarely_relocked(long n)
+{
+    if (n < 0)
+#ifdef PATCHED
+        complain(own_lock);
+#else
+        complain(shared_lock);
+#endif
+    return n + 1;
+}
+
 int main(int argc, char **argv)
 {
     long numbers[] = {argc, argv[0][0]};
-    shared_lock = own_lock = relocked();
+    shared_lock = own_lock = relocked() + rarely_relocked(argc);
     sink = steady(numbers, 2) + reworked(numbers, argc) + redirected(argc);
     return 0;
 }
