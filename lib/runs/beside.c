@@ -1,6 +1,31 @@
 #include "runs/beside.h"
 
+#include "base/error.h"
+
+#include <dirent.h>
+#include <errno.h>
 #include <string.h>
+
+static int compare_names(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *directory_names(const char *path, GError **error)
+{
+    DIR *directory = opendir(path);
+    if (!directory) {
+        error_set(error, ERROR_FAILED, "%s: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (entry->d_name[0] != '.')
+            g_ptr_array_add(names, g_strdup(entry->d_name));
+    closedir(directory);
+    g_ptr_array_sort(names, compare_names);
+    return names;
+}
 
 unsigned extension_rank(const char *name)
 {

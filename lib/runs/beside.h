@@ -3,6 +3,9 @@
 
 #include "runs/figures.h"
 
+/* The names in a directory but the hidden ones, in the order that people number them. */
+GPtrArray *directory_names(const char *path, GError **error);
+
 /* Zero unless the name ends as those of profiles do. Of a run's files, the highest is read. */
 unsigned extension_rank(const char *name);
 

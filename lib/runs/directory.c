@@ -5,35 +5,11 @@
 #include "runs/beside.h"
 #include "runs/pasted.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 /* A larger text is a profile, and is not searched for a benchmark's results. */
 enum { LARGEST_LONE_OUTPUT = 4 << 20 };
-
-static int compare_names(const void *a, const void *b)
-{
-    return strverscmp(*(char *const *)a, *(char *const *)b);
-}
-
-GPtrArray *directory_names(const char *path, GError **error)
-{
-    DIR *directory = opendir(path);
-    if (!directory) {
-        error_set(error, ERROR_FAILED, "%s: %s", path, g_strerror(errno));
-        return NULL;
-    }
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        if (entry->d_name[0] != '.')
-            g_ptr_array_add(names, g_strdup(entry->d_name));
-    closedir(directory);
-    g_ptr_array_sort(names, compare_names);
-    return names;
-}
 
 static bool is_small_text(const char *path)
 {

@@ -7,9 +7,6 @@
 bool experiment_add_variants(Experiment *experiment, const char *const *arguments, size_t count,
                              GError **error);
 
-/* The names in a directory but the hidden ones, in the order that people number them. */
-GPtrArray *directory_names(const char *path, GError **error);
-
 /* Whether hotlock-sweep wrote this directory. */
 bool is_sweep(const char *path);
 

@@ -45,6 +45,9 @@ static inline unsigned long long line_number(const Entries *entries, size_t line
 /* `figure` is the throughput as it was written. */
 void entries_add(Entries *entries, Entry entry, const char *figure);
 
+/* Fails if a point in a figure may as well group thousands. */
+bool entries_check_decimals(const Entries *entries, GError **error);
+
 /* pasted_table.c: the first table, and any later ones with the same header */
 bool entries_read_table(Entries *entries, GError **error);
 

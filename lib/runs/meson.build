@@ -3,6 +3,7 @@ lib_sources += files(
   'beside.c',
   'counters.c',
   'directory.c',
+  'entries.c',
   'experiment.c',
   'figures.c',
   'grid.c',

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "runs/beside.h"
 
 #include <string.h>
 
