@@ -85,7 +85,6 @@ Side side_of(const Observation *observations, size_t count, GPtrArray *owner)
         side.sampling_variance += (run->grain / value + pow(run->rounding / value, 2)) / count;
         side.centre += run->value;
         side.grain += run->grain / count;
-        side.least += least / count;
         side.bias += run->bias / count;
         side.is_bound |= run->is_bound;
     }

@@ -27,7 +27,6 @@ typedef struct {
     double log_variance;      /* between runs; zero for one run */
     double sampling_variance; /* what counting or rounding alone would make that */
     double grain;             /* the mean */
-    double least;             /* half a grain or step, which stands in for zero in ratios */
     double bias;              /* the mean */
     unsigned locks;           /* the most that one run has in the row, for the caller to fill in */
 } Side;
