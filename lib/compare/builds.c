@@ -56,7 +56,7 @@ static bool share_program(const Builds *builds, size_t variant, size_t other)
     const Digest *digest = builds->inputs->firsts[variant].digest;
     const ImageUse *use = digest ? digest_image(digest, program_name(builds, other)) : NULL;
     if (use)
-        builds->by_variant[variant].program = use;
+        builds->programs[variant] = use;
     return use;
 }
 
@@ -64,7 +64,7 @@ static bool share_program(const Builds *builds, size_t variant, size_t other)
 static void match_programs(const Builds *builds)
 {
     for (size_t variant = 0; variant < variant_count(builds->inputs); variant++)
-        builds->by_variant[variant].program = find_program(builds->inputs, variant);
+        builds->programs[variant] = find_program(builds->inputs, variant);
     if (!share_program(builds, 1, 0))
         share_program(builds, 0, 1);
     for (size_t variant = 2; variant < variant_count(builds->inputs); variant++)
@@ -118,11 +118,13 @@ static void find_fixed_images(Builds *builds)
 
 Builds match_builds(const Inputs *inputs)
 {
-    Builds builds = {inputs, g_new0(Build, variant_count(inputs)), g_hash_table_new(NULL, NULL),
-                     .code_changes = g_hash_table_new(NULL, NULL)};
-    for (size_t variant = 0; variant < variant_count(inputs); variant++)
-        builds.by_variant[variant].functions =
-            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    Builds builds = {
+        .inputs = inputs,
+        .programs = g_new0(const ImageUse *, variant_count(inputs)),
+        .fixed_images = g_hash_table_new(NULL, NULL),
+        .functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
+        .code_changes = g_hash_table_new(NULL, NULL),
+    };
     if (variant_count(inputs) > 1 && inputs->firsts[0].digest) {
         match_programs(&builds);
         find_fixed_images(&builds);
@@ -132,9 +134,8 @@ Builds match_builds(const Inputs *inputs)
 
 void builds_clear(Builds *builds)
 {
-    for (size_t variant = 0; variant < variant_count(builds->inputs); variant++)
-        g_hash_table_unref(builds->by_variant[variant].functions);
-    g_free(builds->by_variant);
+    g_free(builds->programs);
+    g_hash_table_unref(builds->functions);
     g_hash_table_unref(builds->fixed_images);
     g_hash_table_unref(builds->code_changes);
 }
@@ -162,12 +163,13 @@ static void index_image(Naming *naming, Image *image, GHashTable *functions)
 
 static GHashTable *functions_of(const Builds *builds, size_t variant, const char *image)
 {
-    GHashTable *functions = g_hash_table_lookup(builds->by_variant[variant].functions, image);
+    const Inputs *inputs = builds->inputs;
+    const char *key = string_pool_printf(inputs->experiment->strings, "%zu %s", variant, image);
+    GHashTable *functions = g_hash_table_lookup(builds->functions, key);
     if (functions)
         return functions;
     functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    g_hash_table_insert(builds->by_variant[variant].functions, (char *)image, functions);
-    const Inputs *inputs = builds->inputs;
+    g_hash_table_insert(builds->functions, (char *)key, functions);
     const Analysis *analysis = inputs->firsts[variant].analysis;
     const Profile *profile = analysis->profile;
     for (ModuleId id = 0; id < profile->modules->len && !g_hash_table_size(functions); id++) {

@@ -9,15 +9,11 @@ typedef struct {
 } FunctionPart;
 
 typedef struct {
-    const ImageUse *program; /* its main executable, in its first run; or NULL */
-    GHashTable *functions;   /* by image, then by matched name; filled as asked for */
-} Build;
-
-typedef struct {
     const Inputs *inputs;
-    Build *by_variant;
-    GHashTable *fixed_images; /* the matched names of those that are one build in all runs */
+    const ImageUse **programs; /* each variant's main executable, in its first run; or NULL */
+    GHashTable *fixed_images;  /* the matched names of those that are one build in all runs */
     bool differ;
+    GHashTable *functions;    /* by variant and image, then by matched name; filled as asked for */
     GHashTable *code_changes; /* what code_change() has answered */
 } Builds;
 
@@ -29,7 +25,7 @@ bool is_load_driver(const char *name);
 
 static inline const char *program_name(const Builds *builds, size_t variant)
 {
-    return builds->by_variant[variant].program ? builds->by_variant[variant].program->name : NULL;
+    return builds->programs[variant] ? builds->programs[variant]->name : NULL;
 }
 
 /* The baseline's name for an image of a variant. */

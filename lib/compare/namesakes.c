@@ -137,6 +137,5 @@ void match_namesakes(const Builds *builds, const Warnings *warnings)
     for (const GList *name = names; name; name = name->next)
         match_name(builds, name->data, g_hash_table_lookup(uses, name->data), warnings);
     /* Functions were indexed under the names that they had before. */
-    for (size_t variant = 0; variant < variant_count(builds->inputs); variant++)
-        g_hash_table_remove_all(builds->by_variant[variant].functions);
+    g_hash_table_remove_all(builds->functions);
 }

@@ -47,31 +47,28 @@ void block_estimate(const Block *block, size_t from, size_t until, GPtrArray *fa
     }
 }
 
-typedef struct {
-    int evidence;
-    double size;
-} Rank;
-
-static Rank rank_of(const Row *row, size_t variants)
+/* The stronger verdict comes first, and then the larger change. */
+static int compare_contrasts(const Contrast *a, const Contrast *b)
 {
-    Rank best = {0};
-    for (size_t variant = 1; variant < variants; variant++) {
-        const Contrast *contrast = &row->contrasts[variant];
-        Rank rank = {MIN(contrast->verdict, VERDICT_LOWER),
-                     fabs(contrast->other.centre - contrast->base.centre)};
-        if (rank.evidence > best.evidence ||
-            (rank.evidence == best.evidence && rank.size > best.size))
-            best = rank;
-    }
+    int order = (int)MIN(b->verdict, VERDICT_LOWER) - (int)MIN(a->verdict, VERDICT_LOWER);
+    double x = fmax(fabs(a->other.centre - a->base.centre), 0);
+    double y = fmax(fabs(b->other.centre - b->base.centre), 0);
+    return order ?: (x < y) - (x > y);
+}
+
+static const Contrast *most_notable(const Row *row, size_t variants)
+{
+    const Contrast *best = &row->contrasts[0];
+    for (size_t variant = 1; variant < variants; variant++)
+        if (compare_contrasts(&row->contrasts[variant], best) < 0)
+            best = &row->contrasts[variant];
     return best;
 }
 
 static int compare_rows(const void *left, const void *right, void *variants)
 {
-    Rank a = rank_of(*(Row *const *)left, *(size_t *)variants);
-    Rank b = rank_of(*(Row *const *)right, *(size_t *)variants);
-    return a.evidence != b.evidence ? b.evidence - a.evidence
-                                    : (a.size < b.size) - (a.size > b.size);
+    return compare_contrasts(most_notable(*(Row *const *)left, *(size_t *)variants),
+                             most_notable(*(Row *const *)right, *(size_t *)variants));
 }
 
 void block_rank(Block *block)

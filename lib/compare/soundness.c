@@ -159,7 +159,7 @@ static bool check_processes(const Checker *checker, const Digest *digest)
 static bool check_build(const Checker *checker, const Digest *digest)
 {
     const Variant *variant = digest->run->variant;
-    const ImageUse *usual = checker->builds->by_variant[variant->index].program;
+    const ImageUse *usual = checker->builds->programs[variant->index];
     const ImageUse *own = usual ? digest_image(digest, usual->name) : NULL;
     if (!usual || !usual->build || (own && (!own->build || own->build == usual->build)))
         return false;
@@ -183,9 +183,9 @@ static bool have_same_images(const Digest *a, const Digest *b)
 static void check_same_binary(const Checker *checker, size_t variant)
 {
     const Inputs *inputs = checker->inputs;
-    const ImageUse *own = checker->builds->by_variant[variant].program;
+    const ImageUse *own = checker->builds->programs[variant];
     for (size_t earlier = 0; own && own->build && earlier < variant; earlier++) {
-        const ImageUse *other = checker->builds->by_variant[earlier].program;
+        const ImageUse *other = checker->builds->programs[earlier];
         if (other && other->build == own->build &&
             have_same_images(inputs->firsts[variant].digest, inputs->firsts[earlier].digest)) {
             warn(checker->warnings,

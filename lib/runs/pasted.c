@@ -189,12 +189,11 @@ static bool check_clients(const Entries *entries, GError **error)
 
 /* Refusals */
 
-static size_t count_of(const char *text, const char *part)
+/* "tps = 1000 patch tps = 1100" */
+static bool has_several_results(const char *line)
 {
-    size_t count = 0;
-    for (; (text = strstr(text, part)); text++)
-        count++;
-    return count;
+    const char *first = strstr(line, "tps ="), *rest = first ? first + strlen("tps =") : "";
+    return g_ascii_isdigit(rest[strspn(rest, " ")]) && strstr(rest, "tps =");
 }
 
 static size_t numbers_in(const char *line)
@@ -210,13 +209,11 @@ static bool check_line_breaks(const Entries *entries, bool is_sure, GError **err
 {
     enum { FEWEST_IN_TABLE = 4 };
     for (size_t i = 0; entries->output->lines[i]; i++) {
-        const char *line = entries->output->lines[i], *second = strstr(line, "tps =");
+        const char *line = entries->output->lines[i];
         bool is_table =
             !is_sure && numbers_in(line) >= FEWEST_IN_TABLE &&
             (strcasestr(line, "clients") || strcasestr(line, "threads") || names_throughput(line));
-        if (is_table ||
-            (second && count_of(line, "tps =") > 1 &&
-             g_ascii_isdigit(second[strlen("tps =") + strspn(second + strlen("tps ="), " ")])))
+        if (is_table || has_several_results(line))
             return failure(error,
                            "%s:%llu: these figures seem to have lost their line breaks; paste them "
                            "again with a line for each row",

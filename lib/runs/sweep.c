@@ -11,7 +11,6 @@ enum { SWEEP_VERSION = 1, LARGEST_PLAN = 1 << 20 };
 
 typedef struct {
     Experiment *experiment;
-    GKeyFile *file;
     char **variants;
     char **parameters;
     GPtrArray *values; /* for each parameter, its list */
@@ -20,7 +19,6 @@ typedef struct {
 
 static void sweep_clear(Sweep *sweep)
 {
-    g_clear_pointer(&sweep->file, g_key_file_unref);
     g_clear_pointer(&sweep->values, g_ptr_array_unref);
     g_strfreev(sweep->variants);
     g_strfreev(sweep->parameters);
@@ -34,15 +32,15 @@ bool is_sweep(const char *path)
     return g_file_test(plan, G_FILE_TEST_EXISTS);
 }
 
-static bool read_parameters(Sweep *sweep, GError **error)
+static bool read_parameters(Sweep *sweep, GKeyFile *file, GError **error)
 {
-    sweep->parameters = g_key_file_get_string_list(sweep->file, "sweep", "parameters", NULL, NULL);
+    sweep->parameters = g_key_file_get_string_list(file, "sweep", "parameters", NULL, NULL);
     if (!sweep->parameters)
         sweep->parameters = g_new0(char *, 1);
     sweep->values = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
-    sweep->planned = g_key_file_get_integer(sweep->file, "sweep", "runs", NULL);
+    sweep->planned = g_key_file_get_integer(file, "sweep", "runs", NULL);
     for (char **name = sweep->parameters; *name; name++) {
-        char **values = g_key_file_get_string_list(sweep->file, "parameters", *name, NULL, NULL);
+        char **values = g_key_file_get_string_list(file, "parameters", *name, NULL, NULL);
         if (!values)
             return failure(error, "it lists no values of the parameter '%s'", *name);
         g_ptr_array_add(sweep->values, values);
@@ -65,19 +63,19 @@ static bool adopt_parameters(const Sweep *sweep, GError **error)
 static bool parse_plan(Sweep *sweep, const char *text, size_t size, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    sweep->file = g_key_file_new();
-    if (!g_key_file_load_from_data(sweep->file, text, size, G_KEY_FILE_NONE, &cause))
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    if (!g_key_file_load_from_data(file, text, size, G_KEY_FILE_NONE, &cause))
         return failure(error, "%s", cause->message);
-    int version = g_key_file_get_integer(sweep->file, "sweep", "version", NULL);
+    int version = g_key_file_get_integer(file, "sweep", "version", NULL);
     if (version > SWEEP_VERSION)
         return failure(error,
                        "the sweep is of version %d, and this hotlock reads version %d; "
                        "use a newer hotlock",
                        version, SWEEP_VERSION);
-    sweep->variants = g_key_file_get_string_list(sweep->file, "sweep", "variants", NULL, NULL);
+    sweep->variants = g_key_file_get_string_list(file, "sweep", "variants", NULL, NULL);
     if (version < 1 || !sweep->variants || !*sweep->variants)
         return failure(error, "it needs a [sweep] section with a version and variants");
-    return read_parameters(sweep, error) && adopt_parameters(sweep, error);
+    return read_parameters(sweep, file, error) && adopt_parameters(sweep, error);
 }
 
 static bool read_plan(Sweep *sweep, const char *directory, GError **error)

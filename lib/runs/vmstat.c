@@ -7,8 +7,8 @@
 enum { MOST_COLUMNS = 32 };
 
 typedef struct {
-    const char *heading;
-    const char *name; /* NULL if it gets no row */
+    const char *headings; /* any of these words */
+    const char *name;     /* NULL if it gets no row */
     const char *unit;
     bool is_rate;
 } VmstatColumn;
@@ -21,19 +21,7 @@ static const VmstatColumn vmstat_columns[] = {
     {"sy", "vmstat system", "%"},
     {"id", "vmstat idle", "%"},
     {"wa", "vmstat waiting for I/O", "%"},
-    {"b"},
-    {"swpd"},
-    {"free"},
-    {"buff"},
-    {"cache"},
-    {"inact"},
-    {"active"},
-    {"si"},
-    {"so"},
-    {"bi"},
-    {"bo"},
-    {"st"},
-    {"gu"},
+    {"b swpd free buff cache inact active si so bi bo st gu"},
 };
 
 /* Mail wraps vmstat's long lines, so headings and rows are gathered word by word. */
@@ -50,7 +38,7 @@ typedef struct {
 static const VmstatColumn *vmstat_column(Word heading)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(vmstat_columns); i++)
-        if (word_is(heading, vmstat_columns[i].heading))
+        if (word_among(heading, vmstat_columns[i].headings))
             return &vmstat_columns[i];
     return NULL;
 }

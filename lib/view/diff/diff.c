@@ -34,8 +34,8 @@ static void tabulate(const DiffView *view, bool has_keys)
 Result *view_diff(const char *const *variants, size_t count, const DiffOptions *options,
                   const View *view, const ReadRequest *reading, GError **error)
 {
-    DiffRequest request = {variants,     count,   options,
-                           &view->query, reading, .with_stacks = view->wants & WANT_STACKS};
+    bool with_stacks = view->wants & WANT_STACKS;
+    DiffRequest request = {variants, count, options, &view->query, reading, with_stacks};
     g_autoptr(Comparison) comparison = comparison_new(&request, error);
     if (!comparison)
         return NULL;

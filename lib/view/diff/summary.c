@@ -39,7 +39,7 @@ static void summarise_variant(const DiffView *view, size_t variant)
         throughput->rows->len == 1 ? &row_in(throughput, 0)->contrasts[variant].other : NULL;
     if (tps && tps->runs)
         g_string_append_printf(line, ", %s tps", text_figure(tps->centre, false).text);
-    const ImageUse *program = view->comparison->builds.by_variant[variant].program;
+    const ImageUse *program = view->comparison->builds.programs[variant];
     if (program)
         g_string_append_printf(line, "; %s", program->name);
     if (program && program->has_build_id)
