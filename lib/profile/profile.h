@@ -236,7 +236,7 @@ typedef struct {
     bool read_registers; /* for addresses; a pack has only what came of that */
     bool has_data_mappings;
     bool has_stacks;
-    bool is_folded; /* read as folded stacks, which any lines of words and a number resemble */
+    bool is_folded;  /* read as folded stacks, which any lines of words and a number resemble */
     bool is_excerpt; /* a window of time, or several inputs added up: not one whole run */
 } Origin;
 
