@@ -244,7 +244,7 @@ static void digest_origin(const Digester *digester)
     *origin = digester->profile->origin;
     const char **texts[] = {&origin->name,   &origin->format,         &origin->host,
                             &origin->cpu,    &origin->kernel_release, &origin->architecture,
-                            &origin->cpu_id, &origin->run_output};
+                            &origin->cpu_id, &origin->run_output,     &origin->output_path};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         *texts[i] = keep(digester, *texts[i]);
     digester->digest->lost = digester->profile->lost.samples;
