@@ -24,8 +24,10 @@ int option_choose(const char *value, const char *const *choices, GError **error)
 
 bool option_parse_number(const char *value, unsigned *number, GError **error)
 {
-    guint64 parsed;
-    if (!g_ascii_string_to_unsigned(value, 10, 0, G_MAXINT, &parsed, NULL))
+    /* g_ascii_string_to_unsigned() can fail if two threads make its first call at once. */
+    char *end;
+    guint64 parsed = g_ascii_strtoull(value, &end, 10);
+    if (!g_ascii_isdigit(*value) || *end || parsed > G_MAXINT)
         return misuse(error, "'%s' is not a whole number from 0 to %d", value, G_MAXINT);
     *number = (unsigned)parsed;
     return true;
