@@ -159,18 +159,18 @@ static const char *build_id_of(const Builds *builds, size_t variant, const char 
 
 CodeChange code_change(const Builds *builds, const Row *row, size_t variant)
 {
-    const char *function = row->function;
-    if (!function || row->spans_images)
+    const char *function = row->subject.function;
+    if (!function || row->subject.spans_images)
         return CODE_UNKNOWN;
-    const char *build = build_id_of(builds, 0, row->image);
-    if (g_hash_table_contains(builds->fixed_images, row->image) ||
-        (build && build == build_id_of(builds, variant, row->image)))
+    const char *build = build_id_of(builds, 0, row->subject.image);
+    if (g_hash_table_contains(builds->fixed_images, row->subject.image) ||
+        (build && build == build_id_of(builds, variant, row->subject.image)))
         return CODE_SAME;
     /* No kernel's code is at hand, and indexing its symbols to find that out takes long. */
-    if (*row->image == '[' && !build)
+    if (*row->subject.image == '[' && !build)
         return CODE_UNKNOWN;
-    const GArray *base = build_parts(builds, 0, row->image, function);
-    const GArray *other = base ? build_parts(builds, variant, row->image, function) : NULL;
+    const GArray *base = build_parts(builds, 0, row->subject.image, function);
+    const GArray *other = base ? build_parts(builds, variant, row->subject.image, function) : NULL;
     if (!other)
         return CODE_UNKNOWN;
     void *known;

@@ -84,9 +84,25 @@ static void digest_events(const Digester *digester, const Groups *groups)
     }
 }
 
+static const char **frames_of(const Digester *digester, const Group *group)
+{
+    Frames stack =
+        key_frames(digester->analysis, digester->request->query, &group->heaviest, SIZE_MAX);
+    const char **names = g_new0(const char *, stack.depth + 1);
+    for (size_t i = 0; i < stack.depth; i++)
+        names[stack.depth - 1 - i] = keep(digester, frame_name(stack.frames[i], digester->profile));
+    return names;
+}
+
+static void tally_clear(void *tally)
+{
+    g_free(((Tally *)tally)->frames);
+}
+
 static GArray *tallies_of(const Digester *digester, const Groups *groups)
 {
     GArray *tallies = g_array_new(FALSE, FALSE, sizeof(Tally));
+    g_array_set_clear_func(tallies, tally_clear);
     for (size_t i = 0; i < groups->groups->len; i++) {
         const Group *group = groups_at(groups, i);
         const Suspect *suspect = group->heaviest.suspect;
@@ -101,6 +117,8 @@ static GArray *tallies_of(const Digester *digester, const Groups *groups)
             tally.values[key] = keep(digester, group->values[key]);
             if (groups->keys[key] == &key_lock)
                 tally.locks = lock_usage(digester->analysis, group).members;
+            if (groups->keys[key] == &key_stack)
+                tally.frames = frames_of(digester, group);
             if (groups->keys[key] == &key_stall && suspect && *suspect->symbol->name)
                 tally.stalled = keep(digester, suspect->symbol->name);
         }

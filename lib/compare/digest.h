@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     EventId event;
     const char *values[MOST_KEYS];
+    const char **frames; /* the key stack's names, outermost first and up to a NULL; or NULL */
     const char *stalled; /* the function that the value of the key stall starts with, or NULL */
     const char *image;   /* where most of it is */
     uint64_t address;    /* of an instruction, for --annotate */

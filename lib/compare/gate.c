@@ -37,9 +37,9 @@ static const char *change_of(const Inputs *inputs, const Row *row, size_t varian
 {
     const Contrast *contrast = &row->contrasts[variant];
     const char *name = variant_name(inputs, variant);
-    g_autoptr(GString) what = g_string_new(row->values[0] ? NULL : row->event);
-    for (size_t key = 0; key < inputs->key_count && row->values[key]; key++)
-        g_string_append_printf(what, "%s%s", key ? " " : "", row->values[key]);
+    g_autoptr(GString) what = g_string_new(row->subject.values[0] ? NULL : row->event);
+    for (size_t key = 0; key < inputs->key_count && row->subject.values[key]; key++)
+        g_string_append_printf(what, "%s%s", key ? " " : "", row->subject.values[key]);
     return string_pool_printf(inputs->experiment->strings, "%s %s %s in %s: %s against %s",
                               what->str, verdict_is_confirmed(contrast->verdict) ? "is" : "seems",
                               row->kind == ROW_THROUGHPUT ? "lower" : "higher",

@@ -87,11 +87,11 @@ static const Row *find_function(Naming *naming, const char *function, const GPtr
         const Block *block = blocks->pdata[i];
         for (size_t at = 0; block->event && at < block->rows->len; at++) {
             const Row *row = row_in(block, at);
-            if (row->values[0] == function)
+            if (row->subject.values[0] == function)
                 return row;
-            if (!namesake && naming_plain_function(naming, row->values[0]) == function)
+            if (!namesake && naming_plain_function(naming, row->subject.values[0]) == function)
                 namesake = row;
-            g_ptr_array_add(names, (char *)row->values[0]);
+            g_ptr_array_add(names, (char *)row->subject.values[0]);
         }
     }
     g_autofree char *near = namesake ? NULL : near_names(function, names);
@@ -136,10 +136,10 @@ GPtrArray *align_function(const char *name, const Builds *builds, const Scale *s
     const Row *row = find_function(builds->inputs->naming, function, blocks, error);
     if (!row)
         return NULL;
-    if (row->values[0] != function)
+    if (row->subject.values[0] != function)
         warn(warnings, "--annotate: several functions are named %s; this is %s", function,
-             row->values[0]);
-    Aligner aligner = {builds, scale, row->values[0], row->image};
+             row->subject.values[0]);
+    Aligner aligner = {builds, scale, row->subject.values[0], row->subject.image};
     g_autoptr(GPtrArray) alignments = g_ptr_array_new_with_free_func(g_free);
     for (size_t variant = 1; variant < variant_count(builds->inputs); variant++)
         if (!align_variant(&aligner, variant, blocks, alignments, error))

@@ -23,14 +23,16 @@ static void note_name(const Inputs *inputs, GHashTable *uses, Use use)
     g_array_append_val(known, use);
 }
 
-static void note_value(const Inputs *inputs, GHashTable *uses, const Key *key, Use use)
+static void note_value(const Builds *builds, GHashTable *uses, size_t variant, const Tally *tally,
+                       size_t index)
 {
-    if (key == &key_symbol || key == &key_stall)
-        note_name(inputs, uses, use);
-    g_auto(GStrv) frames =
-        key == &key_stack || key == &key_caller ? g_strsplit(use.name, ";", -1) : NULL;
-    for (char **frame = frames; frame && *frame; frame++)
-        note_name(inputs, uses, (Use){*frame, use.variant});
+    const Key *key = builds->inputs->keys[index];
+    const char *name = key == &key_stall && tally->stalled ? tally->stalled : tally->values[index];
+    const char *image = key == &key_caller ? NULL : matched_image(builds, variant, tally->image);
+    if (key == &key_symbol || key == &key_stall || key == &key_caller)
+        note_name(builds->inputs, uses, (Use){name, variant, image});
+    for (size_t i = 0; key == &key_stack && tally->frames[i]; i++)
+        note_name(builds->inputs, uses, (Use){tally->frames[i], variant});
 }
 
 /* Adds to `uses`, which leads from each name without qualifiers to a GArray of Uses. */
@@ -42,14 +44,9 @@ static void find_uses(const Builds *builds, size_t variant, GHashTable *uses)
         const Digest *digest = digest_at(inputs->profiled, i);
         for (guint t = 0; digest->run->variant->index == variant && t < digest->tallies->len; t++) {
             const Tally *tally = &g_array_index(digest->tallies, Tally, t);
-            for (size_t key = 0; key < inputs->key_count; key++) {
-                Use use = {tally->values[key], variant,
-                           matched_image(builds, variant, tally->image)};
-                if (inputs->keys[key] == &key_stall && tally->stalled)
-                    use.name = tally->stalled;
+            for (size_t key = 0; key < inputs->key_count; key++)
                 if (g_hash_table_add(seen, (char *)tally->values[key]))
-                    note_value(inputs, uses, inputs->keys[key], use);
-            }
+                    note_value(builds, uses, variant, tally, key);
         }
     }
 }

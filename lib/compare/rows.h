@@ -9,16 +9,22 @@ typedef enum {
     ROW_LEVEL,      /* neither, such as idle time */
 } RowKind;
 
+/* What a row of a profile is about. It is all NULL in a row for whole runs. */
+typedef struct {
+    const char *values[MOST_KEYS];
+    const char *function;      /* that the values name, or NULL */
+    const char *const *frames; /* as in one of its tallies */
+    const char *image;         /* where most of its cost is */
+    bool spans_images;
+} Subject;
+
 /* Its point, event and values identify it. Equal texts have equal addresses. */
 typedef struct {
     RowKind kind;
     const Point *point;
     const char *event; /* or for whole runs what was measured: "tps", "all cycles", a counter */
     Unit unit;
-    const char *values[MOST_KEYS]; /* NULL in a row for whole runs */
-    const char *function;          /* that the values name, or NULL */
-    const char *image;             /* where most of its cost is */
-    bool spans_images;
+    Subject subject;
     bool is_total;        /* the throughput, or all of an event */
     Contrast contrasts[]; /* by variant, so the first has the baseline on both sides */
 } Row;

@@ -22,15 +22,27 @@ static const char *matched_function(const Builds *builds, const char *name, cons
                            : string_pool_keep(strings, "[unnamed]");
 }
 
-static const char *matched_stack(const Builds *builds, const char *stack)
+/* As the key stack writes it. */
+static const char *matched_stack(const Builds *builds, const char *const *frames)
 {
-    g_autofree char *frames = g_strdup(stack);
-    g_autoptr(GString) matched = g_string_new(NULL);
-    for (char *rest = frames, *frame; (frame = strsep(&rest, ";"));) {
-        g_string_append(matched, matched_function(builds, frame, NULL));
-        g_string_append(matched, rest ? ";" : "");
+    g_autoptr(GString) stack = g_string_new(NULL);
+    for (; *frames; frames++) {
+        size_t start = stack->len;
+        g_string_append(stack, matched_function(builds, *frames, NULL));
+        g_strdelimit(stack->str + start, ";", ':');
+        g_string_append(stack, frames[1] ? ";" : "");
     }
-    return string_pool_keep(builds->inputs->experiment->strings, matched->str);
+    return string_pool_keep(builds->inputs->experiment->strings, stack->str);
+}
+
+uint32_t row_call(const Builds *builds, const Row *row, CallTree *tree)
+{
+    uint32_t call = TREE_NONE;
+    for (const char *const *frame = row->subject.frames; *frame; frame++) {
+        StringId name = string_pool_id(tree->strings, matched_function(builds, *frame, NULL));
+        call = call_tree_add(tree, call, &(TreeFrame){.name = name});
+    }
+    return call;
 }
 
 /* The value under which a variant's tally meets those of others. `image` is matched already. */
@@ -38,10 +50,8 @@ static const char *matched_value(const Builds *builds, size_t variant, const Key
                                  const char *value, const char *image)
 {
     const char *own = program_name(builds, variant), *base = program_name(builds, 0);
-    if (key == &key_symbol || key == &key_stall)
-        return matched_function(builds, value, image);
-    if (key == &key_caller || key == &key_stack)
-        return matched_stack(builds, value);
+    if (key == &key_symbol || key == &key_stall || key == &key_caller)
+        return matched_function(builds, value, key == &key_caller ? NULL : image);
     if (key == &key_image)
         value = matched_image(builds, variant, value);
     else if (key == &key_comm && own && base && strncmp(value, own, LONGEST_COMM) == 0)
@@ -57,10 +67,7 @@ typedef struct {
 
 /* A row in the making, with an entry for each run. */
 typedef struct {
-    const char *values[MOST_KEYS];
-    const char *function;
-    const char *image;
-    bool spans_images;
+    Subject subject;
     double heaviest;
     Entry entries[];
 } Line;
@@ -81,7 +88,9 @@ static Line *line_of(Matrix *matrix, size_t variant, const Tally *tally, const c
     for (size_t i = 0; i < MOST_KEYS && tally->values[i]; i++) {
         const Key *key = matrix->by_stack ? &key_stack : builds->inputs->keys[i];
         const char *stalled = key == &key_stall ? tally->stalled : NULL;
-        values[i] = matched_value(builds, variant, key, stalled ?: tally->values[i], image);
+        values[i] = key == &key_stack
+                        ? matched_stack(builds, tally->frames)
+                        : matched_value(builds, variant, key, stalled ?: tally->values[i], image);
         bool has_offset = stalled && !is_pooled(builds, stalled, image);
         if (!function && (has_offset || (key == &key_symbol && *values[i])))
             function = values[i];
@@ -90,7 +99,8 @@ static Line *line_of(Matrix *matrix, size_t variant, const Tally *tally, const c
                                            tally->values[i] + strlen(stalled));
     }
     Line *line = interner_get(&matrix->lines, values, sizeof values);
-    line->function = function;
+    line->subject.function = function;
+    line->subject.frames = tally->frames;
     return line;
 }
 
@@ -109,10 +119,10 @@ static void add_tallies(Matrix *matrix, size_t column)
         line->entries[column].samples += tally->samples;
         line->entries[column].period += tally->period;
         line->entries[column].locks = MAX(line->entries[column].locks, tally->locks);
-        line->spans_images |= line->heaviest > 0 && image != line->image;
+        line->subject.spans_images |= line->heaviest > 0 && image != line->subject.image;
         if (tally->period > line->heaviest) {
             line->heaviest = tally->period;
-            line->image = image;
+            line->subject.image = image;
         }
     }
 }
@@ -122,10 +132,7 @@ static void add_row(const Matrix *matrix, const Line *line, Observation *observa
 {
     Block *block = matrix->block;
     Row *row = block_add_row(block);
-    memcpy(row->values, line->values, sizeof row->values);
-    row->function = line->function;
-    row->image = line->image;
-    row->spans_images = line->spans_images;
+    row->subject = line->subject;
     double base_shares = 0;
     for (size_t variant = 0, column = 0; variant < block->variants; variant++) {
         size_t count = 0;
@@ -166,7 +173,7 @@ Block *block_of_tallies(const Builds *builds, const Scale *scale, const Point *p
     }
     Block *block = block_new(inputs, point, event, event_unit(scale, event));
     Matrix matrix = {builds, scale, block, by_stack, digests};
-    interner_init(&matrix.lines, offsetof(Line, function),
+    interner_init(&matrix.lines, offsetof(Subject, function),
                   sizeof(Line) + digests->len * sizeof(Entry));
     for (size_t column = 0; column < digests->len; column++)
         add_tallies(&matrix, column);

@@ -7,6 +7,7 @@ Result *result_new(const char *command)
         .command = command,
         .summary = g_ptr_array_new_with_free_func(g_free),
         .tables = g_ptr_array_new_with_free_func((GDestroyNotify)table_free),
+        .compared_stacks = g_array_new(FALSE, FALSE, sizeof(ComparedStack)),
         .diagnostics = diagnostics_new(),
     };
     return result;
@@ -18,6 +19,8 @@ void result_free(Result *result)
         return;
     diagnostics_free(result->diagnostics);
     call_tree_free(result->call_tree);
+    call_tree_free(result->compared_calls);
+    g_array_unref(result->compared_stacks);
     g_ptr_array_unref(result->tables);
     g_ptr_array_unref(result->summary);
     g_free(result->undecided);

@@ -4,11 +4,28 @@
 #include "analysis/call_tree.h"
 #include "table/table.h"
 
+/* Which flame graph of a diff. The texts are its tree's. */
+typedef struct {
+    const char *event;
+    const char *point;
+    const char *variant;
+    const char *unit;
+} StackHeading;
+
+typedef struct {
+    StackHeading heading;
+    uint32_t call;
+    double base;
+    double value;
+} ComparedStack;
+
 typedef struct {
     const char *command; /* "report", "annotate" or "diff" */
     GPtrArray *summary;  /* lines, enough for the output to stand alone */
     GPtrArray *tables;
-    CallTree *call_tree; /* of a report, if the format shows stacks; else NULL */
+    CallTree *call_tree;      /* of a report, if the format shows stacks; else NULL */
+    CallTree *compared_calls; /* likewise of a diff */
+    GArray *compared_stacks;  /* ComparedStack, in that tree; those of one heading are together */
     Diagnostics *diagnostics;
     bool threshold_crossed; /* by --fail-if */
     char *undecided;        /* why --fail-if can say neither that nor the opposite; or NULL */

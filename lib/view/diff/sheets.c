@@ -95,9 +95,9 @@ static void set_labels(const Sheet *sheet, const Row *row)
     Table *table = sheet->table;
     for (size_t i = 0; !sheet->block->point && row->point->values[i]; i++)
         table_set_text(table, table_column(table, i)->name, row->point->values[i]);
-    for (size_t i = 0; i < MOST_KEYS && row->values[i]; i++)
+    for (size_t i = 0; i < MOST_KEYS && row->subject.values[i]; i++)
         table_set_text(table, table_column(table, i)->name,
-                       *row->values[i] ? row->values[i] : "[unknown]");
+                       *row->subject.values[i] ? row->subject.values[i] : "[unknown]");
     if (sheet->block->point && !sheet->block->event)
         table_set_text(table, "measure", measure_text(sheet->view->strings, row));
 }

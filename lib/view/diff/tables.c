@@ -78,7 +78,7 @@ static void tabulate_row(const DiffView *view, Table *table, const Row *row, siz
     const Contrast *contrast = &row->contrasts[variant];
     start_row(table, row->event, row->point);
     for (size_t key = 0; key < view->inputs->key_count; key++)
-        table_set_text(table, view->inputs->keys[key]->name, row->values[key]);
+        table_set_text(table, view->inputs->keys[key]->name, row->subject.values[key]);
     set_contrast(table, variant_name(view->inputs, variant), contrast);
     table_set_text(table, "unit", unit_text(view->strings, row->unit));
     table_set_text(table, "code",
@@ -87,7 +87,7 @@ static void tabulate_row(const DiffView *view, Table *table, const Row *row, siz
         table_set_whole(table, "base_locks", contrast->base.locks);
     if (contrast->other.locks)
         table_set_whole(table, "locks", contrast->other.locks);
-    table_set_text(table, "presence", row->values[0] ? presence(contrast) : NULL);
+    table_set_text(table, "presence", row->subject.values[0] ? presence(contrast) : NULL);
     table_set_real(table, "base_below", contrast->base.is_bound ? contrast->base.centre : NAN);
     table_set_real(table, "value_below", contrast->other.is_bound ? contrast->other.centre : NAN);
 }
@@ -186,11 +186,39 @@ static void tabulate_stack(const DiffView *view, Table *table, const Row *row)
         if (!(contrast->base.centre + contrast->other.centre > 0))
             continue;
         start_row(table, row->event, row->point);
-        table_set_text(table, "stack", row->values[0]);
+        table_set_text(table, "stack", row->subject.values[0]);
         table_set_text(table, "variant", variant_name(view->inputs, variant));
         table_set_real(table, "base", exact_centre(&contrast->base));
         table_set_real(table, "value", exact_centre(&contrast->other));
         table_set_text(table, "unit", unit_text(view->strings, row->unit));
+    }
+}
+
+/* The same stacks as calls in a tree, for flame graphs. */
+static void add_stacks(const DiffView *view, const Block *stacks)
+{
+    CallTree *tree = view->result->compared_calls;
+    g_autofree uint32_t *calls = g_new(uint32_t, stacks->rows->len);
+    for (size_t i = 0; i < stacks->rows->len; i++)
+        calls[i] = row_call(&view->comparison->builds, row_in(stacks, i), tree);
+    g_autoptr(GString) point = g_string_new(NULL);
+    for (size_t i = 0; stacks->point->values[i]; i++)
+        g_string_append_printf(point, "%s%s=%s", i ? ", " : "", parameter_column(view, i),
+                               stacks->point->values[i]);
+    for (size_t variant = 1; variant < stacks->variants; variant++) {
+        StackHeading heading = {
+            string_pool_keep(tree->strings, stacks->event),
+            string_pool_keep(tree->strings, point->str),
+            string_pool_keep(tree->strings, variant_name(view->inputs, variant)),
+            unit_text(tree->strings, stacks->unit),
+        };
+        for (size_t i = 0; i < stacks->rows->len; i++) {
+            const Contrast *contrast = &row_in(stacks, i)->contrasts[variant];
+            ComparedStack stack = {heading, calls[i], fmax(exact_centre(&contrast->base), 0),
+                                   fmax(exact_centre(&contrast->other), 0)};
+            if (contrast->base.centre + contrast->other.centre > 0)
+                g_array_append_val(view->result->compared_stacks, stack);
+        }
     }
 }
 
@@ -208,6 +236,7 @@ void tabulate_stacks(const DiffView *view)
         return;
     Table *table = start_table(view, "stacks", true);
     table_add_columns(table, columns, G_N_ELEMENTS(columns));
+    view->result->compared_calls = call_tree_new_empty();
     for (size_t i = 0; i < comparison->blocks->len; i++) {
         const Block *block = comparison->blocks->pdata[i];
         if (!block->event)
@@ -216,6 +245,7 @@ void tabulate_stacks(const DiffView *view)
                                                    block->point, block->event, true);
         for (size_t row = 0; row < stacks->rows->len; row++)
             tabulate_stack(view, table, row_in(stacks, row));
+        add_stacks(view, stacks);
     }
 }
 

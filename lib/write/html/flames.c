@@ -89,56 +89,20 @@ static void add_events(GPtrArray *flames, const CallTree *tree)
     }
 }
 
-static const Cell *cell_named(const Table *table, size_t row, const char *column)
+static void add_comparisons(GPtrArray *flames, const GArray *stacks, const CallTree *tree)
 {
-    return table_cell(table, row, table_find_column(table, column));
-}
-
-/* The parameters of a sweep are the columns between the event and the stack. */
-static char *point_of(const Table *table, size_t row)
-{
-    GString *point = g_string_new(NULL);
-    for (int column = 1; column < table_find_column(table, "stack"); column++)
-        g_string_append_printf(point, "%s%s=%s", point->len ? ", " : "",
-                               table_column(table, column)->name,
-                               table_cell(table, row, column)->text ?: "");
-    return g_string_free(point, FALSE);
-}
-
-static Flame *flame_of_row(GPtrArray *flames, Interner *ids, const Table *table, size_t row,
-                           const CallTree *tree)
-{
-    g_autofree char *point = point_of(table, row);
-    const char *event = table_cell(table, row, 0)->text ?: "",
-               *variant = cell_named(table, row, "variant")->text ?: "";
-    StringId key[4] = {string_pool_id(tree->strings, event), string_pool_id(tree->strings, point),
-                       string_pool_id(tree->strings, variant)};
-    uint32_t id = interner_add(ids, key, sizeof key);
-    if (id == flames->len) {
-        json_t *heading =
-            json_pack("{so so so so}", "event", json_from_text(event), "point",
-                      json_from_text(point), "variant", json_from_text(variant), "unit",
-                      json_from_text(cell_named(table, row, "unit")->text ?: ""));
-        g_ptr_array_add(flames, flame_new(heading, tree, true));
-    }
-    return flames->pdata[id];
-}
-
-static void add_comparisons(GPtrArray *flames, const Table *table, CallTree *tree)
-{
-    g_auto(Interner) ids;
-    interner_init(&ids, 4 * sizeof(StringId), 4 * sizeof(StringId));
-    for (size_t row = 0; row < table_row_count(table); row++) {
-        Flame *flame = flame_of_row(flames, &ids, table, row, tree);
-        g_auto(GStrv) frames = g_strsplit(cell_named(table, row, "stack")->text ?: "", ";", -1);
-        uint32_t call = TREE_NONE;
-        for (char **frame = frames; *frame; frame++)
-            call = call_tree_add(tree, call,
-                                 &(TreeFrame){.name = string_pool_id(tree->strings, *frame)});
-        const Cell *value = cell_named(table, row, "value"), *base = cell_named(table, row, "base");
-        flame_add(
-            flame, call,
-            (Figures){value->has_number ? value->real : 0, base->has_number ? base->real : 0});
+    for (guint i = 0; i < stacks->len; i++) {
+        const ComparedStack *stack = &g_array_index(stacks, ComparedStack, i);
+        const StackHeading *own = &stack->heading;
+        if (i == 0 || memcmp(&stack[-1].heading, own, sizeof *own) != 0) {
+            json_t *heading =
+                json_pack("{so so so so}", "event", json_from_text(own->event), "point",
+                          json_from_text(own->point), "variant", json_from_text(own->variant),
+                          "unit", json_from_text(own->unit));
+            g_ptr_array_add(flames, flame_new(heading, tree, true));
+        }
+        flame_add(flames->pdata[flames->len - 1], stack->call,
+                  (Figures){stack->value, stack->base});
     }
 }
 
@@ -232,11 +196,9 @@ static json_t *flame_as_json(const Flame *flame, size_t most, StringPool *names)
 json_t *html_flames(const Result *result, StringPool *names)
 {
     g_autoptr(GPtrArray) flames = g_ptr_array_new_with_free_func(flame_free);
-    g_autoptr(CallTree) compared = call_tree_new_empty();
     if (result->call_tree)
         add_events(flames, result->call_tree);
-    else if (g_str_equal(result->command, "diff") && result_find_table(result, "stacks"))
-        add_comparisons(flames, result_find_table(result, "stacks"), compared);
+    add_comparisons(flames, result->compared_stacks, result->compared_calls);
     size_t most = MAX(FRAMES_IN_ALL / MAX(flames->len, 1), FEWEST_FRAMES);
     json_t *array = json_array();
     for (guint i = 0; i < flames->len; i++)
