@@ -4,7 +4,6 @@
 #include "analysis/near.h"
 #include "analysis/selection.h"
 #include "base/error.h"
-#include "blame/reach.h"
 #include "image/symbols/names.h"
 
 typedef struct {
@@ -208,8 +207,6 @@ typedef struct {
     Analysis *analysis;
     GArray *locations; /* those that have samples, once each */
     bool *has_wanted;  /* by module */
-    bool *is_wanted;   /* by location */
-    Reach *reach;
 } Lookup;
 
 /* False if the location cannot have the name. `answers` are by module, and start as zero. */
@@ -239,44 +236,34 @@ static bool look_up(const Lookup *lookup, const char *wanted, bool in_kernel)
             last_unwanted = site->name;
             continue;
         }
-        is_found = lookup->has_wanted[location->module] = lookup->is_wanted[id] = true;
-        if (site->symbol)
-            reach_add_sampled(lookup->reach, site->image, site->symbol);
+        is_found = lookup->has_wanted[location->module] = true;
     }
     return is_found;
 }
 
-static void keep_within_reach(Selection *selection, const Lookup *lookup)
+static void keep_wanted_modules(Selection *selection, const Lookup *lookup)
 {
     guint kept = 0;
     for (guint i = 0; i < selection->counts->len; i++) {
         Count *count = selection->counts->pdata[i];
         LocationId location = count->key.location;
-        if (lookup->has_wanted[profile_location(lookup->analysis->profile, location)->module] &&
-            (lookup->is_wanted[location] || reach_has(lookup->reach, &count->key)))
+        if (lookup->has_wanted[profile_location(lookup->analysis->profile, location)->module])
             selection->counts->pdata[kept++] = count;
     }
     g_ptr_array_set_size(selection->counts, (int)kept);
 }
 
-static bool is_wanted_symbol(const Symbol *symbol, const void *query)
-{
-    return is_wanted(query, symbol->name);
-}
-
 /*
- * Keeps the samples that are in a wanted function or may be blamed on one. The kernel's names are
- * slow to load, so they are searched only for a pattern, or for a name that nothing else has.
+ * Keeps the samples of the modules that have a wanted function, since blame never leaves a module.
+ * The kernel's names are slow to load, so they are searched only for a pattern, or for a name that
+ * nothing else has.
  */
 static bool narrow_to_wanted(Selection *selection, Analysis *analysis, const Query *query,
                              GError **error)
 {
     g_autoptr(GArray) locations = selection_locations(selection);
     g_autofree bool *has_wanted = g_new0(bool, analysis->profile->modules->len);
-    g_autofree bool *is_wanted_at = g_new0(bool, analysis->profile->locations.count);
-    g_autoptr(Reach) reach =
-        reach_new(analysis->profile, analysis->images, analysis->callers, is_wanted_symbol, query);
-    Lookup lookup = {analysis, locations, has_wanted, is_wanted_at, reach};
+    Lookup lookup = {analysis, locations, has_wanted};
     for (char **wanted = query->functions; *wanted; wanted++) {
         bool is_found = look_up(&lookup, *wanted, false);
         if (!is_found || strpbrk(*wanted, "*?"))
@@ -284,7 +271,7 @@ static bool narrow_to_wanted(Selection *selection, Analysis *analysis, const Que
         if (!is_found)
             return no_such_function(analysis, *wanted, locations, error);
     }
-    keep_within_reach(selection, &lookup);
+    keep_wanted_modules(selection, &lookup);
     return true;
 }
 

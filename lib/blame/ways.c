@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_GUESSED_CALLERS = 16, FARTHEST_BASE = 16 };
+enum { MOST_GUESSED_CALLERS = 16, MOST_TAIL_CALLS = 16, FARTHEST_BASE = 16 };
 
 /* A call, or a jump out of a function. An indirect call has the target zero. */
 typedef struct {
@@ -159,19 +159,10 @@ static GArray *sampled_functions(const WayFinder *finder, Image *image)
 
 static void append_leads(GArray *leads, WayFinder *finder, Image *image, const Symbol *from)
 {
-    g_autoptr(GArray) targets = g_array_sized_new(false, false, sizeof(uint64_t), 64);
-    Place place = {0};
-    if (image_can_scan(image, from))
-        image_scan_targets(image, from, true, targets);
-    else
-        place = start_of(image, from);
+    Place place = start_of(image, from);
     const GArray *transfers = place.function ? function_transfers(finder, place) : NULL;
     for (guint i = 0; transfers && i < transfers->len; i++)
-        g_array_append_val(targets, g_array_index(transfers, Transfer, i).target);
-    guint first = leads->len;
-    g_array_set_size(leads, first + targets->len);
-    for (guint i = 0; i < targets->len; i++)
-        g_array_index(leads, Lead, first + i) = (Lead){g_array_index(targets, uint64_t, i), from};
+        g_array_append_val(leads, ((Lead){g_array_index(transfers, Transfer, i).target, from}));
 }
 
 static GArray *leads_of(WayFinder *finder, Image *image)
@@ -231,7 +222,15 @@ static void add_sampled_transfers(const Search *search)
     }
 }
 
-void callees_add(Callees *callees, const Symbol *symbol)
+/* The functions that a call may return from. */
+typedef struct {
+    const Symbol *symbols[MOST_TAIL_CALLS];
+    uint32_t count;
+    bool is_complete;
+} Callees;
+
+/* With NULL, or one too many, the list is no longer complete. */
+static void callees_add(Callees *callees, const Symbol *symbol)
 {
     for (uint32_t i = 0; i < callees->count; i++)
         if (callees->symbols[i] == symbol)

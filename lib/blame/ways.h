@@ -39,18 +39,6 @@ typedef struct {
     Place opaque_call; /* a call just before whose returns are unknown; else it has no function */
 } Ways;
 
-enum { MOST_TAIL_CALLS = 16 };
-
-/* The functions that a call may return from. */
-typedef struct {
-    const Symbol *symbols[MOST_TAIL_CALLS];
-    uint32_t count;
-    bool is_complete;
-} Callees;
-
-/* With NULL, or one too many, the list is no longer complete. */
-void callees_add(Callees *callees, const Symbol *symbol);
-
 typedef struct WayFinder WayFinder;
 
 WayFinder *way_finder_new(const Profile *profile, Images *images);

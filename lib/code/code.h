@@ -254,14 +254,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Function, function_free)
 /* The instruction that holds `address`, or NULL. */
 const Instruction *function_instruction_at(const Function *function, uint64_t address);
 
-/*
- * Appends the addresses outside a stretch of code that it jumps to directly, if asked those that it
- * calls, and some more. That is far quicker than decoding, where it can be done.
- */
-bool code_can_scan(const CodeSource *source, uint64_t address, uint64_t size);
-void code_scan_targets(const CodeSource *source, uint64_t address, uint64_t size, bool with_calls,
-                       GArray *targets);
-
 /* A decoded instruction's text in the given syntax, to be freed. */
 char *instruction_format(Decoder *decoder, const CodeSource *source, const Instruction *instruction,
                          Syntax syntax);

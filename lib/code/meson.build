@@ -9,7 +9,6 @@ lib_sources += files(
   'parse.c',
   'ppc64.c',
   'ppc64_spelling.c',
-  'scan.c',
   'shape.c',
   'statement.c',
   'templates.c',

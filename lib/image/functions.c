@@ -137,14 +137,3 @@ void decoding_stop(Decoding *decoding)
     g_free(decoding->jobs);
     g_free(decoding);
 }
-
-bool image_can_scan(Image *image, const Symbol *symbol)
-{
-    return image_code(image) && symbol->size <= LARGEST_FUNCTION &&
-           code_can_scan(image_code(image), symbol->address, symbol->size);
-}
-
-void image_scan_targets(Image *image, const Symbol *symbol, bool with_calls, GArray *targets)
-{
-    code_scan_targets(image_code(image), symbol->address, symbol->size, with_calls, targets);
-}

@@ -75,7 +75,8 @@ const Symbol *image_variable_at(Image *image, uint64_t address)
     return table ? symbol_table_at(table, address) : NULL;
 }
 
-uint64_t image_target_before(Image *image, uint64_t return_address)
+/* Where the direct call before a return address goes, or zero. Other bytes may look like one. */
+static uint64_t image_target_before(Image *image, uint64_t return_address)
 {
     if (image_code(image))
         return call_target_before(image_code(image), return_address);

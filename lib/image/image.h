@@ -61,15 +61,8 @@ bool image_segment_holds(Image *image, uint64_t link_address);
 /* The decoded code of one of the image's symbols, or NULL if there is none to be had. */
 const Function *image_function(Image *image, const Symbol *symbol);
 
-/* As code_can_scan() and code_scan_targets(). */
-bool image_can_scan(Image *image, const Symbol *symbol);
-void image_scan_targets(Image *image, const Symbol *symbol, bool with_calls, GArray *targets);
-
 /* The other half of a function that the compiler split into NAME and NAME.cold, or NULL. */
 const Symbol *image_other_part(Image *image, const Symbol *symbol);
-
-/* Where the direct call before a return address goes, or zero. Other bytes may look like one. */
-uint64_t image_target_before(Image *image, uint64_t return_address);
 
 /* The function that the direct call before a return address goes to, or NULL. */
 const Symbol *image_callee_before(Image *image, uint64_t return_address);
