@@ -102,10 +102,21 @@ static int parse(Cli *cli, int argc, char **argv)
     return wants_help || cli_given(cli, "version") ? STATUS_DONE : -1;
 }
 
+/* libpfm, which names raw event codes, takes its settings only from the environment. */
+static void enable_all_event_tables(void)
+{
+    static const char *const unwanted[] = {"LIBPFM_FORCE_PMU", "LIBPFM_DISABLED_PMUS",
+                                           "LIBPFM_VERBOSE", "LIBPFM_DEBUG"};
+    for (size_t i = 0; i < G_N_ELEMENTS(unwanted); i++)
+        g_unsetenv(unwanted[i]);
+    g_setenv("LIBPFM_ENCODE_INACTIVE", "1", TRUE);
+}
+
 void cli_init(Cli *cli, const Command *command, int argc, char **argv)
 {
     heap_use_huge_pages();
     setlocale(LC_CTYPE, "");
+    enable_all_event_tables();
     signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is an error, and is cleaned up after */
     *cli = (Cli){
         .command = command,

@@ -61,6 +61,13 @@ message of one line. Warnings come with the result. The library never prints.
 With *fail-if*, a variant has passed only if *hl_result_crossed_threshold*() is
 false and *hl_result_undecided*() is NULL.
 
+# ENVIRONMENT
+
+*LIBPFM_ENCODE_INACTIVE*
+	Set it to 1 before the first profile is opened, as the commands do, to have
+	raw x86 event codes named for other CPUs than the host's. Otherwise they stay
+	numbers. libpfm4 reads it; the library never changes the environment.
+
 # COMPATIBILITY
 
 Functions, option names and column names keep their meaning in later versions.

@@ -5,7 +5,6 @@
 #include <perfmon/pfmlib.h>
 #include <pthread.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     /* Bits of an x86 event select register. */
@@ -27,7 +26,6 @@ static struct {
     pthread_mutex_t lock;
     bool tried;
     bool ready;
-    char **environment;
     typeof(pfm_get_pmu_info) *pmu_info;
     typeof(pfm_get_event_next) *next_event;
     typeof(pfm_get_event_info) *event_info;
@@ -40,24 +38,6 @@ typedef struct {
     uint64_t config1;
 } Code;
 
-/*
- * Only an environment variable makes libpfm encode for other CPUs than the host's. setenv() could
- * free memory under another thread's getenv(), so a copy, never freed, stands in for a moment.
- */
-static bool initialize_for_all_cpus(typeof(pfm_initialize) *initialize)
-{
-    static const char *const unwanted[] = {"LIBPFM_FORCE_PMU", "LIBPFM_DISABLED_PMUS",
-                                           "LIBPFM_VERBOSE", "LIBPFM_DEBUG"};
-    pfm.environment = g_environ_setenv(g_get_environ(), "LIBPFM_ENCODE_INACTIVE", "1", TRUE);
-    for (size_t i = 0; i < G_N_ELEMENTS(unwanted); i++)
-        pfm.environment = g_environ_unsetenv(pfm.environment, unwanted[i]);
-    char **original = environ;
-    environ = pfm.environment;
-    bool initialized = initialize() == PFM_SUCCESS;
-    environ = original;
-    return initialized;
-}
-
 static bool load(void)
 {
     void *library = dlopen("libpfm.so.4", RTLD_NOW);
@@ -69,7 +49,7 @@ static bool load(void)
            (pfm.event_info = dlsym(library, "pfm_get_event_info")) &&
            (pfm.attribute_info = dlsym(library, "pfm_get_event_attr_info")) &&
            (pfm.encode = dlsym(library, "pfm_get_os_event_encoding")) &&
-           initialize_for_all_cpus(initialize);
+           initialize() == PFM_SUCCESS;
 }
 
 /* The index of a table's first event, or -1. */

@@ -13,7 +13,10 @@ typedef struct {
 void table_entry_clear(TableEntry *entry);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TableEntry, table_entry_clear)
 
-/* Finds a name that libpfm encodes as exactly this code. */
+/*
+ * Finds a name that libpfm encodes as exactly this code. For an x86 CPU other than the host's,
+ * libpfm does that only if the program has put LIBPFM_ENCODE_INACTIVE=1 in its environment.
+ */
 bool tables_decode(const char *table, uint64_t config, uint64_t config1, TableEntry *entry);
 
 /* Finds an event by oprofile's name and unit mask. */

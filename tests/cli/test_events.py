@@ -52,3 +52,11 @@ def test_every_suggested_line_records(tmp_path):
     for words in lines:
         assert words[:2] == ["perf", "record"] and words[-1] == "COMMAND"
         run(need("perf"), "record", "-N", "--no-bpf-event", *words[2:-1], "true", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("setting", ["LIBPFM_FORCE_PMU=core", "LIBPFM_DISABLED_PMUS=nhm",
+                                     "LIBPFM_ENCODE_INACTIVE=0", "LIBPFM_VERBOSE=1"])
+def test_the_users_libpfm_settings_change_nothing(tmp_path, monkeypatch, setting):
+    monkeypatch.setenv(*setting.split("="))
+    shown = hotlock("report", recording(tmp_path, NEHALEM, [raw(0x01a2)], [3]), "--by", "comm")
+    assert "RESOURCE_STALLS:ANY" in shown.stdout and not shown.stderr
