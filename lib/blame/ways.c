@@ -1,10 +1,11 @@
 #include "blame/ways.h"
 
+#include "code/writers.h"
 #include "image/ranges.h"
 
 #include <string.h>
 
-enum { MOST_GUESSED_CALLERS = 16, MOST_TAIL_CALLS = 16, FARTHEST_BASE = 16 };
+enum { MOST_GUESSED_CALLERS = 16, MOST_TAIL_CALLS = 16, FARTHEST_BASE = 15 };
 
 /* A call, or a jump out of a function. An indirect call has the target zero. */
 typedef struct {
@@ -384,37 +385,35 @@ void find_ways(WayFinder *finder, Image *image, Place place, const Caller *calle
     }
 }
 
-static bool has_frame_pointer(Image *image, Place place)
+/* A cold part runs in the frame that its hot part has set up. */
+static const Function *frame_owner(Image *image, Place place)
 {
-    Place hot = is_cold(image, place.symbol) ? other_part(image, place) : place;
-    return hot.function && hot.function->uses_frame_pointer;
+    const Function *hot = is_cold(image, place.symbol) ? other_part(image, place).function : NULL;
+    return hot ?: place.function;
 }
 
-/* Only x86 has addresses in its instructions, so the base is followed back through straight code.
- */
+/* The base may be a copy of another register, or a computed address, so it is followed back. */
 Area place_area(Image *image, Place place)
 {
     const MachineFacts *facts = machine_facts(place.function->machine);
-    const Instruction *access = place_instruction(place);
-    Area fixed = access->memory.index == NO_REGISTER ? AREA_GLOBAL : AREA_POINTER;
-    Register base = access->memory.base;
-    for (unsigned distance = 0; distance < FARTHEST_BASE; distance++) {
+    const Function *owner = frame_owner(image, place);
+    const MemoryOperand *memory = &place_instruction(place)->memory;
+    g_auto(WriterSearch) search;
+    writer_search_init(&search, place.function, FARTHEST_BASE);
+    search.stops_at_joins = true;
+    Writer writer = {place.index};
+    for (Register base = memory->base;;) {
         if (base == NO_REGISTER || base == facts->table_pointer || base == facts->thread_pointer)
-            return fixed;
-        if (base == facts->stack_pointer ||
-            (base == facts->frame_pointer && has_frame_pointer(image, place)))
+            return memory->index == NO_REGISTER ? AREA_GLOBAL : AREA_POINTER;
+        if (function_is_frame_base(owner, base))
             return AREA_STACK;
-        Indexes before = function_predecessors(place.function, place.index);
-        if (before.count != 1)
-            break;
-        place.index = before.indexes[0];
-        const Instruction *writer = place_instruction(place);
-        if (!(writer->writes & register_bit(base)))
-            continue;
-        if (writer->effect.kind != EFFECT_SUM || writer->effect.destination != base ||
-            writer->effect.other != NO_REGISTER)
-            break;
-        base = writer->effect.source;
+        writer_search_ask(&search, writer.index, storage_register(base));
+        if (!writer_search_next(&search, &writer))
+            return AREA_POINTER;
+        const Effect *effect = &place.function->instructions[writer.index].effect;
+        if (effect->kind != EFFECT_SUM || effect->destination != base ||
+            effect->other != NO_REGISTER)
+            return AREA_POINTER;
+        base = effect->source;
     }
-    return AREA_POINTER;
 }

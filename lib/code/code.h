@@ -215,6 +215,15 @@ static inline uint32_t function_index(const Function *function, const Instructio
     return (uint32_t)(instruction - function->instructions);
 }
 
+/* Whether a register is the stack pointer, or a frame pointer that the function keeps. */
+bool function_is_frame_base(const Function *function, Register reg);
+
+/* Whether an access is to a fixed place in the function's frame. */
+static inline bool function_is_stack_slot(const Function *function, const MemoryOperand *memory)
+{
+    return memory->index == NO_REGISTER && function_is_frame_base(function, memory->base);
+}
+
 /* Where decoding gets the bytes at a link-time address: the code, and its jump tables. */
 typedef struct {
     Machine machine;

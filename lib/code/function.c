@@ -49,8 +49,14 @@ static bool uses_frame_pointer(const Function *function)
     return is_set_up;
 }
 
-/* A POWER function that needs its TOC starts by working it out, from its own address or from zero.
- */
+bool function_is_frame_base(const Function *function, Register reg)
+{
+    const MachineFacts *facts = machine_facts(function->machine);
+    return reg != NO_REGISTER && (reg == facts->stack_pointer ||
+                                  (reg == facts->frame_pointer && function->uses_frame_pointer));
+}
+
+/* A POWER function that needs its TOC starts by computing it, from its own address or from zero. */
 static void find_local_entry(Function *function)
 {
     Register table = machine_facts(function->machine)->table_pointer;

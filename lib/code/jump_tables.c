@@ -5,6 +5,7 @@
 #include "base/cursor.h"
 #include "code/function.h"
 #include "code/statement.h"
+#include "code/writers.h"
 
 #include <stdlib.h>
 
@@ -12,87 +13,53 @@ enum {
     DEEPEST_TRACE = 12,
     FARTHEST_BOUND = 16, /* instructions from the check of the index to the load */
     MOST_ENTRIES = 1 << 16,
-    EFFORT_PER_INSTRUCTION = 64, /* steps and entries, which keeps the whole linear */
-    LEAST_EFFORT = 8192,
+    STEPS_PER_INSTRUCTION = 64, /* a budget, which keeps the time linear in the function's size */
+    LEAST_STEPS = 8192,
 };
 
-/* constant + scale * (an entry of a table), plus something unknown if `is_open`. */
+/* constant + scale * (an entry of a table), plus something unknown if `has_unknown`. */
 typedef struct {
     uint64_t constant;
     uint64_t scale; /* zero if no table is involved */
     uint64_t table;
     uint32_t load; /* the instruction that reads the entry */
     bool is_signed;
-    bool is_open;
-} Value;
+    bool has_unknown;
+} Formula;
 
 typedef struct {
     uint32_t jump;
-    Value target;
-} Table;
+    Formula target;
+} JumpTable;
 
 typedef struct {
     Function *function;
     const CodeSource *source;
-    int64_t effort;   /* what is left of it */
-    uint32_t *visits; /* for each instruction, the last search that came by */
-    uint32_t search;
-    GArray *queue;
-    uint32_t dispatch; /* the last jump that was found to use a table, plus one */
+    int64_t steps_left;
+    const Instruction *dispatch; /* the last jump that was found to use a table */
 } Tracer;
 
-static const Value unknown_value = {.is_open = true};
-
-static void visit(Tracer *tracer, uint32_t index)
-{
-    tracer->effort--;
-    if (tracer->visits[index] != tracer->search) {
-        tracer->visits[index] = tracer->search;
-        g_array_append_val(tracer->queue, index);
-    }
-}
-
-/* Code that nothing leads to yet is taken for a case of the last table. */
-static void visit_predecessors(Tracer *tracer, uint32_t index)
-{
-    Indexes before = function_predecessors(tracer->function, index);
-    for (uint32_t i = 0; i < before.count; i++)
-        visit(tracer, before.indexes[i]);
-    if (!before.count && index && tracer->dispatch)
-        visit(tracer, tracer->dispatch - 1);
-}
+static const Formula unknown_formula = {.has_unknown = true};
 
 /* A call that clobbers a register still in use is one that never returns. */
-static bool is_dead_end(const Instruction *instruction, Register reg)
+static bool is_dead_end(const Instruction *instruction)
 {
-    return instruction->flow == FLOW_CALL && instruction->writes & register_bit(reg) &&
-           instruction->effect.kind != EFFECT_SUM;
+    return instruction->flow == FLOW_CALL && instruction->effect.kind != EFFECT_SUM;
 }
 
-static bool fills_slot(const Instruction *instruction, const MemoryOperand *slot)
+/* The nearest writer before `index`, if there is one. */
+static bool find_writer(Tracer *tracer, uint32_t index, Storage storage, Writer *writer)
 {
-    const MemoryOperand *memory = &instruction->memory;
-    return slot && memory->writes && memory->base == slot->base && memory->index == NO_REGISTER &&
-           (uint64_t)slot->displacement - memory->displacement < memory->size;
-}
-
-/* The nearest instruction before `index` that sets a register or a stack slot, or NULL. */
-static const Instruction *find_writer(Tracer *tracer, uint32_t index, Register reg,
-                                      const MemoryOperand *slot)
-{
-    tracer->search++;
-    g_array_set_size(tracer->queue, 0);
-    visit_predecessors(tracer, index);
-    for (uint32_t i = 0; i < tracer->queue->len && tracer->effort > 0; i++) {
-        uint32_t at = g_array_index(tracer->queue, uint32_t, i);
-        const Instruction *instruction = &tracer->function->instructions[at];
-        if (is_dead_end(instruction, reg))
-            continue;
-        if (instruction->writes & register_bit(reg) || fills_slot(instruction, slot))
-            return instruction;
-        visit_predecessors(tracer, at);
-    }
-    return NULL;
+    g_auto(WriterSearch) search;
+    writer_search_init(&search, tracer->function, tracer->steps_left);
+    search.ignores_base_changes = true; /* i386 pushes arguments, and pops them again */
+    search.dispatch = tracer->dispatch; /* what nothing leads to yet may be one of its cases */
+    writer_search_ask(&search, index, storage);
+    bool is_found = writer_search_next(&search, writer);
+    while (is_found && is_dead_end(&tracer->function->instructions[writer->index]))
+        is_found = writer_search_next(&search, writer);
+    tracer->steps_left = search.steps_left;
+    return is_found;
 }
 
 static bool read_word(const CodeSource *source, uint64_t address, unsigned size, uint64_t *word)
@@ -108,99 +75,91 @@ static bool read_word(const CodeSource *source, uint64_t address, unsigned size,
     return !cursor.failed;
 }
 
-static Value add_values(Value sum, Value more, uint64_t scale)
+static Formula add_formulas(Formula sum, Formula more, uint64_t scale)
 {
     if (sum.scale && more.scale)
-        return unknown_value;
-    Value result = more.scale ? more : sum;
+        return unknown_formula;
+    Formula result = more.scale ? more : sum;
     result.scale = sum.scale + more.scale * scale;
     result.constant = sum.constant + more.constant * scale;
-    result.is_open = sum.is_open || more.is_open;
+    result.has_unknown = sum.has_unknown || more.has_unknown;
     return result;
 }
 
-static Value trace(Tracer *tracer, uint32_t index, Register reg, unsigned depth);
+static Formula trace(Tracer *tracer, uint32_t index, Register reg, unsigned depth);
 
-static bool is_known(Value value)
+static bool is_constant(Formula value)
 {
-    return !value.is_open && !value.scale;
+    return !value.has_unknown && !value.scale;
 }
 
-static bool is_spill(const Function *function, const MemoryOperand *memory)
-{
-    const MachineFacts *facts = machine_facts(function->machine);
-    return memory->index == NO_REGISTER &&
-           (memory->base == facts->stack_pointer ||
-            (memory->base == facts->frame_pointer && function->uses_frame_pointer));
-}
-
-static Value trace_spill(Tracer *tracer, uint32_t index, unsigned depth)
+static Formula trace_spill(Tracer *tracer, uint32_t index, unsigned depth)
 {
     const MemoryOperand *slot = &tracer->function->instructions[index].memory;
-    const Instruction *store = find_writer(tracer, index, NO_REGISTER, slot);
-    if (!store || store->effect.kind != EFFECT_STORE)
-        return unknown_value;
-    Register reg = store->memory.displacement == slot->displacement ? store->effect.source
-                                                                    : store->effect.other;
-    return reg == NO_REGISTER ? unknown_value
-                              : trace(tracer, function_index(tracer->function, store), reg, depth);
+    Writer store;
+    if (!find_writer(tracer, index, storage_slot(slot->base, slot->displacement), &store) ||
+        store.stored == NO_REGISTER)
+        return unknown_formula;
+    return trace(tracer, store.index, store.stored, depth);
 }
 
 /* Of the two registers of an address, the one whose value is unknown is the index. */
-static Value trace_load(Tracer *tracer, uint32_t index, unsigned depth)
+static Formula trace_load(Tracer *tracer, uint32_t index, unsigned depth)
 {
     const Instruction *load = &tracer->function->instructions[index];
     const MemoryOperand *memory = &load->memory;
     if (!memory->is_plain && !memory->has_narrow_index)
-        return unknown_value;
-    if (is_spill(tracer->function, memory))
+        return unknown_formula;
+    if (function_is_stack_slot(tracer->function, memory))
         return trace_spill(tracer, index, depth);
 
-    Value base = trace(tracer, index, memory->base, depth);
-    Value entry = {.scale = 1,
-                   .table = memory->displacement,
-                   .load = index,
-                   .is_signed = load->effect.is_signed};
-    if (memory->index == NO_REGISTER && is_known(base)) {
+    Formula base = trace(tracer, index, memory->base, depth);
+    Formula entry = {.scale = 1,
+                     .table = memory->displacement,
+                     .load = index,
+                     .is_signed = load->effect.is_signed};
+    if (memory->index == NO_REGISTER && is_constant(base)) {
         /* POWER keeps the addresses of tables in its TOC. */
-        Value pointer = {0};
-        pointer.is_open =
+        Formula pointer = {0};
+        pointer.has_unknown =
             tracer->function->machine != MACHINE_PPC64 || memory->size != 8 ||
             !read_word(tracer->source, entry.table + base.constant, 8, &pointer.constant);
-        return pointer.is_open ? unknown_value : pointer;
+        return pointer.has_unknown ? unknown_formula : pointer;
     }
-    if (memory->index != NO_REGISTER && !is_known(base)) {
-        base = memory->scale == 1 ? trace(tracer, index, memory->index, depth) : unknown_value;
-        if (!is_known(base))
-            return unknown_value;
+    if (memory->index != NO_REGISTER && !is_constant(base)) {
+        base = memory->scale == 1 ? trace(tracer, index, memory->index, depth) : unknown_formula;
+        if (!is_constant(base))
+            return unknown_formula;
     }
     entry.table += base.constant;
     return entry;
 }
 
 /* The value that a register has just before an instruction. */
-static Value trace(Tracer *tracer, uint32_t index, Register reg, unsigned depth)
+static Formula trace(Tracer *tracer, uint32_t index, Register reg, unsigned depth)
 {
     const Function *function = tracer->function;
     if (reg == NO_REGISTER)
-        return (Value){0};
+        return (Formula){0};
     if (reg == machine_facts(function->machine)->table_pointer)
-        return (Value){.constant = function->table_address, .is_open = !function->table_address};
-    const Instruction *writer =
-        depth < DEEPEST_TRACE ? find_writer(tracer, index, reg, NULL) : NULL;
-    if (!writer || writer->effect.destination != reg)
-        return unknown_value;
+        return (Formula){.constant = function->table_address,
+                         .has_unknown = !function->table_address};
+    Writer writer;
+    if (depth >= DEEPEST_TRACE || !find_writer(tracer, index, storage_register(reg), &writer))
+        return unknown_formula;
 
-    const Effect *effect = &writer->effect;
-    uint32_t at = function_index(function, writer);
+    uint32_t at = writer.index;
+    const Effect *effect = &function->instructions[at].effect;
+    if (effect->destination != reg)
+        return unknown_formula;
     if (effect->kind == EFFECT_LOAD)
         return trace_load(tracer, at, depth + 1);
     if (effect->kind != EFFECT_SUM && effect->kind != EFFECT_ADD_LOADED)
-        return unknown_value;
-    Value source = trace(tracer, at, effect->source, depth + 1);
+        return unknown_formula;
+    Formula source = trace(tracer, at, effect->source, depth + 1);
     if (effect->kind == EFFECT_ADD_LOADED)
-        return add_values(source, trace_load(tracer, at, depth + 1), 1);
-    Value sum = add_values(source, trace(tracer, at, effect->other, depth + 1), effect->scale);
+        return add_formulas(source, trace_load(tracer, at, depth + 1), 1);
+    Formula sum = add_formulas(source, trace(tracer, at, effect->other, depth + 1), effect->scale);
     sum.constant += effect->constant;
     sum.is_signed |= effect->is_signed;
     return sum;
@@ -244,7 +203,7 @@ static uint32_t find_bound(const Function *function, uint32_t index)
     return 0;
 }
 
-static bool read_target(const Tracer *tracer, const Value *value, uint64_t at, unsigned size,
+static bool read_target(const Tracer *tracer, const Formula *value, uint64_t at, unsigned size,
                         uint64_t *target)
 {
     uint64_t entry;
@@ -283,7 +242,8 @@ static int compare_addresses(const void *left, const void *right)
  * A table without a known bound ends where the next one starts, or at an entry that is no
  * instruction of the function. One with a bound may also lead to the function's cold part.
  */
-static void read_targets(Tracer *tracer, const Value *value, const GArray *starts, GArray *targets)
+static void read_targets(Tracer *tracer, const Formula *value, const GArray *starts,
+                         GArray *targets)
 {
     Function *function = tracer->function;
     unsigned size = function->instructions[value->load].memory.size;
@@ -294,7 +254,7 @@ static void read_targets(Tracer *tracer, const Value *value, const GArray *start
         uint64_t at = value->table + (uint64_t)i * size, target;
         if (i && bsearch(&at, starts->data, starts->len, sizeof at, compare_addresses))
             break;
-        if (--tracer->effort < 0 || !read_target(tracer, value, at, size, &target))
+        if (--tracer->steps_left < 0 || !read_target(tracer, value, at, size, &target))
             break;
         const Instruction *found = function_instruction_at(function, target);
         if (found ? found->address != target : !bound)
@@ -302,7 +262,7 @@ static void read_targets(Tracer *tracer, const Value *value, const GArray *start
         inside += found != NULL;
         g_array_append_val(targets, target);
     }
-    if (!inside || tracer->effort < 0)
+    if (!inside || tracer->steps_left < 0)
         g_array_set_size(targets, 0);
     for (uint32_t i = 0; i < targets->len; i++)
         mark_as_data(function, value->table + (uint64_t)i * size);
@@ -314,32 +274,30 @@ static void find_tables(Tracer *tracer, GArray *tables, GArray *starts)
     for (uint32_t i = 0; i < jumps.count; i++) {
         uint32_t jump = jumps.indexes[i];
         Register through = tracer->function->instructions[jump].effect.source;
-        Value target =
+        Formula target =
             through == NO_REGISTER ? trace_load(tracer, jump, 0) : trace(tracer, jump, through, 0);
-        if (target.is_open || !target.scale)
+        if (target.has_unknown || !target.scale)
             continue;
         if (tracer->function->machine == MACHINE_I386)
             target.table = (uint32_t)target.table;
-        g_array_append_val(tables, ((Table){jump, target}));
+        g_array_append_val(tables, ((JumpTable){jump, target}));
         g_array_append_val(starts, target.table);
-        tracer->dispatch = jump + 1;
+        tracer->dispatch = &tracer->function->instructions[jump];
     }
     g_array_sort(starts, compare_addresses);
 }
 
 void jump_tables_read(Function *function, const CodeSource *source, GArray *jumps)
 {
-    g_autofree uint32_t *visits = g_new0(uint32_t, function->count);
-    g_autoptr(GArray) queue = g_array_new(false, false, sizeof(uint32_t));
-    g_autoptr(GArray) tables = g_array_new(false, false, sizeof(Table));
+    g_autoptr(GArray) tables = g_array_new(false, false, sizeof(JumpTable));
     g_autoptr(GArray) starts = g_array_new(false, false, sizeof(uint64_t));
-    int64_t effort = LEAST_EFFORT + (int64_t)EFFORT_PER_INSTRUCTION * function->count;
-    Tracer tracer = {function, source, effort, visits, .queue = queue};
+    int64_t steps = LEAST_STEPS + (int64_t)STEPS_PER_INSTRUCTION * function->count;
+    Tracer tracer = {function, source, steps};
     find_tables(&tracer, tables, starts);
 
-    tracer.effort = effort;
+    tracer.steps_left = steps;
     for (uint32_t i = 0; i < tables->len; i++) {
-        const Table *table = &g_array_index(tables, Table, i);
+        const JumpTable *table = &g_array_index(tables, JumpTable, i);
         g_autoptr(GArray) targets = g_array_new(false, false, sizeof(uint64_t));
         read_targets(&tracer, &table->target, starts, targets);
         g_array_sort(targets, compare_addresses);

@@ -12,6 +12,7 @@ lib_sources += files(
   'shape.c',
   'statement.c',
   'templates.c',
+  'writers.c',
   'x86.c',
   'x86_encoding.c',
   'x86_operands.c',

@@ -36,11 +36,9 @@ static const Instruction *instruction_at(const Finder *finder, uint32_t at)
 
 static bool is_local(const Finder *finder, uint32_t at)
 {
-    const MachineFacts *facts = machine_facts(finder->function->machine);
     Register base = instruction_at(finder, at)->memory.base;
-    return base != NO_REGISTER &&
-           (base == facts->stack_pointer ||
-            (base == facts->frame_pointer && finder->function->uses_frame_pointer) ||
+    return function_is_frame_base(finder->function, base) ||
+           (base != NO_REGISTER &&
             values_is_local(finder->values, values_operand(finder->values, at)));
 }
 

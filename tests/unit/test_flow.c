@@ -1,6 +1,7 @@
 /* Flow graphs. In the listings, line n is at 0x1000 + 4n. */
 #include "unit.h"
 
+#include "code/writers.h"
 #include "function_checks.h"
 
 /* Each instruction's predecessors, with a bar between instructions. */
@@ -85,6 +86,62 @@ static void a_frame_pointer_is_one_only_when_set_up_and_kept(UNUSED_STATE)
     assert_false(has_frame(MACHINE_X86_64, "mov %rsp,%rbp\nmov 0x8(%rsp),%rbp"));
 }
 
+/* The writers before a listing's last line, nearest first, each with any register it stored. */
+static void assert_writers(Machine machine, const char *listing, Storage storage, int64_t steps,
+                           const char *expected)
+{
+    g_autoptr(Function) function = parse_checked(machine, listing);
+    g_auto(WriterSearch) search;
+    writer_search_init(&search, function, steps);
+    writer_search_ask(&search, function->count - 1, storage);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (Writer writer; writer_search_next(&search, &writer);) {
+        g_string_append_printf(text, "%s%u", text->len ? " " : "", writer.index);
+        if (writer.stored != NO_REGISTER)
+            g_string_append_printf(text, "=r%d", writer.stored);
+    }
+    assert_string_equal(text->str, expected);
+}
+
+static void a_register_has_a_writer_on_each_path(UNUSED_STATE)
+{
+    const char *fork = "xor %eax,%eax\nmov %rdi,%rax\nje 1010\nmov %rsi,%rax\nret";
+    Storage rax = storage_register(0), rbx = storage_register(3);
+    assert_writers(MACHINE_X86_64, fork, rax, 100, "3 1");
+    assert_writers(MACHINE_X86_64, fork, rax, 2, "3");
+    assert_writers(MACHINE_X86_64, fork, rbx, 100, "");
+    assert_writers(MACHINE_X86_64, "mov %rdi,%rax\nnop\njne 1004\nret", rax, 100, "0");
+    assert_writers(MACHINE_X86_64, "mov %rdi,%rax\ncall 2000\nret", rax, 100, "1");
+    assert_writers(MACHINE_X86_64, "mov %rdi,%rbx\ncall 2000\nret", rbx, 100, "0");
+    assert_writers(MACHINE_X86_64, "mov %rdi,%rax\n\nret", rax, 100, "");
+}
+
+static void a_slot_is_followed_while_its_base_stays(UNUSED_STATE)
+{
+    Storage slot = storage_slot(machine_facts(MACHINE_X86_64)->stack_pointer, 8);
+    assert_writers(MACHINE_X86_64, "mov %rdi,0x8(%rsp)\nmov %rsi,0x10(%rsp)\ncall 2000\nret", slot,
+                   100, "0=r5");
+    assert_writers(MACHINE_X86_64, "mov %rdi,0x8(%rsp)\naddq $0x1,0x8(%rsp)\nret", slot, 100, "1");
+    assert_writers(MACHINE_X86_64, "mov %rdi,0x8(%rsp)\npush %rbx\nret", slot, 100, "");
+    slot = storage_slot(machine_facts(MACHINE_AARCH64)->stack_pointer, 24);
+    assert_writers(MACHINE_AARCH64, "stp x1, x2, [sp, #16]\nret", slot, 100, "0=r2");
+}
+
+static bool ends_at_slot(const char *listing)
+{
+    g_autoptr(Function) function = parse_checked(MACHINE_X86_64, listing);
+    return function_is_stack_slot(function, &function->instructions[function->count - 1].memory);
+}
+
+static void a_stack_slot_is_a_fixed_place_in_the_frame(UNUSED_STATE)
+{
+    assert_true(ends_at_slot("mov 0x8(%rsp),%rax"));
+    assert_true(ends_at_slot("mov %rsp,%rbp\nmov -0x8(%rbp),%rax"));
+    assert_false(ends_at_slot("mov %rdi,%rbp\nmov -0x8(%rbp),%rax"));
+    assert_false(ends_at_slot("mov 0x8(%rsp,%rcx,8),%rax"));
+    assert_false(ends_at_slot("mov 0x8(%rip),%rax"));
+}
+
 static void random_bytes_give_a_sound_graph(UNUSED_STATE)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -128,6 +185,9 @@ int main(void)
         cmocka_unit_test(dead_padding_and_gaps_lead_nowhere),
         cmocka_unit_test(a_table_ends_at_its_bound),
         cmocka_unit_test(a_frame_pointer_is_one_only_when_set_up_and_kept),
+        cmocka_unit_test(a_register_has_a_writer_on_each_path),
+        cmocka_unit_test(a_slot_is_followed_while_its_base_stays),
+        cmocka_unit_test(a_stack_slot_is_a_fixed_place_in_the_frame),
         cmocka_unit_test(random_bytes_give_a_sound_graph),
         cmocka_unit_test(edges_stay_linear_in_the_size),
     };
