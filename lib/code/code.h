@@ -216,7 +216,12 @@ static inline uint32_t function_index(const Function *function, const Instructio
 }
 
 /* Whether a register is the stack pointer, or a frame pointer that the function keeps. */
-bool function_is_frame_base(const Function *function, Register reg);
+static inline bool function_is_frame_base(const Function *function, Register reg)
+{
+    const MachineFacts *facts = machine_facts(function->machine);
+    return reg != NO_REGISTER && (reg == facts->stack_pointer ||
+                                  (reg == facts->frame_pointer && function->uses_frame_pointer));
+}
 
 /* Whether an access is to a fixed place in the function's frame. */
 static inline bool function_is_stack_slot(const Function *function, const MemoryOperand *memory)

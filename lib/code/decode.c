@@ -2,6 +2,7 @@
 #include "base/cursor.h"
 #include "base/text.h"
 #include "code/function.h"
+#include "code/interpreter.h"
 #include "code/spelling.h"
 #include "code/templates.h"
 
@@ -228,7 +229,7 @@ static void recognise_thunk(const CodeSource *source, Instruction *call, const I
 Function *function_decode(Decoder *decoder, const CodeSource *source, uint64_t address,
                           uint64_t size)
 {
-    if (!machine_architecture(source->machine) || !size || size > LARGEST_FUNCTION ||
+    if (source->machine == MACHINE_UNKNOWN || !size || size > LARGEST_FUNCTION ||
         address + size < address)
         return NULL;
     const uint8_t *bytes = source->bytes_at(source->data, address, size);

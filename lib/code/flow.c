@@ -28,6 +28,17 @@ typedef struct {
     bool *is_target;
 } Jumps;
 
+const Instruction *function_instruction_at(const Function *function, uint64_t address)
+{
+    uint32_t low = 0;
+    /* Without a branch, which would be mispredicted at every other step. */
+    for (uint32_t left = function->count; left > 0; left /= 2)
+        low += -(uint32_t)(function->instructions[low + left / 2].address <= address) &
+               (left - left / 2);
+    const Instruction *found = low ? &function->instructions[low - 1] : NULL;
+    return found && address - found->address < MAX(found->size, 1u) ? found : NULL;
+}
+
 static void add_jump(Jumps *jumps, uint32_t from, uint64_t target)
 {
     const Instruction *found = function_instruction_at(jumps->function, target);
@@ -125,7 +136,7 @@ static int compare_exits(const void *left, const void *right)
     return (a->from > b->from) - (a->from < b->from);
 }
 
-static FlowGraph *flow_graph_new(const Function *function, const GArray *table_entries)
+FlowGraph *flow_graph_new(const Function *function, const GArray *table_entries)
 {
     FlowGraph *graph = g_new(FlowGraph, 1);
     graph->returns = g_array_new(false, false, sizeof(uint32_t));
@@ -140,19 +151,6 @@ static FlowGraph *flow_graph_new(const Function *function, const GArray *table_e
     graph->successors = find_successors(&jumps);
     graph->predecessors = reverse(graph->successors, function->count);
     return graph;
-}
-
-/* Finding the tables takes a graph, so one is first built without them. */
-void flow_graph_build(Function *function, const CodeSource *source)
-{
-    g_autoptr(GArray) table_entries = g_array_new(false, false, sizeof(Exit));
-    function->graph = flow_graph_new(function, table_entries);
-    if (source && function->graph->blind_jumps->len)
-        jump_tables_read(function, source, table_entries);
-    if (table_entries->len) {
-        flow_graph_free(function->graph);
-        function->graph = flow_graph_new(function, table_entries);
-    }
 }
 
 void flow_graph_free(FlowGraph *graph)

@@ -49,13 +49,6 @@ static bool uses_frame_pointer(const Function *function)
     return is_set_up;
 }
 
-bool function_is_frame_base(const Function *function, Register reg)
-{
-    const MachineFacts *facts = machine_facts(function->machine);
-    return reg != NO_REGISTER && (reg == facts->stack_pointer ||
-                                  (reg == facts->frame_pointer && function->uses_frame_pointer));
-}
-
 /* A POWER function that needs its TOC starts by computing it, from its own address or from zero. */
 static void find_local_entry(Function *function)
 {
@@ -73,6 +66,19 @@ static void find_local_entry(Function *function)
         low->constant;
 }
 
+/* Finding the tables takes a graph, so one is first built without them. */
+static void build_graph(Function *function, const CodeSource *source)
+{
+    g_autoptr(GArray) table_entries = g_array_new(false, false, sizeof(Exit));
+    function->graph = flow_graph_new(function, table_entries);
+    if (source && function_blind_jumps(function).count)
+        jump_tables_read(function, source, table_entries);
+    if (table_entries->len) {
+        flow_graph_free(function->graph);
+        function->graph = flow_graph_new(function, table_entries);
+    }
+}
+
 Function *function_new(Machine machine, Instruction *instructions, uint32_t count, TextPool *texts,
                        const CodeSource *source)
 {
@@ -83,7 +89,7 @@ Function *function_new(Machine machine, Instruction *instructions, uint32_t coun
     function->texts = g_atomic_rc_box_acquire(texts);
     function->uses_frame_pointer = uses_frame_pointer(function);
     find_local_entry(function);
-    flow_graph_build(function, source);
+    build_graph(function, source);
     return function;
 }
 
@@ -95,15 +101,4 @@ void function_free(Function *function)
     text_pool_release(function->texts);
     g_free(function->instructions);
     g_free(function);
-}
-
-const Instruction *function_instruction_at(const Function *function, uint64_t address)
-{
-    uint32_t low = 0;
-    /* Without a branch, which would be mispredicted at every other step. */
-    for (uint32_t left = function->count; left > 0; left /= 2)
-        low += -(uint32_t)(function->instructions[low + left / 2].address <= address) &
-               (left - left / 2);
-    const Instruction *found = low ? &function->instructions[low - 1] : NULL;
-    return found && address - found->address < MAX(found->size, 1u) ? found : NULL;
 }

@@ -15,7 +15,8 @@ void text_pool_release(TextPool *pool);
 Function *function_new(Machine machine, Instruction *instructions, uint32_t count, TextPool *texts,
                        const CodeSource *source);
 
-void flow_graph_build(Function *function, const CodeSource *source);
+/* `table_entries` are the Exits that jump_tables_read() gave, if any. */
+FlowGraph *flow_graph_new(const Function *function, const GArray *table_entries);
 void flow_graph_free(FlowGraph *graph);
 
 /*

@@ -1,4 +1,4 @@
-#include "code/statement.h"
+#include "code/code.h"
 
 #include <string.h>
 
@@ -60,17 +60,6 @@ static const MachineFacts facts[] = {
 const MachineFacts *machine_facts(Machine machine)
 {
     return &facts[machine];
-}
-
-const Architecture *machine_architecture(Machine machine)
-{
-    static const Architecture *const architectures[G_N_ELEMENTS(facts)] = {
-        [MACHINE_X86_64] = &x86_architecture,
-        [MACHINE_I386] = &x86_architecture,
-        [MACHINE_AARCH64] = &aarch64_architecture,
-        [MACHINE_PPC64] = &ppc64_architecture,
-    };
-    return architectures[machine];
 }
 
 Machine machine_from_name(const char *name)

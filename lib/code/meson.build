@@ -4,6 +4,7 @@ lib_sources += files(
   'decode.c',
   'flow.c',
   'function.c',
+  'interpreter.c',
   'jump_tables.c',
   'machine.c',
   'parse.c',

@@ -1,5 +1,6 @@
 /* Functions from the text of listings. */
 #include "code/function.h"
+#include "code/interpreter.h"
 #include "code/x86.h"
 
 #include <string.h>

@@ -1,7 +1,4 @@
-/*
- * From an instruction's text to its meaning. Text is the one way in, whether it comes from capstone
- * or from a listing, because capstone's own account of what is read and written is often wrong.
- */
+/* An instruction's text taken apart, and the tables in which each architecture gives it meaning. */
 #pragma once
 
 #include "code/code.h"
@@ -73,27 +70,10 @@ typedef struct {
 
 extern const Architecture x86_architecture, aarch64_architecture, ppc64_architecture;
 
-/* NULL for MACHINE_UNKNOWN. */
-const Architecture *machine_architecture(Machine machine);
-
 static inline bool machine_is_x86(Machine machine)
 {
     return machine == MACHINE_X86_64 || machine == MACHINE_I386;
 }
-
-/* Remembers which row each mnemonic of one machine matched. */
-typedef struct {
-    Machine machine;
-    Syntax syntax;
-    GHashTable *rows;
-} Interpreter;
-
-void interpreter_init(Interpreter *interpreter, Machine machine, Syntax syntax);
-void interpreter_clear(Interpreter *interpreter);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Interpreter, interpreter_clear)
-
-/* The meaning of a text, which the result points to. */
-Instruction interpret(Interpreter *interpreter, const char *text, uint64_t address, uint8_t size);
 
 /* Finds the prefixes, the name and the operands' texts, in lower case. */
 void statement_split(Statement *statement, Machine machine, const char *text);

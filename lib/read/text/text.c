@@ -376,7 +376,7 @@ char **text_table_titles(const char *path)
 {
     auto_fd int fd = file_open_regular(path, NULL);
     struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0 || !is_text_file(fd) || read_is_binary_profile(path))
+    if (fd < 0 || fstat(fd, &status) != 0 || !is_text_file(fd))
         return NULL;
     Input input = {.name = path, .path = path, .fd = fd, .size = status.st_size};
     ReadRequest request = {0};
