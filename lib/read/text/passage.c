@@ -9,7 +9,7 @@
 
 enum {
     LONGEST_INTERRUPTION = 40, /* lines */
-    MOST_HASHED_ROWS = 1 << 16,
+    MOST_KEYED_ROWS = 1 << 16,
     MOST_CHECKED_ROWS = 64, /* for being several */
     MOST_LISTED_LOSSES = 10,
     LONGEST_EXCERPT = 60,
@@ -27,7 +27,7 @@ Passage *passage_new(const Passage *setting, const char *name, Keep keep)
         .profile = profile_new(keep),
         .line = first->number,
         .quotes = first->quotes,
-        .row_hashes = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+        .row_keys = g_ptr_array_new_with_free_func(g_free),
         .scratch = g_string_new(NULL),
         .modules = g_hash_table_new(NULL, NULL),
     };
@@ -42,7 +42,7 @@ void passage_free(Passage *passage)
     g_hash_table_unref(passage->modules);
     g_string_free(passage->scratch, TRUE);
     g_clear_error(&passage->error);
-    g_array_unref(passage->row_hashes);
+    g_ptr_array_unref(passage->row_keys);
     profile_free(passage->profile);
     g_free(passage);
 }
@@ -121,14 +121,14 @@ void passage_count_row(Passage *passage, const char *text)
 {
     if (passage->rows < MOST_CHECKED_ROWS && holds_several_rows(text))
         passage_fail(passage, passage->line, ROWS_RUN_TOGETHER);
-    if (passage->rows++ >= MOST_HASHED_ROWS)
+    if (passage->rows++ >= MOST_KEYED_ROWS)
         return;
-    /* FNV-1a over what mail leaves alone. */
-    uint64_t hash = 0xcbf29ce484222325;
+    /* Mail changes the spacing and punctuation of a row, but leaves these alone. */
+    GString *key = g_string_truncate(passage->scratch, 0);
     for (; *text; text++)
         if (g_ascii_isalnum(*text))
-            hash = (hash ^ (uint8_t)*text) * 0x100000001b3;
-    g_array_append_val(passage->row_hashes, hash);
+            g_string_append_c(key, *text);
+    g_ptr_array_add(passage->row_keys, g_strdup(key->str));
 }
 
 void passage_diagnose(Passage *passage, Severity severity, const char *format, ...)

@@ -35,7 +35,7 @@ typedef struct {
     unsigned quotes;
     bool is_doubtful; /* it may be prose */
     uint64_t rows;
-    GArray *row_hashes; /* of the first rows, to know a copy by */
+    GPtrArray *row_keys; /* the letters and digits of the first rows, to recognise a copy by */
     uint64_t unreadable;
     uint64_t run_together; /* the first unreadable line that holds several rows, or zero */
     Amount sum;

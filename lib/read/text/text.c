@@ -183,10 +183,10 @@ static int originals_first(const void *left, const void *right)
 /* A copy is quoted more or less often than its original, and may be trimmed, even within a row. */
 static bool is_copy(const Passage *passage, GHashTable *owners)
 {
-    const GArray *hashes = passage->row_hashes;
+    const GPtrArray *keys = passage->row_keys;
     const Passage *original = NULL;
-    for (guint i = 0; i < hashes->len; i++) {
-        const Passage *owner = g_hash_table_lookup(owners, &g_array_index(hashes, uint64_t, i));
+    for (guint i = 0; i < keys->len; i++) {
+        const Passage *owner = g_hash_table_lookup(owners, keys->pdata[i]);
         if (!owner || owner->quotes == passage->quotes)
             return i >= 3 && i + 1 == passage->rows && original->rows > passage->rows;
         original = owner;
@@ -196,7 +196,7 @@ static bool is_copy(const Passage *passage, GHashTable *owners)
 
 static void drop_copies(GPtrArray *passages)
 {
-    g_autoptr(GHashTable) owners = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
     g_ptr_array_sort(passages, originals_first);
     for (guint i = 0; passages->len > 1 && i < passages->len;) {
         Passage *passage = passages->pdata[i];
@@ -204,9 +204,8 @@ static void drop_copies(GPtrArray *passages)
             g_ptr_array_remove_index(passages, i);
             continue;
         }
-        for (guint row = 0; row < passage->row_hashes->len; row++)
-            g_hash_table_insert(owners, &g_array_index(passage->row_hashes, uint64_t, row),
-                                passage);
+        for (guint row = 0; row < passage->row_keys->len; row++)
+            g_hash_table_insert(owners, passage->row_keys->pdata[row], passage);
         i++;
     }
     g_ptr_array_sort(passages, by_line);
