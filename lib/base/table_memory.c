@@ -1,12 +1,14 @@
 #include "base/table_memory.h"
 
+#include "base/pages.h"
+
 #include <glib.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { CACHE_LINE = 64 };
 
 /* Huge pages save a fault for every 4 KiB and most TLB misses, which cost most in a guest. */
 void *table_memory_new(size_t size)

@@ -1,9 +1,8 @@
 /* Looking for what backs one module, and keeping the reason if nothing does. */
 #pragma once
 
+#include "base/pages.h"
 #include "image/store.h"
-
-enum { SMALLEST_PAGE = 4 << 10, LARGEST_PAGE = 64 << 10 };
 
 /* The name of some modules, which counts only if they all have it. */
 typedef struct {

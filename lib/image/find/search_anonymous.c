@@ -5,8 +5,6 @@
 #include "image/find/host_file.h"
 #include "image/find/process.h"
 
-enum { HUGE_PAGE = 2 << 20 };
-
 /* Process ids are used again, so a map that was begun after the recording is another's. */
 static bool is_anothers(const char *path, const Origin *origin)
 {

@@ -1,6 +1,8 @@
 #include "read/perf/moved_code.h"
 
-enum { HUGE_PAGE = 2 << 20, MOST_PIECES = 16 };
+#include "base/pages.h"
+
+enum { MOST_PIECES = 16 };
 
 static Mapping *mapping_at(const AddressSpaces *all, uint32_t index)
 {
