@@ -10,7 +10,7 @@ static size_t capacity(const Interner *interner)
     return ((size_t)interner->mask + 1) / 2;
 }
 
-/* There is one from the start. */
+/* An empty table already has its first block. */
 static size_t block_count(const Interner *interner)
 {
     return interner->count ? (interner->count - 1) / ITEMS_PER_BLOCK + 1 : 1;

@@ -26,7 +26,7 @@ static char *hidden_name(const OutputFile *output)
     return g_strdup_printf("%s/.hotlock-%08x%08x", folder, g_random_int(), g_random_int());
 }
 
-/* Signals wait while a hidden file exists. */
+/* Signals are blocked while a temporary name exists, so that none is left behind. */
 static sigset_t hold_signals(void)
 {
     sigset_t all, before;
@@ -67,7 +67,7 @@ bool output_file_open(OutputFile *output, const char *path, FileSet *inputs, GEr
     return false;
 }
 
-/* That of the file which it replaces, or else what the umask left; less what the inputs forbid. */
+/* The mode of the file that it replaces, or else the umask's, but no wider than the inputs'. */
 static mode_t mode_for(const OutputFile *output, int fd)
 {
     struct stat own, old;

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-bool text_is_printable(gunichar character)
+/* False for control characters, and for those that reorder or break lines. */
+static bool is_printable(gunichar character)
 {
     if (character < 0xa0)
         return character >= ' ' && character < 0x7f;
@@ -18,7 +19,7 @@ char *text_printable(const char *text)
     while (*text) {
         gunichar character =
             (guchar)*text < 0x80 ? (gunichar)*text : g_utf8_get_char_validated(text, -1);
-        if (text_is_printable(character)) {
+        if (is_printable(character)) {
             g_string_append_unichar(copy, character);
             text = g_utf8_next_char(text);
         } else {

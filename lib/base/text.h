@@ -5,10 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* False for control characters, and for those that reorder or break lines. */
-bool text_is_printable(gunichar character);
-
-/* A copy in valid UTF-8, with every other byte written as \xNN. */
+/* A copy that is safe to print: invalid UTF-8 and control characters are written as \xNN. */
 char *text_printable(const char *text);
 
 /* In place: one space between words, and none at the ends. Returns `text`. */

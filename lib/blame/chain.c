@@ -102,7 +102,7 @@ static Search search_from(const Function *function, const uint32_t *distances,
     writer_search_init(&search.writers, function, MOST_STEPS);
     if (instruction_accesses_memory(user) && !function_is_stack_slot(function, &user->memory))
         ask_of_sum(&search, search.user, user->memory.base, user->memory.index, user->memory.scale);
-    for (Writer writer; writer_search_next(&search.writers, &writer);) {
+    for (LastWrite writer; writer_search_next(&search.writers, &writer);) {
         if (writer.storage.is_slot)
             ask(&search, writer.index, writer.stored);
         else

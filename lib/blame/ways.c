@@ -13,17 +13,17 @@ typedef struct {
     Place from;
 } Transfer;
 
-/* A function that has samples, and an address that it may call or jump to. */
+/* A function that has samples, and an address that it calls or jumps to. */
 typedef struct {
     uint64_t target;
     const Symbol *from;
-} Lead;
+} CallEdge;
 
 struct WayFinder {
     const Profile *profile;
     Images *images;
     GHashTable *by_function; /* Function to its Transfers, in order of target */
-    GHashTable *by_image;    /* Image to its Leads, in order of target and then of function */
+    GHashTable *by_image;    /* Image to its CallEdges, in order of target and then of function */
 };
 
 /* One question, and its answer so far. */
@@ -137,11 +137,11 @@ static const GArray *function_transfers(WayFinder *finder, Place place)
     return transfers;
 }
 
-/* Leads to their own addresses, in that order. */
+/* An image's functions that have samples, by address: each is an edge to its own start. */
 static GArray *sampled_functions(const WayFinder *finder, Image *image)
 {
     const Profile *profile = finder->profile;
-    GArray *functions = g_array_new(false, false, sizeof(Lead));
+    GArray *functions = g_array_new(false, false, sizeof(CallEdge));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autofree bool *is_sampled = g_new0(bool, profile->locations.count);
     for (uint32_t i = 0; i < profile->counts.count; i++)
@@ -152,32 +152,32 @@ static GArray *sampled_functions(const WayFinder *finder, Image *image)
             continue;
         const Symbol *symbol = images_site(finder->images, location)->symbol;
         if (symbol && g_hash_table_add(seen, (void *)symbol))
-            g_array_append_vals(functions, &(Lead){symbol->address, symbol}, 1);
+            g_array_append_vals(functions, &(CallEdge){symbol->address, symbol}, 1);
     }
     sort_by_address(functions);
     return functions;
 }
 
-static void append_leads(GArray *leads, WayFinder *finder, Image *image, const Symbol *from)
+static void append_edges(GArray *edges, WayFinder *finder, Image *image, const Symbol *from)
 {
     Place place = start_of(image, from);
     const GArray *transfers = place.function ? function_transfers(finder, place) : NULL;
     for (guint i = 0; transfers && i < transfers->len; i++)
-        g_array_append_val(leads, ((Lead){g_array_index(transfers, Transfer, i).target, from}));
+        g_array_append_val(edges, ((CallEdge){g_array_index(transfers, Transfer, i).target, from}));
 }
 
-static GArray *leads_of(WayFinder *finder, Image *image)
+static GArray *sampled_edges(WayFinder *finder, Image *image)
 {
-    GArray *leads = g_hash_table_lookup(finder->by_image, image);
-    if (!leads) {
-        leads = g_array_new(false, false, sizeof(Lead));
+    GArray *edges = g_hash_table_lookup(finder->by_image, image);
+    if (!edges) {
+        edges = g_array_new(false, false, sizeof(CallEdge));
         g_autoptr(GArray) functions = sampled_functions(finder, image);
         for (guint i = 0; i < functions->len; i++)
-            append_leads(leads, finder, image, g_array_index(functions, Lead, i).from);
-        sort_by_address(leads);
-        g_hash_table_insert(finder->by_image, image, leads);
+            append_edges(edges, finder, image, g_array_index(functions, CallEdge, i).from);
+        sort_by_address(edges);
+        g_hash_table_insert(finder->by_image, image, edges);
     }
-    return leads;
+    return edges;
 }
 
 /* Adds the transfers that go to `target`, and tells whether there were any. */
@@ -201,20 +201,20 @@ static bool add_transfers(Ways *ways, const GArray *transfers, uint64_t target)
 /* Adds the transfers that come here from functions that have samples, if those are few. */
 static void add_sampled_transfers(const Search *search)
 {
-    GArray *leads = leads_of(search->finder, search->image);
+    GArray *edges = sampled_edges(search->finder, search->image);
     const Symbol *callers[MOST_GUESSED_CALLERS];
     size_t count = 0;
-    for (guint i = first_from_address(leads, search->address); i < leads->len; i++) {
-        const Lead *lead = &g_array_index(leads, Lead, i);
-        if (lead->target != search->address)
+    for (guint i = first_from_address(edges, search->address); i < edges->len; i++) {
+        const CallEdge *edge = &g_array_index(edges, CallEdge, i);
+        if (edge->target != search->address)
             break;
-        if (count > 0 && callers[count - 1] == lead->from)
+        if (count > 0 && callers[count - 1] == edge->from)
             continue;
         if (count == MOST_GUESSED_CALLERS) {
             search->ways->overflowed = true;
             return;
         }
-        callers[count++] = lead->from;
+        callers[count++] = edge->from;
     }
     for (size_t i = 0; i < count; i++) {
         Place place = start_of(search->image, callers[i]);
@@ -242,7 +242,7 @@ static void callees_add(Callees *callees, const Symbol *symbol)
         callees->is_complete = false;
 }
 
-/* A jump table leads out only to a cold part. In a stripped file that is taken never to run. */
+/* A jump table leaves its function only for the cold part, which is ignored if it has no name. */
 static void add_exit(Callees *callees, Image *image, Place from, Exit exit)
 {
     const Symbol *symbol = image_symbol_at(image, exit.target);
@@ -401,7 +401,7 @@ Area place_area(Image *image, Place place)
     g_auto(WriterSearch) search;
     writer_search_init(&search, place.function, FARTHEST_BASE);
     search.stops_at_joins = true;
-    Writer writer = {place.index};
+    LastWrite writer = {place.index};
     for (Register base = memory->base;;) {
         if (base == NO_REGISTER || base == facts->table_pointer || base == facts->thread_pointer)
             return memory->index == NO_REGISTER ? AREA_GLOBAL : AREA_POINTER;

@@ -1,5 +1,4 @@
-/* The ways in to an instruction: whatever may have run just before it, in any function of its
- * image. */
+/* The ways in to an instruction: all that may have run just before it, in any function. */
 #pragma once
 
 #include "image/images.h"

@@ -276,7 +276,7 @@ static void mask(const Statement *statement, Instruction *instruction)
                    sign_extend(operands[2].number, 8 * operands[0].width));
 }
 
-/* capstone 4 shows the move of a pattern of bits as what it is. */
+/* capstone 4 shows a move of a bit pattern as orr with the zero register. */
 static void or_bits(const Statement *statement, Instruction *instruction)
 {
     const Operand *operands = statement->operands;

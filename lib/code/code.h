@@ -86,8 +86,7 @@ typedef struct {
     uint8_t size; /* of the access in bytes (both halves of a pair), or zero if unknown */
     bool reads : 1;
     bool writes : 1;
-    bool
-        is_plain : 1; /* the sum above is the whole address: no segment, vector or extended index */
+    bool is_plain : 1; /* the sum is the whole address: no segment, vector or extended index */
     bool has_narrow_index : 1; /* not plain only because the index is extended from 32 bits */
 } MemoryOperand;
 
@@ -186,10 +185,9 @@ typedef struct {
     Machine machine;
     Instruction *instructions;
     uint32_t count;
-    uint32_t local_entry;   /* on POWER, where calls from the same module enter; else zero */
-    uint64_t table_address; /* on POWER, the TOC that the function sets up, or zero */
-    bool
-        uses_frame_pointer; /* it points that register at its frame, and uses it for nothing else */
+    uint32_t local_entry;    /* on POWER, where calls from the same module enter; else zero */
+    uint64_t table_address;  /* on POWER, the TOC that the function sets up, or zero */
+    bool uses_frame_pointer; /* that register points at its frame, and has no other use */
     FlowGraph *graph;
     TextPool *texts;
 } Function;

@@ -22,10 +22,10 @@ typedef struct {
     Disassembler disassemblers[SYNTAX_INTEL + 1];
     Interpreter interpreter;
     Interner templates;
-} Dialect;
+} MachineDecoder;
 
 struct Decoder {
-    Dialect *dialects[MACHINES][2];
+    MachineDecoder *machines[MACHINES][2];
     TextPool *texts;
     GString *text;
 };
@@ -38,18 +38,18 @@ Decoder *decoder_new(void)
     return decoder;
 }
 
-static void dialect_free(Dialect *dialect)
+static void machine_decoder_free(MachineDecoder *machine)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(dialect->disassemblers); i++) {
-        Disassembler *disassembler = &dialect->disassemblers[i];
+    for (size_t i = 0; i < G_N_ELEMENTS(machine->disassemblers); i++) {
+        Disassembler *disassembler = &machine->disassemblers[i];
         if (disassembler->result) {
             cs_free(disassembler->result, 1);
             cs_close(&disassembler->handle);
         }
     }
-    interpreter_clear(&dialect->interpreter);
-    interner_clear(&dialect->templates);
-    g_free(dialect);
+    interpreter_clear(&machine->interpreter);
+    interner_clear(&machine->templates);
+    g_free(machine);
 }
 
 void decoder_free(Decoder *decoder)
@@ -58,21 +58,21 @@ void decoder_free(Decoder *decoder)
         return;
     for (size_t machine = 0; machine < MACHINES; machine++)
         for (size_t order = 0; order < 2; order++)
-            g_clear_pointer(&decoder->dialects[machine][order], dialect_free);
+            g_clear_pointer(&decoder->machines[machine][order], machine_decoder_free);
     text_pool_release(decoder->texts);
     g_string_free(decoder->text, true);
     g_free(decoder);
 }
 
-static Dialect *dialect_for(Decoder *decoder, const CodeSource *source)
+static MachineDecoder *machine_decoder_for(Decoder *decoder, const CodeSource *source)
 {
-    Dialect **dialect = &decoder->dialects[source->machine][source->big_endian];
-    if (!*dialect) {
-        *dialect = g_new0(Dialect, 1);
-        interpreter_init(&(*dialect)->interpreter, source->machine, SYNTAX_ATT);
-        templates_init(&(*dialect)->templates);
+    MachineDecoder **machine = &decoder->machines[source->machine][source->big_endian];
+    if (!*machine) {
+        *machine = g_new0(MachineDecoder, 1);
+        interpreter_init(&(*machine)->interpreter, source->machine, SYNTAX_ATT);
+        templates_init(&(*machine)->templates);
     }
-    return *dialect;
+    return *machine;
 }
 
 /* AArch64's instructions are little-endian even where its data is not. */
@@ -93,7 +93,7 @@ static const Disassembler *disassembler_for(Decoder *decoder, const CodeSource *
         [MACHINE_AARCH64] = {CS_ARCH_ARM64, CS_MODE_ARM},
         [MACHINE_PPC64] = {CS_ARCH_PPC, CS_MODE_64},
     };
-    Disassembler *disassembler = &dialect_for(decoder, source)->disassemblers[syntax];
+    Disassembler *disassembler = &machine_decoder_for(decoder, source)->disassemblers[syntax];
     if (disassembler->was_opened)
         return disassembler;
     disassembler->was_opened = true;
@@ -114,26 +114,27 @@ static uint32_t word_at(const CodeSource *source, const uint8_t *bytes)
     return cursor_u32(&cursor);
 }
 
-static void measure(Piece *piece, uint64_t left)
+static void measure(Encoded *encoded, uint64_t left)
 {
-    Machine machine = piece->source->machine;
+    Machine machine = encoded->source->machine;
     if (machine_is_x86(machine)) {
-        piece->is_whole = x86_measure(machine, piece->bytes, left, &piece->x86);
-        piece->size = piece->is_whole ? piece->x86.size : 1;
+        encoded->is_whole = x86_measure(machine, encoded->bytes, left, &encoded->x86);
+        encoded->size = encoded->is_whole ? encoded->x86.size : 1;
         return;
     }
-    bool is_prefixed =
-        machine == MACHINE_PPC64 && left >= 8 && word_at(piece->source, piece->bytes) >> 26 == 1;
-    piece->is_whole = left >= 4;
-    piece->size = is_prefixed ? 8 : MIN(left, 4);
+    bool is_prefixed = machine == MACHINE_PPC64 && left >= 8 &&
+                       word_at(encoded->source, encoded->bytes) >> 26 == 1;
+    encoded->is_whole = left >= 4;
+    encoded->size = is_prefixed ? 8 : MIN(left, 4);
 }
 
-static bool spell_with_capstone(Decoder *decoder, const Piece *piece, Syntax syntax, GString *text)
+static bool spell_with_capstone(Decoder *decoder, const Encoded *encoded, Syntax syntax,
+                                GString *text)
 {
-    const Disassembler *disassembler = disassembler_for(decoder, piece->source, syntax);
-    const uint8_t *bytes = piece->bytes + piece->x86.wait;
-    size_t left = piece->size - piece->x86.wait;
-    uint64_t address = piece->address + piece->x86.wait;
+    const Disassembler *disassembler = disassembler_for(decoder, encoded->source, syntax);
+    const uint8_t *bytes = encoded->bytes + encoded->x86.wait;
+    size_t left = encoded->size - encoded->x86.wait;
+    uint64_t address = encoded->address + encoded->x86.wait;
     cs_insn *result = disassembler->result;
     if (!result || !cs_disasm_iter(disassembler->handle, &bytes, &left, &address, result) || left)
         return false;
@@ -145,65 +146,67 @@ static bool spell_with_capstone(Decoder *decoder, const Piece *piece, Syntax syn
     return true;
 }
 
-static bool spell_x86(Decoder *decoder, const Piece *piece, Syntax syntax, GString *text)
+static bool spell_x86(Decoder *decoder, const Encoded *encoded, Syntax syntax, GString *text)
 {
-    Machine machine = piece->source->machine;
-    if (x86_spell_mistaken(machine, &piece->x86, syntax, text) ||
-        (spell_with_capstone(decoder, piece, syntax, text) &&
-         !x86_lost_vector_index(&piece->x86, text->str)))
+    Machine machine = encoded->source->machine;
+    if (x86_spell_mistaken(machine, &encoded->x86, syntax, text) ||
+        (spell_with_capstone(decoder, encoded, syntax, text) &&
+         !x86_lost_vector_index(&encoded->x86, text->str)))
         return true;
-    return x86_spell_vector(machine, &piece->x86, syntax, g_string_truncate(text, 0));
+    return x86_spell_vector(machine, &encoded->x86, syntax, g_string_truncate(text, 0));
 }
 
-static bool spell_fixed(Decoder *decoder, const Piece *piece, GString *text)
+static bool spell_fixed(Decoder *decoder, const Encoded *encoded, GString *text)
 {
-    uint64_t word = word_at(piece->source, piece->bytes);
-    if (piece->source->machine == MACHINE_AARCH64)
-        return aarch64_spell(word, text) || spell_with_capstone(decoder, piece, SYNTAX_ATT, text) ||
+    uint64_t word = word_at(encoded->source, encoded->bytes);
+    if (encoded->source->machine == MACHINE_AARCH64)
+        return aarch64_spell(word, text) ||
+               spell_with_capstone(decoder, encoded, SYNTAX_ATT, text) ||
                aarch64_spell_vector(word, text);
-    if (piece->size == 8)
-        word = word << 32 | word_at(piece->source, piece->bytes + 4);
-    return ppc64_spell(word, text) || spell_with_capstone(decoder, piece, SYNTAX_ATT, text) ||
+    if (encoded->size == 8)
+        word = word << 32 | word_at(encoded->source, encoded->bytes + 4);
+    return ppc64_spell(word, text) || spell_with_capstone(decoder, encoded, SYNTAX_ATT, text) ||
            ppc64_spell_vector(word, text);
 }
 
 /* The text lasts until the next call. */
-static const char *spell(Decoder *decoder, const Piece *piece, Syntax syntax)
+static const char *spell(Decoder *decoder, const Encoded *encoded, Syntax syntax)
 {
     GString *text = g_string_truncate(decoder->text, 0);
-    bool is_x86 = machine_is_x86(piece->source->machine);
-    if (piece->is_whole &&
-        (is_x86 ? spell_x86(decoder, piece, syntax, text) : spell_fixed(decoder, piece, text)))
+    bool is_x86 = machine_is_x86(encoded->source->machine);
+    if (encoded->is_whole &&
+        (is_x86 ? spell_x86(decoder, encoded, syntax, text) : spell_fixed(decoder, encoded, text)))
         return text->str;
-    if (!is_x86 && piece->size == 4)
-        g_string_printf(text, ".long 0x%08" PRIx32, word_at(piece->source, piece->bytes));
+    if (!is_x86 && encoded->size == 4)
+        g_string_printf(text, ".long 0x%08" PRIx32, word_at(encoded->source, encoded->bytes));
     else
-        for (unsigned i = 0; i < piece->size; i++)
-            g_string_append_printf(text, "%s0x%02x", i ? ", " : ".byte ", piece->bytes[i]);
+        for (unsigned i = 0; i < encoded->size; i++)
+            g_string_append_printf(text, "%s0x%02x", i ? ", " : ".byte ", encoded->bytes[i]);
     return text->str;
 }
 
 /* One spelling for every target, which capstone writes in decimal if it is small. */
-static void retarget(const Piece *piece, GString *text)
+static void retarget(const Encoded *encoded, GString *text)
 {
     const char *space = strrchr(text->str, ' ');
     if (space && *text->str != '.')
         g_string_append(g_string_truncate(text, (size_t)(space + 1 - text->str)),
-                        text_hex(piece_target(piece)).text);
+                        text_hex(encoded_target(encoded)).text);
 }
 
-static void decode(Decoder *decoder, Dialect *dialect, const Piece *piece, Instruction *instruction)
+static void decode(Decoder *decoder, MachineDecoder *machine, const Encoded *encoded,
+                   Instruction *instruction)
 {
     GStringChunk *texts = decoder->texts->chunk;
-    if (templates_apply(&dialect->templates, piece, texts, instruction))
+    if (templates_apply(&machine->templates, encoded, texts, instruction))
         return;
-    spell(decoder, piece, SYNTAX_ATT);
-    if (piece->is_whole && piece->x86.distance_size)
-        retarget(piece, decoder->text);
+    spell(decoder, encoded, SYNTAX_ATT);
+    if (encoded->is_whole && encoded->x86.distance_size)
+        retarget(encoded, decoder->text);
     *instruction =
-        interpret(&dialect->interpreter, g_string_chunk_insert(texts, decoder->text->str),
-                  piece->address, piece->size);
-    templates_add(&dialect->templates, piece, instruction);
+        interpret(&machine->interpreter, g_string_chunk_insert(texts, decoder->text->str),
+                  encoded->address, encoded->size);
+    templates_add(&machine->templates, encoded, instruction);
 }
 
 /* i386 code learns its own address by calling a thunk, or the very next instruction. */
@@ -236,15 +239,15 @@ Function *function_decode(Decoder *decoder, const CodeSource *source, uint64_t a
     if (!bytes)
         return NULL;
 
-    Dialect *dialect = dialect_for(decoder, source);
+    MachineDecoder *machine = machine_decoder_for(decoder, source);
     size_t room = size / 4 + size / 16 + 4, count = 0;
     Instruction *instructions = g_new(Instruction, room);
     for (uint64_t at = 0; at < size; at += instructions[count++].size) {
         if (count == room)
             instructions = g_renew(Instruction, instructions, room *= 2);
-        Piece piece = {source, address + at, bytes + at};
-        measure(&piece, size - at);
-        decode(decoder, dialect, &piece, &instructions[count]);
+        Encoded encoded = {source, address + at, bytes + at};
+        measure(&encoded, size - at);
+        decode(decoder, machine, &encoded, &instructions[count]);
         if (source->machine == MACHINE_I386)
             recognise_thunk(source, &instructions[count], count ? &instructions[count - 1] : NULL);
     }
@@ -255,13 +258,13 @@ Function *function_decode(Decoder *decoder, const CodeSource *source, uint64_t a
 char *instruction_format(Decoder *decoder, const CodeSource *source, const Instruction *instruction,
                          Syntax syntax)
 {
-    Piece piece = {source, instruction->address};
+    Encoded encoded = {source, instruction->address};
     if (syntax == SYNTAX_INTEL && source && machine_is_x86(source->machine) && instruction->size)
-        piece.bytes = source->bytes_at(source->data, instruction->address, instruction->size);
-    if (!piece.bytes)
+        encoded.bytes = source->bytes_at(source->data, instruction->address, instruction->size);
+    if (!encoded.bytes)
         return g_strdup(instruction->text);
-    measure(&piece, instruction->size);
-    return g_strdup(spell(decoder, &piece, syntax));
+    measure(&encoded, instruction->size);
+    return g_strdup(spell(decoder, &encoded, syntax));
 }
 
 uint64_t call_target_before(const CodeSource *source, uint64_t address)

@@ -48,7 +48,7 @@ static bool is_dead_end(const Instruction *instruction)
 }
 
 /* The nearest writer before `index`, if there is one. */
-static bool find_writer(Tracer *tracer, uint32_t index, Storage storage, Writer *writer)
+static bool find_writer(Tracer *tracer, uint32_t index, Storage storage, LastWrite *writer)
 {
     g_auto(WriterSearch) search;
     writer_search_init(&search, tracer->function, tracer->steps_left);
@@ -96,7 +96,7 @@ static bool is_constant(Formula value)
 static Formula trace_spill(Tracer *tracer, uint32_t index, unsigned depth)
 {
     const MemoryOperand *slot = &tracer->function->instructions[index].memory;
-    Writer store;
+    LastWrite store;
     if (!find_writer(tracer, index, storage_slot(slot->base, slot->displacement), &store) ||
         store.stored == NO_REGISTER)
         return unknown_formula;
@@ -144,7 +144,7 @@ static Formula trace(Tracer *tracer, uint32_t index, Register reg, unsigned dept
     if (reg == machine_facts(function->machine)->table_pointer)
         return (Formula){.constant = function->table_address,
                          .has_unknown = !function->table_address};
-    Writer writer;
+    LastWrite writer;
     if (depth >= DEEPEST_TRACE || !find_writer(tracer, index, storage_register(reg), &writer))
         return unknown_formula;
 

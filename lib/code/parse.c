@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-enum { MOST_WITNESSES = 400 };
+enum { MOST_INSPECTED = 400 };
 
-/* What gives a machine's listings away. Any 64-bit register rules i386 out, so it comes first. */
+/* What only one machine's listings have. x86-64 comes first, as it also has i386's registers. */
 static const struct {
     Machine machine;
     const char *pattern;
@@ -26,7 +26,7 @@ static Machine guess_machine(const InstructionText *texts, size_t count)
 {
     for (size_t sign = 0; sign < G_N_ELEMENTS(signs); sign++) {
         g_autoptr(GRegex) regex = g_regex_new(signs[sign].pattern, G_REGEX_RAW, 0, NULL);
-        for (size_t i = 0; i < MIN(count, MOST_WITNESSES); i++) {
+        for (size_t i = 0; i < MIN(count, MOST_INSPECTED); i++) {
             size_t length = MIN(strcspn(texts[i].text, "<"), LONGEST_STATEMENT);
             g_autofree char *code = g_strndup(texts[i].text, length);
             if (g_regex_match(regex, code, 0, NULL))
@@ -36,7 +36,7 @@ static Machine guess_machine(const InstructionText *texts, size_t count)
     return MACHINE_UNKNOWN;
 }
 
-/* The first register that is named tells: AT&T's have a percent sign. */
+/* The first register or immediate decides: AT&T syntax marks them with % and $. */
 static Syntax guess_syntax(Machine machine, const InstructionText *texts, size_t count)
 {
     for (size_t i = 0; machine_is_x86(machine) && i < count; i++) {

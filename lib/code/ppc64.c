@@ -157,7 +157,7 @@ static void copy(const Statement *statement, Instruction *instruction)
         instruction->effect.width = statement->mnemonic->size;
 }
 
-/* A register that is moved to itself is a hint, and some of those give the core away. */
+/* A move of a register to itself is a hint. Some yield to the core's other threads, as a pause. */
 static void move(const Statement *statement, Instruction *instruction)
 {
     Register to = statement->operands[0].reg;

@@ -1,4 +1,4 @@
-/* What is left of an instruction's text when its registers and its place are taken away. */
+/* An instruction's text without its registers and addresses, for matching code across builds. */
 #include "code/x86.h"
 
 #include <string.h>
@@ -22,17 +22,17 @@ static bool looks_like_address(const Instruction *instruction, uint64_t number)
 }
 
 /* Whether the numbers in an operand say where code, a global or a stack slot happens to lie. */
-static bool is_placed(Machine machine, const Instruction *instruction, const char *operand,
-                      bool is_last)
+static bool depends_on_layout(Machine machine, const Instruction *instruction, const char *operand,
+                              bool is_last)
 {
     const MachineFacts *facts = machine_facts(machine);
     bool is_immediate = *operand == '$';
     bool is_address = strpbrk(operand, "([") || (is_last && !machine_is_x86(machine));
-    uint64_t anchors = register_bit(facts->stack_pointer) | register_bit(facts->table_pointer);
+    uint64_t bases = register_bit(facts->stack_pointer) | register_bit(facts->table_pointer);
     if (instruction->target || instruction->traits & TRAIT_ADDRESS_PAGE)
         return is_last;
     return is_address && !is_immediate &&
-           (instruction->traits & TRAIT_PC_RELATIVE || instruction->reads & anchors);
+           (instruction->traits & TRAIT_PC_RELATIVE || instruction->reads & bases);
 }
 
 static void append_operand(GString *shape, Machine machine, const Instruction *instruction,
@@ -74,7 +74,7 @@ char *instruction_shape(Machine machine, const Instruction *instruction)
         const char *operand = statement.operands[i].text;
         g_string_append_c(shape, i ? ',' : ' ');
         append_operand(shape, machine, instruction, operand,
-                       is_placed(machine, instruction, operand, i + 1 == statement.count));
+                       depends_on_layout(machine, instruction, operand, i + 1 == statement.count));
     }
     return g_string_free(shape, false);
 }

@@ -1,5 +1,4 @@
-/* Text for instructions of a fixed width, from their encoding, where capstone cannot be relied on.
- */
+/* Text for the fixed-width instructions that capstone lacks or gets wrong. */
 #pragma once
 
 #include <glib.h>
@@ -34,7 +33,6 @@ bool aarch64_spell(uint32_t word, GString *text);
 /* A prefix goes in the high half. */
 bool ppc64_spell(uint64_t word, GString *text);
 
-/* These give only what blame needs and not the real name, so they are for when capstone has failed.
- */
+/* A last resort after capstone: they show the registers and memory, but not the real mnemonic. */
 bool aarch64_spell_vector(uint32_t word, GString *text);
 bool ppc64_spell_vector(uint64_t word, GString *text);

@@ -47,8 +47,7 @@ typedef struct {
 typedef void Form(const Statement *statement, Instruction *instruction);
 
 struct Mnemonic {
-    const char
-        *names; /* shell patterns between spaces; NULL in the last row, which is the default */
+    const char *names; /* shell patterns between spaces; NULL in the last row, the default */
     Form *form;
     InstructionKind kind;
     Flow flow;
@@ -57,8 +56,8 @@ struct Mnemonic {
     bool is_signed;
     uint16_t reads; /* x86 registers that are not among the operands */
     uint16_t writes;
-    const char
-        *signature; /* POWER's operands: r a general register, z one that may be zero, - else */
+    /* POWER's operands: r is a general register, z one where r0 means zero, - anything else. */
+    const char *signature;
 };
 
 typedef struct {

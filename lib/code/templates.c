@@ -4,13 +4,13 @@
 
 enum { MOST_TEMPLATES = 1 << 19, LARGEST_DECIMAL = 9 };
 
-/* An instruction's bytes, with the numbers that may vary painted over. */
+/* An instruction's bytes, with a placeholder for each number that may vary. */
 typedef struct {
     uint8_t bytes[X86_LONGEST];
     uint8_t size;
 } Pattern;
 
-/* The numbers that may vary, in the order of the text. One that may not is zero. */
+/* The numbers in which instructions of one template may differ; zero where they may not. */
 typedef struct {
     int32_t immediate;
     int32_t displacement;
@@ -20,14 +20,14 @@ typedef struct {
 typedef struct {
     uint8_t at;
     uint8_t length;
-} Blank;
+} TextSpan;
 
 typedef struct {
     Pattern pattern;
     Instruction instruction; /* as it was where it was first met */
     Numbers numbers;
-    Blank immediate; /* or the target */
-    Blank displacement;
+    TextSpan immediate; /* or the target */
+    TextSpan displacement;
 } Template;
 
 void templates_init(Interner *templates)
@@ -55,11 +55,12 @@ static bool has_absolute_address(const X86Encoding *x86)
     return (x86->modrm & 0xc7) == 0x04 && (x86->sib & 0x3f) == 0x25 && !(x86->rex & REX_X);
 }
 
-/* Small numbers stay as they are: they are written in decimal, and zero has meanings of its own. */
-static inline Numbers numbers_of(const Piece *piece)
+/* Small numbers stay in the pattern: the text has them in decimal, or leaves a zero out. */
+static inline Numbers numbers_of(const Encoded *encoded)
 {
-    const X86Encoding *x86 = &piece->x86;
-    if (piece->source->machine != MACHINE_X86_64 || x86->scheme != X86_LEGACY || x86->short_address)
+    const X86Encoding *x86 = &encoded->x86;
+    if (encoded->source->machine != MACHINE_X86_64 || x86->scheme != X86_LEGACY ||
+        x86->short_address)
         return (Numbers){0};
     return (Numbers){
         x86->immediate > LARGEST_DECIMAL && has_plain_immediate(x86) ? (int32_t)x86->immediate : 0,
@@ -69,44 +70,46 @@ static inline Numbers numbers_of(const Piece *piece)
     };
 }
 
-/* The paint is itself a number that may vary, and has the same sign. */
-static inline void paint(uint8_t *bytes, unsigned size, int32_t number)
+/* It keeps the sign, which shows in the text, and is too large to equal a number that stays. */
+static inline void put_placeholder(uint8_t *bytes, unsigned size, int32_t number)
 {
     for (unsigned i = 0; i < size; i++)
         bytes[i] = number < 0 ? 0x80 : 0x7f;
 }
 
-static inline Pattern pattern_of(const Piece *piece, Numbers numbers)
+static inline Pattern pattern_of(const Encoded *encoded, Numbers numbers)
 {
-    const X86Encoding *x86 = &piece->x86;
-    Pattern pattern = {.size = piece->size};
-    memcpy(pattern.bytes, piece->bytes, piece->size - x86->distance_size);
-    uint8_t *immediate = pattern.bytes + piece->size - x86->immediate_size;
+    const X86Encoding *x86 = &encoded->x86;
+    Pattern pattern = {.size = encoded->size};
+    memcpy(pattern.bytes, encoded->bytes, encoded->size - x86->distance_size);
+    uint8_t *immediate = pattern.bytes + encoded->size - x86->immediate_size;
     if (numbers.immediate)
-        paint(immediate, x86->immediate_size, numbers.immediate);
+        put_placeholder(immediate, x86->immediate_size, numbers.immediate);
     if (numbers.displacement)
-        paint(immediate - x86->displacement_size, x86->displacement_size, numbers.displacement);
+        put_placeholder(immediate - x86->displacement_size, x86->displacement_size,
+                        numbers.displacement);
     return pattern;
 }
 
-/* Copies the text from `*from` up to the blank, then the number. printf would take too long. */
-static char *fill(char *out, const char *text, unsigned *from, Blank blank, uint64_t number)
+/* Copies the text from `*from` up to the span, then the number. printf would take too long. */
+static char *replace_number(char *out, const char *text, unsigned *from, TextSpan span,
+                            uint64_t number)
 {
-    if (!blank.length)
+    if (!span.length)
         return out;
-    out = mempcpy(out, text + *from, blank.at - *from);
-    *from = blank.at + blank.length;
+    out = mempcpy(out, text + *from, span.at - *from);
+    *from = span.at + span.length;
     return stpcpy(out, text_hex(number).text);
 }
 
-static const char *respell(const Template *template, uint64_t immediate, uint64_t displacement,
-                           GStringChunk *texts)
+static const char *text_with_numbers(const Template *template, uint64_t immediate,
+                                     uint64_t displacement, GStringChunk *texts)
 {
     char text[LONGEST_STATEMENT + 2 * sizeof(NumberText)];
     const char *first = template->instruction.text;
     unsigned from = 0;
-    char *end = fill(text, first, &from, template->immediate, immediate);
-    end = fill(end, first, &from, template->displacement, displacement);
+    char *end = replace_number(text, first, &from, template->immediate, immediate);
+    end = replace_number(end, first, &from, template->displacement, displacement);
     return g_string_chunk_insert_len(texts, text, stpcpy(end, first + from) - text);
 }
 
@@ -126,36 +129,36 @@ static void renumber(Instruction *instruction, Numbers first, Numbers numbers)
     move_address(instruction, (uint64_t)numbers.displacement - (uint64_t)first.displacement);
 }
 
-bool templates_apply(const Interner *templates, const Piece *piece, GStringChunk *texts,
+bool templates_apply(const Interner *templates, const Encoded *encoded, GStringChunk *texts,
                      Instruction *instruction)
 {
-    if (!piece->is_whole)
+    if (!encoded->is_whole)
         return false;
-    Numbers numbers = numbers_of(piece);
-    Pattern pattern = pattern_of(piece, numbers);
+    Numbers numbers = numbers_of(encoded);
+    Pattern pattern = pattern_of(encoded, numbers);
     uint32_t id = interner_find(templates, &pattern, sizeof pattern);
     if (id == NOT_INTERNED)
         return false;
 
     const Template *template = interner_item(templates, id);
     *instruction = template->instruction;
-    instruction->address = piece->address;
+    instruction->address = encoded->address;
     if (instruction->traits & TRAIT_PC_RELATIVE)
-        move_address(instruction, piece->address - template->instruction.address);
-    if (piece->x86.distance_size) {
-        instruction->target = piece_target(piece);
-        instruction->text = respell(template, instruction->target, 0, texts);
+        move_address(instruction, encoded->address - template->instruction.address);
+    if (encoded->x86.distance_size) {
+        instruction->target = encoded_target(encoded);
+        instruction->text = text_with_numbers(template, instruction->target, 0, texts);
     } else if (memcmp(&numbers, &template->numbers, sizeof numbers) != 0) {
         renumber(instruction, template->numbers, numbers);
-        instruction->text =
-            respell(template, magnitude(numbers.immediate), magnitude(numbers.displacement), texts);
+        instruction->text = text_with_numbers(template, magnitude(numbers.immediate),
+                                              magnitude(numbers.displacement), texts);
     }
     return true;
 }
 
-/* False unless the text has the number between the two, as fill() would write it. */
-static bool find_blank(const char *text, const char *before, uint64_t number, char after,
-                       Blank *blank)
+/* Finds a number between `before` and `after`, spelled as replace_number() would spell it. */
+static bool find_span(const char *text, const char *before, uint64_t number, char after,
+                      TextSpan *span)
 {
     char wanted[2 * sizeof(NumberText)];
     char *end = stpcpy(stpcpy(wanted, before), text_hex(number).text);
@@ -163,41 +166,42 @@ static bool find_blank(const char *text, const char *before, uint64_t number, ch
     const char *found = strstr(text, wanted);
     size_t skipped = strlen(before);
     if (found)
-        *blank = (Blank){(uint8_t)(found + skipped - text), (uint8_t)(end - wanted - skipped)};
+        *span = (TextSpan){(uint8_t)(found + skipped - text), (uint8_t)(end - wanted - skipped)};
     return found;
 }
 
-static bool find_blanks(Template *template, const Piece *piece)
+static bool find_spans(Template *template, const Encoded *encoded)
 {
     const char *text = template->instruction.text;
     Numbers numbers = template->numbers;
     if (strlen(text) >= LONGEST_STATEMENT)
         return false;
-    if (piece->x86.distance_size)
-        return find_blank(text, " ", piece_target(piece), '\0', &template->immediate);
+    if (encoded->x86.distance_size)
+        return find_span(text, " ", encoded_target(encoded), '\0', &template->immediate);
     return (!numbers.immediate ||
-            find_blank(text, "$", magnitude(numbers.immediate), ',', &template->immediate)) &&
+            find_span(text, "$", magnitude(numbers.immediate), ',', &template->immediate)) &&
            (!numbers.displacement ||
-            find_blank(text, numbers.displacement < 0 ? "-" : "", magnitude(numbers.displacement),
-                       '(', &template->displacement));
+            find_span(text, numbers.displacement < 0 ? "-" : "", magnitude(numbers.displacement),
+                      '(', &template->displacement));
 }
 
-/* Only on x86 is it known here where an encoding keeps its distances. */
-static bool is_movable(const Piece *piece, const Instruction *instruction)
+/* Whether it can serve at another address. Relative operands can be adjusted only on x86. */
+static bool is_movable(const Encoded *encoded, const Instruction *instruction)
 {
     if (instruction->flow == FLOW_UNKNOWN)
         return false;
     if (instruction->flow != FLOW_NEXT && !(instruction->traits & (TRAIT_INDIRECT | TRAIT_RETURNS)))
-        return piece->x86.distance_size;
-    return machine_is_x86(piece->source->machine) || !(instruction->traits & TRAIT_PC_RELATIVE);
+        return encoded->x86.distance_size;
+    return machine_is_x86(encoded->source->machine) || !(instruction->traits & TRAIT_PC_RELATIVE);
 }
 
-void templates_add(Interner *templates, const Piece *piece, const Instruction *instruction)
+void templates_add(Interner *templates, const Encoded *encoded, const Instruction *instruction)
 {
-    if (!piece->is_whole || templates->count == MOST_TEMPLATES || !is_movable(piece, instruction))
+    if (!encoded->is_whole || templates->count == MOST_TEMPLATES ||
+        !is_movable(encoded, instruction))
         return;
-    Numbers numbers = numbers_of(piece);
-    Template template = {pattern_of(piece, numbers), *instruction, numbers};
-    if (find_blanks(&template, piece))
+    Numbers numbers = numbers_of(encoded);
+    Template template = {pattern_of(encoded, numbers), *instruction, numbers};
+    if (find_spans(&template, encoded))
         *(Template *)interner_get(templates, &template.pattern, sizeof(Pattern)) = template;
 }

@@ -1,7 +1,7 @@
 /*
- * capstone and the reading of its text take over a microsecond for an instruction, and programs
- * repeat themselves. So the first instruction with an encoding serves for all that follow, on x86
- * also for those that differ from it only in a target, a displacement or a constant.
+ * A cache of decoded instructions, keyed by their bytes. Disassembling one and interpreting its
+ * text take over a microsecond, and programs repeat themselves. On x86 an entry is a template: it
+ * also serves for instructions that differ only in a target, a displacement or a constant.
  */
 #pragma once
 
@@ -16,21 +16,21 @@ typedef struct {
     uint8_t size;
     bool is_whole; /* it is not cut short by the end of the function */
     X86Encoding x86;
-} Piece;
+} Encoded;
 
 /* Of a direct x86 jump or call. */
-static inline uint64_t piece_target(const Piece *piece)
+static inline uint64_t encoded_target(const Encoded *encoded)
 {
-    uint64_t target = piece->address + piece->size + (uint64_t)piece->x86.immediate;
-    return piece->source->machine == MACHINE_I386 ? (uint32_t)target : target;
+    uint64_t target = encoded->address + encoded->size + (uint64_t)encoded->x86.immediate;
+    return encoded->source->machine == MACHINE_I386 ? (uint32_t)target : target;
 }
 
 /* For one machine in one byte order. Cleared as any Interner. */
 void templates_init(Interner *templates);
 
-/* False if the piece is like none before it. A text that it needs is made in `texts`. */
-bool templates_apply(const Interner *templates, const Piece *piece, GStringChunk *texts,
+/* False if no template fits. If the instruction needs a text of its own, that goes to `texts`. */
+bool templates_apply(const Interner *templates, const Encoded *encoded, GStringChunk *texts,
                      Instruction *instruction);
 
-/* Offers a piece for which there was no template. The instruction's text must last. */
-void templates_add(Interner *templates, const Piece *piece, const Instruction *instruction);
+/* Makes an instruction a template, if it can be one. Its text must outlast the cache. */
+void templates_add(Interner *templates, const Encoded *encoded, const Instruction *instruction);

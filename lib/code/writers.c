@@ -55,7 +55,7 @@ static bool writes_slot(const Instruction *instruction, Storage slot, Register *
     return true;
 }
 
-bool writer_search_next(WriterSearch *search, Writer *writer)
+bool writer_search_next(WriterSearch *search, LastWrite *writer)
 {
     while (search->question < search->questions.count && search->steps_left > 0) {
         const WriterQuestion *question = interner_item(&search->questions, search->question);
@@ -69,7 +69,7 @@ bool writer_search_next(WriterSearch *search, Writer *writer)
         Storage storage = question->storage;
         if (storage.is_slot && loses_slot(search, instruction, storage))
             continue;
-        *writer = (Writer){function_index(search->function, instruction), storage, NO_REGISTER};
+        *writer = (LastWrite){function_index(search->function, instruction), storage, NO_REGISTER};
         if (storage.is_slot ? writes_slot(instruction, storage, &writer->stored)
                             : instruction->writes & register_bit((Register)storage.reg))
             return true;

@@ -25,7 +25,7 @@ typedef struct {
     uint32_t index;
     Storage storage; /* which of those that were asked about it writes */
     Register stored; /* for a slot, the register that was stored there; else NO_REGISTER */
-} Writer;
+} LastWrite;
 
 typedef struct {
     const Function *function;
@@ -55,4 +55,4 @@ void writer_search_ask(WriterSearch *search, uint32_t before, Storage storage);
  * writes the registers that it need not save. Stores through other pointers are taken to miss a
  * slot.
  */
-bool writer_search_next(WriterSearch *search, Writer *writer);
+bool writer_search_next(WriterSearch *search, LastWrite *writer);

@@ -56,7 +56,7 @@ enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 /* Takes apart any instruction, known or not. False if the bytes end before it does. */
 bool x86_measure(Machine machine, const uint8_t *bytes, size_t size, X86Encoding *encoding);
 
-/* These give false, or append the text of an instruction that capstone 4 mistakes or lacks. */
+/* These append the text of an instruction that capstone 4 gets wrong or lacks, or give false. */
 bool x86_spell_mistaken(Machine machine, const X86Encoding *encoding, Syntax syntax, GString *text);
 bool x86_spell_vector(Machine machine, const X86Encoding *encoding, Syntax syntax, GString *text);
 

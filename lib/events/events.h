@@ -10,8 +10,7 @@ typedef struct {
     uint32_t type;
     uint64_t config;
     uint64_t config1;
-    const char
-        *pmu; /* what the recording calls `type`, or the type in a generic config's top half */
+    const char *pmu;    /* the recording's name for `type`, or for a generic config's top half */
     uint32_t unit_mask; /* oprofile's */
     const char *cpu_id; /* "vendor,family,model,stepping" */
     const char *cpu;    /* oprofile's name for the CPU: "Intel Core/i7" */

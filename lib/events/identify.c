@@ -149,7 +149,7 @@ void event_identify(const EventSpec *spec, StringPool *strings, Event *event)
     g_auto(Spelling) spelling = spelling_parse(name);
     event->name = string_pool_keep(strings, name);
     event->in_nanoseconds = counts_nanoseconds(spec, &spelling);
-    /* A name can be the user's own, so the attr counts for more, unless it only carries a wait. */
+    /* The user may have chosen the name, so the attr decides, except for the samples of waits. */
     EventKind named = kind_of_name(name), coded = kind_of_attr(spec);
     event->kind = coded == EVENT_UNKNOWN || named == EVENT_WAIT ? named : coded;
     if (event->kind == EVENT_UNKNOWN || spelling_is_raw(&spelling))

@@ -64,25 +64,25 @@ static char *scope_of(const Spelling *spelling)
 typedef struct {
     EventId id;
     char *scope;
-} Operand;
+} ScopedEvent;
 
-static void operand_clear(void *operand)
+static void scoped_event_clear(void *scoped)
 {
-    g_free(((Operand *)operand)->scope);
+    g_free(((ScopedEvent *)scoped)->scope);
 }
 
-static GArray *operands(const Profile *profile, const char *globs)
+static GArray *events_matching(const Profile *profile, const char *globs)
 {
-    GArray *found = g_array_new(FALSE, FALSE, sizeof(Operand));
-    g_array_set_clear_func(found, operand_clear);
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(ScopedEvent));
+    g_array_set_clear_func(found, scoped_event_clear);
     for (EventId id = 0; id < MIN(profile->events->len, MOST_PAIRED_EVENTS); id++) {
         const Event *event = profile_event(profile, id);
         g_auto(Spelling) spelling = spelling_parse(event->name);
         if (event->shares_only || strchr(spelling.base, '@') ||
             !spelling_among(spelling.words, globs))
             continue;
-        Operand operand = {id, scope_of(&spelling)};
-        g_array_append_val(found, operand);
+        ScopedEvent scoped = {id, scope_of(&spelling)};
+        g_array_append_val(found, scoped);
     }
     return found;
 }
@@ -96,7 +96,8 @@ static const char *qualified(const char *text, const char *separator, const char
     return g_intern_string(joined);
 }
 
-static void add_ratio(GArray *ratios, const Rule *rule, const Operand *above, const Operand *below)
+static void add_ratio(GArray *ratios, const Rule *rule, const ScopedEvent *above,
+                      const ScopedEvent *below)
 {
     EventRatio ratio = {
         .name = qualified(rule->name, "_", above->scope),
@@ -117,12 +118,12 @@ GArray *event_ratios(const Profile *profile)
     if (profile->events->len < 2)
         return ratios;
     for (const Rule *rule = rules; rule < rules + G_N_ELEMENTS(rules); rule++) {
-        g_autoptr(GArray) numerators = operands(profile, rule->numerator);
-        g_autoptr(GArray) denominators = operands(profile, rule->denominator);
+        g_autoptr(GArray) numerators = events_matching(profile, rule->numerator);
+        g_autoptr(GArray) denominators = events_matching(profile, rule->denominator);
         for (guint i = 0; i < numerators->len; i++) {
-            const Operand *above = &g_array_index(numerators, Operand, i);
+            const ScopedEvent *above = &g_array_index(numerators, ScopedEvent, i);
             for (guint j = 0; j < denominators->len; j++) {
-                const Operand *below = &g_array_index(denominators, Operand, j);
+                const ScopedEvent *below = &g_array_index(denominators, ScopedEvent, j);
                 if (g_str_equal(above->scope, below->scope))
                     add_ratio(ratios, rule, above, below);
             }

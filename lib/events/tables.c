@@ -80,7 +80,7 @@ static bool get_mask(const pfm_event_info_t *event, int index, pfm_event_attr_in
            mask->type == PFM_ATTR_UMASK;
 }
 
-/* Every guessed name has to pass this test. */
+/* A name is given to a code only if libpfm encodes it back to that code. */
 static bool encodes_as(const char *table, const char *name, Code code)
 {
     g_autofree char *full_name = g_strconcat(table, "::", name, NULL);

@@ -3,8 +3,8 @@
 #include "locks/oracle.h"
 
 enum {
-    MOST_LOOKED_AT = 64, /* frames */
-    FARTHEST_LOCK = 8,   /* user frames between a sleep and the lock that it is for */
+    MOST_FRAMES_READ = 64, /* frames */
+    FARTHEST_LOCK = 8,     /* user frames between a sleep and the lock that it is for */
     FARTHEST_NAME = 4,
 };
 
@@ -15,7 +15,7 @@ typedef struct {
     const Instruction *instruction;
     const Site *site;
     bool in_kernel;
-} Leaf;
+} KnownLocation;
 
 typedef struct {
     uint64_t function;
@@ -23,12 +23,12 @@ typedef struct {
     uint16_t access_flags;
     uint8_t phase;
     uint8_t is_wait;
-} Question;
+} ActivityKey;
 
 typedef struct {
-    Question question;
+    ActivityKey key;
     Activity activity;
-} Answer;
+} KnownActivity;
 
 typedef struct {
     uint64_t name;
@@ -45,8 +45,8 @@ struct Activities {
     Blame *blame;
     const Catalogue *catalogue;
     LockCodes *codes;
-    Leaf *leaves;    /* by location */
-    uint8_t *stacks; /* StackKind */
+    KnownLocation *locations; /* by location */
+    uint8_t *stacks;          /* StackKind */
     Interner names;
     Interner answers;
 };
@@ -75,10 +75,10 @@ Activities *activities_new(const Profile *profile, Images *images, Callers *call
                                blame,
                                catalogue,
                                lock_codes_new(catalogue),
-                               g_new0(Leaf, profile->locations.count),
+                               g_new0(KnownLocation, profile->locations.count),
                                g_new0(uint8_t, profile->stacks.count)};
     interner_init(&activities->names, offsetof(KnownName, entry), sizeof(KnownName));
-    interner_init(&activities->answers, sizeof(Question), sizeof(Answer));
+    interner_init(&activities->answers, sizeof(ActivityKey), sizeof(KnownActivity));
     return activities;
 }
 
@@ -89,12 +89,12 @@ void activities_free(Activities *activities)
     interner_clear(&activities->answers);
     interner_clear(&activities->names);
     g_free(activities->stacks);
-    g_free(activities->leaves);
+    g_free(activities->locations);
     lock_codes_free(activities->codes);
     g_free(activities);
 }
 
-/* A text may not say whose a function is. */
+/* A text profile may not say whether a function is the kernel's or a program's. */
 static Scope scope_of(const Activities *activities, ModuleId id)
 {
     const Module *module = profile_module(activities->profile, id);
@@ -114,9 +114,9 @@ static const Entry *entry_named(Activities *activities, const char *name, Module
     return known->entry;
 }
 
-static const Leaf *leaf_at(Activities *activities, LocationId location)
+static const KnownLocation *known_location(Activities *activities, LocationId location)
 {
-    Leaf *leaf = &activities->leaves[location];
+    KnownLocation *leaf = &activities->locations[location];
     if (G_UNLIKELY(!leaf->entry)) {
         ModuleId module = profile_location(activities->profile, location)->module;
         leaf->site = images_site(activities->images, location);
@@ -126,9 +126,9 @@ static const Leaf *leaf_at(Activities *activities, LocationId location)
     return leaf;
 }
 
-static const Leaf *sampled_leaf(Activities *activities, LocationId location)
+static const KnownLocation *sampled_location(Activities *activities, LocationId location)
 {
-    Leaf *leaf = (Leaf *)leaf_at(activities, location);
+    KnownLocation *leaf = (KnownLocation *)known_location(activities, location);
     if (G_UNLIKELY(!leaf->code)) {
         /* The loop in which the vdso reads a clock looks like a spinlock's. */
         ModuleId module = profile_location(activities->profile, location)->module;
@@ -153,7 +153,7 @@ static bool is_in_call(Activities *activities, StackId id)
         Stack stack = profile_stack(activities->profile, id);
         activities->stacks[id] = STACK_PLAIN;
         for (uint32_t i = 0; i < stack.depth; i++) {
-            const Leaf *frame = leaf_at(activities, stack.frames[i]);
+            const KnownLocation *frame = known_location(activities, stack.frames[i]);
             if (is_call(frame->entry) || frame->entry->role == ROLE_BACKOFF)
                 activities->stacks[id] = STACK_IN_CALL;
             if (!frame->in_kernel)
@@ -184,7 +184,7 @@ static bool is_own(const Walk *walk, size_t at)
                            frame_at(walk, at)->symbol);
 }
 
-/* A stripped file does not name the helpers of a lock's functions. Their caller gives them away. */
+/* An unnamed function is a lock's helper if a lock function of its module has called it. */
 static bool is_helper(const Walk *walk, size_t at)
 {
     const Frame *frame = frame_at(walk, at);
@@ -214,7 +214,7 @@ static bool take_lock_frame(Walk *walk, const Entry *entry)
     const Family *inner = found->family;
     bool is_same = !inner || inner->name == entry->family->name;
     if (!is_same && !inner->is_primitive && !inner->is_call) {
-        /* Within a library, one lock's function that takes another is nothing that users call. */
+        /* Inside a library, a lock function that takes another lock is not that one's caller. */
         ModuleId module = frame_at(walk, walk->at)->module;
         return module && module == frame_at(walk, walk->at - 1)->module &&
                strstr(profile_module(walk->activities->profile, module)->name, ".so");
@@ -267,7 +267,8 @@ static bool backs_off(const Walk *walk, size_t at)
         code, function_instruction_at(code->function, frame->address - frame->is_return));
 }
 
-/* True if the kernel's frames settle it. Otherwise what they suggest is left in `found`. */
+/* True if the kernel's frames decide the activity. Otherwise what they suggest is left in `found`.
+ */
 static bool read_kernel_part(Walk *walk, bool is_wait)
 {
     Activity *found = &walk->found;
@@ -334,22 +335,22 @@ static void read_user_part(Walk *walk)
         leave_wait(walk, first);
 }
 
-static Activity find_in_call(Walk *walk, Question question)
+static Activity find_in_call(Walk *walk, ActivityKey key)
 {
-    if (read_kernel_part(walk, question.is_wait))
+    if (read_kernel_part(walk, key.is_wait))
         return walk->found;
-    if (question.access_flags & ACCESS_FUTEX && !walk->found.reason)
+    if (key.access_flags & ACCESS_FUTEX && !walk->found.reason)
         walk->found = (Activity){
-            REASON_LOCK, question.access_flags & ACCESS_WAKES ? PHASE_RELEASING : PHASE_ACQUIRING,
+            REASON_LOCK, key.access_flags & ACCESS_WAKES ? PHASE_RELEASING : PHASE_ACQUIRING,
             catalogue_futex(walk->activities->catalogue), .is_in_call = true};
     size_t first = walk->at;
-    if (walk->found.reason == REASON_LOCK && question.access_flags & ACCESS_JOINS) {
+    if (walk->found.reason == REASON_LOCK && key.access_flags & ACCESS_JOINS) {
         walk->found.reason = REASON_IDLE;
         leave_wait(walk, first);
     } else {
         read_user_part(walk);
     }
-    return question.is_wait || walk->found.reason == REASON_LOCK ? walk->found : (Activity){0};
+    return key.is_wait || walk->found.reason == REASON_LOCK ? walk->found : (Activity){0};
 }
 
 static Activity find_at_leaf(Walk *walk, Phase phase)
@@ -362,7 +363,7 @@ static Activity find_at_leaf(Walk *walk, Phase phase)
     return walk->found;
 }
 
-static const LockStep *blamed_step(const Leaf *leaf, const Suspect *suspect)
+static const LockStep *blamed_step(const KnownLocation *leaf, const Suspect *suspect)
 {
     const Instruction *instruction = leaf->instruction;
     if (instruction && suspect)
@@ -375,10 +376,10 @@ Activity activity_of(Activities *activities, const SampleKey *sample, const Susp
 {
     if (sample->flags & SAMPLE_PREEMPTED)
         return (Activity){REASON_PREEMPTED};
-    const Leaf *leaf = sampled_leaf(activities, sample->location);
+    const KnownLocation *leaf = sampled_location(activities, sample->location);
     const LockStep *step = blamed_step(leaf, suspect);
     const Site *site = leaf->site;
-    Question question = {
+    ActivityKey key = {
         site->symbol ? (uintptr_t)site->symbol : (uintptr_t)site->name,
         sample->stack,
         profile_access(activities->profile, sample->access)->flags &
@@ -386,23 +387,22 @@ Activity activity_of(Activities *activities, const SampleKey *sample, const Susp
         step ? step->phase : PHASE_NONE,
         profile_event(activities->profile, sample->event)->kind == EVENT_WAIT,
     };
-    bool is_called = question.is_wait || question.access_flags & ACCESS_FUTEX ||
-                     is_call(leaf->entry) || leaf->entry->role == ROLE_BACKOFF ||
+    bool is_called = key.is_wait || key.access_flags & ACCESS_FUTEX || is_call(leaf->entry) ||
+                     leaf->entry->role == ROLE_BACKOFF ||
                      (leaf->in_kernel && is_in_call(activities, sample->stack));
     bool may_be_helper = site->symbol && site->symbol->is_unnamed && sample->stack;
-    if (!is_called && !question.phase && leaf->entry->role != ROLE_LOCK && !may_be_helper)
+    if (!is_called && !key.phase && leaf->entry->role != ROLE_LOCK && !may_be_helper)
         return (Activity){0};
 
     uint32_t known = activities->answers.count;
-    Answer *answer = interner_get(&activities->answers, &question, sizeof question);
+    KnownActivity *answer = interner_get(&activities->answers, &key, sizeof key);
     if (activities->answers.count > known) {
-        size_t most = is_called ? MOST_LOOKED_AT : 2 * FARTHEST_LOCK;
+        size_t most = is_called ? MOST_FRAMES_READ : 2 * FARTHEST_LOCK;
         Walk walk = {activities, callers_of(activities->callers, sample, most, false)};
-        answer->activity =
-            is_called ? find_in_call(&walk, question) : find_at_leaf(&walk, question.phase);
+        answer->activity = is_called ? find_in_call(&walk, key) : find_at_leaf(&walk, key.phase);
     }
     Activity activity = answer->activity;
-    if (!activity.site && question.phase && step->has_word && !leaf->code->is_own)
+    if (!activity.site && key.phase && step->has_word && !leaf->code->is_own)
         activity.site = &leaf->code->steps[step->anchor];
     return activity;
 }
@@ -410,7 +410,7 @@ Activity activity_of(Activities *activities, const SampleKey *sample, const Susp
 /* An instruction may hold the whole address of a static lock, and then needs no registers. */
 static bool find_word_in_code(Activities *activities, const SampleKey *sample, Access *word)
 {
-    const Leaf *leaf = sampled_leaf(activities, sample->location);
+    const KnownLocation *leaf = sampled_location(activities, sample->location);
     if (!leaf->instruction)
         return false;
     AccessRule rule =
@@ -426,7 +426,7 @@ static bool find_word_in_code(Activities *activities, const SampleKey *sample, A
 
 bool activity_may_have_word(Activities *activities, const SampleKey *sample)
 {
-    return sample->access || sampled_leaf(activities, sample->location)->instruction;
+    return sample->access || sampled_location(activities, sample->location)->instruction;
 }
 
 bool activity_word(Activities *activities, const SampleKey *sample, const Activity *activity,
@@ -436,7 +436,7 @@ bool activity_word(Activities *activities, const SampleKey *sample, const Activi
     if (!sample->access && !find_word_in_code(activities, sample, word))
         return false;
     /* Registers in the kernel are about the program's lock, never one of the kernel's own. */
-    bool is_argument = sampled_leaf(activities, sample->location)->in_kernel &&
+    bool is_argument = sampled_location(activities, sample->location)->in_kernel &&
                        !(word->flags & (ACCESS_READ | ACCESS_WRITE));
     word->address += (uint64_t)word->word_offset;
     return word->flags & ACCESS_LOCK && is_argument == activity->is_in_call;

@@ -18,11 +18,10 @@ typedef struct {
     Reason reason;
     Phase phase;          /* of lock time */
     const Family *family; /* of lock time */
-    const char
-        *caller;      /* the nearest named function that is not the lock's or the wait's; or NULL */
-    const void *site; /* the same for all that take a lock at one place; or NULL */
-    bool is_in_call;  /* the kernel is at work on the lock's word, as for a futex */
-    bool is_parked;   /* on a word of the waiter's own, which says nothing of the lock */
+    const char *caller;   /* the nearest named function outside the lock or wait; or NULL */
+    const void *site;     /* the same for all that take a lock at one place; or NULL */
+    bool is_in_call;      /* the kernel is at work on the lock's word, as for a futex */
+    bool is_parked;       /* on a word of the waiter's own, which says nothing of the lock */
 } Activity;
 
 typedef struct Activities Activities;

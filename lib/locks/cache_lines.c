@@ -21,7 +21,7 @@ typedef struct {
     LineKey key;
     CacheLine line;
     double samples;
-    const char *stem; /* its label, before equal ones are told apart */
+    const char *base_label; /* its label, before equal ones are told apart */
 } KnownLine;
 
 typedef struct {
@@ -50,7 +50,7 @@ static LineKey line_key(const CacheLines *lines, const Access *access)
                      access->mapping, access->kind};
 }
 
-/* A lock's function that touches one of its fields goes on to use its word too. */
+/* A lock function that touches another field of the lock is taken to use its word too. */
 static LineUse use_of(const CacheLines *lines, const Count *count, const Access *access)
 {
     int touched = (int)(access->address & (lines->size - 1)), word = touched + access->word_offset;
@@ -84,8 +84,8 @@ static GArray *gather_touches(CacheLines *lines)
     return touches;
 }
 
-/* Of the copies that are shared, the heaviest has the say. */
-static void judge_line(KnownLine *known, const Touch *touches, size_t count)
+/* Each process may have a copy of the line. The shared copy with the most samples decides. */
+static void classify_sharing(KnownLine *known, const Touch *touches, size_t count)
 {
     g_autofree LineUse *uses = g_new(LineUse, count);
     double heaviest = 0, samples = 0;
@@ -120,43 +120,43 @@ static const Access *access_of(const CacheLines *lines, const Touch *touch)
 typedef struct {
     const char *name;
     uint64_t start;
-} Occupant;
+} NamedData;
 
-static Occupant occupant_at(const LockSources *sources, const Access *access)
+static NamedData named_data_at(const LockSources *sources, const Access *access)
 {
     uint64_t offset;
     const NamedRange *range = names_find(sources->names, sources->profile, access, &offset);
     if (range)
-        return (Occupant){range->name, access->address - offset};
+        return (NamedData){range->name, access->address - offset};
     const Symbol *variable = data_variable(sources->images, access);
-    return variable ? (Occupant){variable->name, variable->address} : (Occupant){0};
+    return variable ? (NamedData){variable->name, variable->address} : (NamedData){0};
 }
 
-static int compare_occupants(const void *left, const void *right)
+static int compare_starts(const void *left, const void *right)
 {
-    return COMPARE(((const Occupant *)left)->start, ((const Occupant *)right)->start);
+    return COMPARE(((const NamedData *)left)->start, ((const NamedData *)right)->start);
 }
 
 /* The variables and ranges that were touched, in order: "slots+0x40", "head & tail". */
 static const char *label_by_names(const CacheLines *lines, uint64_t line, const Touch *touches,
                                   size_t count)
 {
-    Occupant occupants[MOST_NAMES];
+    NamedData named[MOST_NAMES];
     size_t found = 0;
     for (size_t i = 0; i < count && found < MOST_NAMES; i++) {
-        Occupant occupant = occupant_at(lines->sources, access_of(lines, &touches[i]));
+        NamedData data = named_data_at(lines->sources, access_of(lines, &touches[i]));
         size_t same = 0;
-        while (same < found && occupants[same].name != occupant.name)
+        while (same < found && named[same].name != data.name)
             same++;
-        if (occupant.name && same == found)
-            occupants[found++] = occupant;
+        if (data.name && same == found)
+            named[found++] = data;
     }
-    qsort(occupants, found, sizeof *occupants, compare_occupants);
+    qsort(named, found, sizeof *named, compare_starts);
     g_autoptr(GString) label = g_string_new(NULL);
     for (size_t i = 0; i < found; i++) {
-        g_string_append_printf(label, "%s%s", i ? " & " : "", occupants[i].name);
-        if (occupants[i].start < line)
-            g_string_append_printf(label, "+0x%" PRIx64, line - occupants[i].start);
+        g_string_append_printf(label, "%s%s", i ? " & " : "", named[i].name);
+        if (named[i].start < line)
+            g_string_append_printf(label, "+0x%" PRIx64, line - named[i].start);
     }
     return found ? string_pool_keep(lines->sources->strings, label->str) : NULL;
 }
@@ -169,7 +169,7 @@ static const char *heaviest_function(const CacheLines *lines, const Touch *touch
     return images_site(lines->sources->images, heaviest->count->key.location)->name;
 }
 
-/* An offset is the same in the next run. A run-time address is not, and its user has to do. */
+/* A label must fit the next run too, so a run-time address gives way to the function's name. */
 static const char *label_by_region(const CacheLines *lines, const Access *start,
                                    const Touch *touches, size_t count)
 {
@@ -186,12 +186,12 @@ static void describe_line(CacheLines *lines, const Touch *touches, size_t count)
     KnownLine *known = interner_item(&lines->known, touches->line);
     known->line.start = *access_of(lines, touches);
     known->line.start.address = known->key.address;
-    judge_line(known, touches, count);
-    known->stem = label_by_names(lines, known->key.address, touches, count)
-                      ?: label_by_region(lines, &known->line.start, touches, count);
+    classify_sharing(known, touches, count);
+    known->base_label = label_by_names(lines, known->key.address, touches, count)
+                            ?: label_by_region(lines, &known->line.start, touches, count);
 }
 
-static int compare_heat(const void *left, const void *right)
+static int compare_samples(const void *left, const void *right)
 {
     const KnownLine *a = *(KnownLine *const *)left, *b = *(KnownLine *const *)right;
     return COMPARE(b->samples, a->samples) ?: COMPARE(a->key.address, b->key.address);
@@ -203,15 +203,15 @@ static void number_lines(CacheLines *lines)
     g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new(lines->known.count);
     for (uint32_t id = 0; id < lines->known.count; id++)
         g_ptr_array_add(sorted, interner_item(&lines->known, id));
-    g_ptr_array_sort(sorted, compare_heat);
+    g_ptr_array_sort(sorted, compare_samples);
     g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < sorted->len; i++) {
         KnownLine *known = sorted->pdata[i];
-        unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(uses, known->stem)) + 1;
-        g_hash_table_insert(uses, (char *)known->stem, GUINT_TO_POINTER(number));
-        known->line.label = number == 1 ? known->stem
+        unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(uses, known->base_label)) + 1;
+        g_hash_table_insert(uses, (char *)known->base_label, GUINT_TO_POINTER(number));
+        known->line.label = number == 1 ? known->base_label
                                         : string_pool_printf(lines->sources->strings, "%s #%u",
-                                                             known->stem, number);
+                                                             known->base_label, number);
     }
 }
 

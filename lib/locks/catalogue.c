@@ -10,19 +10,19 @@
 
 enum { MOST_PATTERNS = 4096, LARGEST_LOCK = 4096 };
 
-typedef struct Listed {
+typedef struct ListedName {
     Entry entry;
     const char *pattern;
     size_t head; /* the length of what comes before its first star */
     unsigned order;
-} Listed;
+} ListedName;
 
 struct Catalogue {
     StringPool *strings;
     GPtrArray *families;
     GPtrArray *listed;
-    GHashTable *names[SCOPE_KERNEL + 1]; /* by scope: Listed without a star */
-    GPtrArray *patterns;                 /* Listed with one */
+    GHashTable *names[SCOPE_KERNEL + 1]; /* by scope: ListedName without a star */
+    GPtrArray *patterns;                 /* ListedName with one */
     GHashTable *hints;                   /* Phase by word */
     GHashTable *likely;                  /* by family and caller */
     const Family *atomic, *futex;
@@ -125,12 +125,12 @@ static bool parse_functions(Parser *parser, const Directive *directive, char **w
         if (catalogue->patterns->len == MOST_PATTERNS)
             return failure(error, "more than %d names have a star", MOST_PATTERNS);
         g_autofree char *plain = plain_name(*words);
-        Listed *listed = g_new(Listed, 1);
-        *listed = (Listed){{directive->role, directive->phase, parser->scope,
-                            directive->needs_family ? parser->family : NULL},
-                           string_pool_keep(catalogue->strings, plain),
-                           strcspn(plain, "*"),
-                           catalogue->listed->len};
+        ListedName *listed = g_new(ListedName, 1);
+        *listed = (ListedName){{directive->role, directive->phase, parser->scope,
+                                directive->needs_family ? parser->family : NULL},
+                               string_pool_keep(catalogue->strings, plain),
+                               strcspn(plain, "*"),
+                               catalogue->listed->len};
         g_ptr_array_add(catalogue->listed, listed);
         if (plain[listed->head])
             g_ptr_array_add(catalogue->patterns, listed);
@@ -253,7 +253,7 @@ void catalogue_free(Catalogue *catalogue)
 }
 
 /* Taking each piece at its first place never loses a match, so nothing is tried twice. */
-static bool matches(const Listed *listed, const char *name)
+static bool matches(const ListedName *listed, const char *name)
 {
     if (listed->head &&
         (*name != *listed->pattern || strncmp(listed->pattern, name, listed->head) != 0))
@@ -273,13 +273,14 @@ const Entry *catalogue_find(const Catalogue *catalogue, const char *function, Sc
 {
     static const Entry nothing;
     g_autofree char *name = plain_name(function);
-    const Listed *found = NULL;
+    const ListedName *found = NULL;
     for (Scope one = SCOPE_USER; one <= SCOPE_KERNEL; one++) {
-        const Listed *named = scope & one ? g_hash_table_lookup(catalogue->names[one], name) : NULL;
+        const ListedName *named =
+            scope & one ? g_hash_table_lookup(catalogue->names[one], name) : NULL;
         found = named && (!found || named->order > found->order) ? named : found;
     }
     for (guint i = catalogue->patterns->len; i-- > 0;) {
-        const Listed *listed = catalogue->patterns->pdata[i];
+        const ListedName *listed = catalogue->patterns->pdata[i];
         if (found && found->order > listed->order)
             break;
         if (listed->entry.scope & scope && matches(listed, name))

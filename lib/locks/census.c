@@ -5,7 +5,7 @@
 /* Samples without an address join a row only if nearly all others from their site are in it. */
 static const double SURE_SHARE = 0.9, SURE_SAMPLES = 5;
 
-/* A lock is known by who takes it, more than by who lets it go. */
+/* A lock is named after who takes it, so releases count for less in choosing its caller. */
 static const double RELEASE_WEIGHT = 0.125;
 
 typedef struct {
@@ -16,13 +16,13 @@ typedef struct {
     uint64_t kind;
 } WordKey;
 
-/* Samples, by a word or row and by where they came from. */
+/* The samples of a word or row (the subject) that came from one caller or site (the source). */
 typedef struct {
     uint64_t subject;
     uint64_t family;
     uint64_t source;
     double weight;
-} Tally;
+} WeightSum;
 
 typedef struct {
     uint64_t family;
@@ -47,19 +47,19 @@ struct Census {
     GHashTable *rows; /* by the address of the label */
 };
 
-/* Each process has its own statics, but they are one lock to its programmer. */
+/* Each process has its own copy of a static lock, but the copies count as one. */
 static WordKey word_key(const Access *word)
 {
-    bool is_alike = word->kind == MEMORY_STATIC || word->kind == MEMORY_UNKNOWN;
-    return (WordKey){word->address, is_alike ? 0 : word->owner, word->module, word->mapping,
+    bool ignores_owner = word->kind == MEMORY_STATIC || word->kind == MEMORY_UNKNOWN;
+    return (WordKey){word->address, ignores_owner ? 0 : word->owner, word->module, word->mapping,
                      word->kind};
 }
 
-static void add_weight(Interner *tallies, uint64_t subject, const void *family, const void *source,
+static void add_weight(Interner *sums, uint64_t subject, const void *family, const void *source,
                        double weight)
 {
-    Tally key = {subject, (uintptr_t)family, (uintptr_t)source};
-    ((Tally *)interner_get(tallies, &key, offsetof(Tally, weight)))->weight += weight;
+    WeightSum key = {subject, (uintptr_t)family, (uintptr_t)source};
+    ((WeightSum *)interner_get(sums, &key, offsetof(WeightSum, weight)))->weight += weight;
 }
 
 typedef struct {
@@ -70,13 +70,13 @@ typedef struct {
 typedef struct {
     Census *census;
     Interner parkings;
-    Interner votes; /* by word, family and caller */
+    Interner uses;  /* by word, family and caller */
     Interner sites; /* by word, family's name and site */
-} Taking;
+} Collector;
 
-static void take_portion(Taking *taking, const Count *count, const Suspect *suspect)
+static void collect_portion(Collector *collector, const Count *count, const Suspect *suspect)
 {
-    Census *census = taking->census;
+    Census *census = collector->census;
     Activity activity = activity_of(census->sources->activities, &count->key, suspect);
     Access access;
     if (activity.reason != REASON_LOCK ||
@@ -84,53 +84,54 @@ static void take_portion(Taking *taking, const Count *count, const Suspect *susp
         return;
     WordKey key = word_key(&access);
     if (activity.is_parked) {
-        ((Parking *)interner_get(&taking->parkings, &key, sizeof key))->family = activity.family;
+        ((Parking *)interner_get(&collector->parkings, &key, sizeof key))->family = activity.family;
         return;
     }
     uint32_t id = interner_add(&census->word_ids, &key, sizeof key);
     if (id == census->words->len) {
-        Word word = {access, .votes = g_array_new(FALSE, FALSE, sizeof(Vote))};
+        Word word = {access, .uses = g_array_new(FALSE, FALSE, sizeof(WordUse))};
         word.access.owner = key.owner;
         g_array_append_val(census->words, word);
     }
     double samples = (double)MAX(count->amount.samples, 1) * (suspect ? suspect->share : 1);
     g_array_index(census->words, Word, id).samples += samples;
-    add_weight(&taking->votes, id, activity.family,
+    add_weight(&collector->uses, id, activity.family,
                string_pool_keep(census->sources->strings, activity.caller),
                samples * (activity.phase == PHASE_RELEASING ? RELEASE_WEIGHT : 1));
     if (activity.site && count->key.access)
-        add_weight(&taking->sites, id, activity.family->name, activity.site, samples);
+        add_weight(&collector->sites, id, activity.family->name, activity.site, samples);
 }
 
-static void take_samples(Taking *taking)
+static void collect_samples(Collector *collector)
 {
-    const LockSources *sources = taking->census->sources;
+    const LockSources *sources = collector->census->sources;
     for (uint32_t i = 0; i < sources->profile->counts.count; i++) {
         const Count *count = profile_count(sources->profile, i);
-        /* Each is blamed sooner or later, and now its function has just been decoded. */
+        /* Every sample is blamed in the end, and it is cheapest while its code is in the cache. */
         Suspects suspects = blame_sample(sources->blame, &count->key);
         if (!activity_may_have_word(sources->activities, &count->key))
             continue;
         for (uint32_t k = 0; k < suspects.count; k++)
-            take_portion(taking, count, &suspects.suspects[k]);
+            collect_portion(collector, count, &suspects.suspects[k]);
         if (!suspects.count)
-            take_portion(taking, count, NULL);
+            collect_portion(collector, count, NULL);
     }
 }
 
-static void fill_words(Taking *taking)
+static void fill_words(Collector *collector)
 {
-    for (uint32_t i = 0; i < taking->parkings.count; i++) {
-        const Parking *parking = interner_item(&taking->parkings, i);
-        uint32_t id = interner_find(&taking->census->word_ids, &parking->key, sizeof parking->key);
+    for (uint32_t i = 0; i < collector->parkings.count; i++) {
+        const Parking *parking = interner_item(&collector->parkings, i);
+        uint32_t id =
+            interner_find(&collector->census->word_ids, &parking->key, sizeof parking->key);
         if (id != NOT_INTERNED)
-            g_array_index(taking->census->words, Word, id).parks = parking->family;
+            g_array_index(collector->census->words, Word, id).parks = parking->family;
     }
-    for (uint32_t i = 0; i < taking->votes.count; i++) {
-        const Tally *tally = interner_item(&taking->votes, i);
-        Vote vote = {(const Family *)(uintptr_t)tally->family,
-                     (const char *)(uintptr_t)tally->source, tally->weight};
-        g_array_append_val(g_array_index(taking->census->words, Word, tally->subject).votes, vote);
+    for (uint32_t i = 0; i < collector->uses.count; i++) {
+        const WeightSum *sum = interner_item(&collector->uses, i);
+        WordUse use = {(const Family *)(uintptr_t)sum->family, (const char *)(uintptr_t)sum->source,
+                       sum->weight};
+        g_array_append_val(g_array_index(collector->census->words, Word, sum->subject).uses, use);
     }
 }
 
@@ -154,24 +155,25 @@ static const LockRow *row_of_word(Census *census, const Word *word)
     return row_of(census, word->label, word->family, word->name ? NULL : word->caller);
 }
 
-static void learn_sites(Census *census, const Interner *by_word)
+static void find_site_rows(Census *census, const Interner *by_word)
 {
     g_auto(Interner) by_row;
-    interner_init(&by_row, offsetof(Tally, weight), sizeof(Tally));
+    interner_init(&by_row, offsetof(WeightSum, weight), sizeof(WeightSum));
     for (uint32_t i = 0; i < by_word->count; i++) {
-        Tally tally = *(const Tally *)interner_item(by_word, i);
-        tally.subject =
-            (uintptr_t)row_of_word(census, &g_array_index(census->words, Word, tally.subject));
-        ((Tally *)interner_get(&by_row, &tally, offsetof(Tally, weight)))->weight += tally.weight;
+        WeightSum sum = *(const WeightSum *)interner_item(by_word, i);
+        sum.subject =
+            (uintptr_t)row_of_word(census, &g_array_index(census->words, Word, sum.subject));
+        ((WeightSum *)interner_get(&by_row, &sum, offsetof(WeightSum, weight)))->weight +=
+            sum.weight;
     }
     for (uint32_t i = 0; i < by_row.count; i++) {
-        const Tally *tally = interner_item(&by_row, i);
-        SiteRows key = {tally->family, tally->source};
+        const WeightSum *sum = interner_item(&by_row, i);
+        SiteRows key = {sum->family, sum->source};
         SiteRows *site = interner_get(&census->sites, &key, offsetof(SiteRows, row));
-        site->total += tally->weight;
-        if (tally->weight > site->heaviest) {
-            site->heaviest = tally->weight;
-            site->row = (const LockRow *)(uintptr_t)tally->subject;
+        site->total += sum->weight;
+        if (sum->weight > site->heaviest) {
+            site->heaviest = sum->weight;
+            site->row = (const LockRow *)(uintptr_t)sum->subject;
         }
     }
 }
@@ -185,19 +187,19 @@ Census *census_new(const LockSources *sources)
     interner_init(&census->sites, offsetof(SiteRows, row), sizeof(SiteRows));
     interner_init(&census->fallbacks, offsetof(Fallback, row), sizeof(Fallback));
 
-    Taking taking = {census};
-    interner_init(&taking.votes, offsetof(Tally, weight), sizeof(Tally));
-    interner_init(&taking.sites, offsetof(Tally, weight), sizeof(Tally));
-    interner_init(&taking.parkings, sizeof(WordKey), sizeof(Parking));
-    take_samples(&taking);
-    fill_words(&taking);
+    Collector collector = {census};
+    interner_init(&collector.uses, offsetof(WeightSum, weight), sizeof(WeightSum));
+    interner_init(&collector.sites, offsetof(WeightSum, weight), sizeof(WeightSum));
+    interner_init(&collector.parkings, sizeof(WordKey), sizeof(Parking));
+    collect_samples(&collector);
+    fill_words(&collector);
     fold_words(sources, (Word *)census->words->data, census->words->len);
     for (guint i = 0; i < census->words->len; i++)
         row_of_word(census, &g_array_index(census->words, Word, i));
-    learn_sites(census, &taking.sites);
-    interner_clear(&taking.parkings);
-    interner_clear(&taking.sites);
-    interner_clear(&taking.votes);
+    find_site_rows(census, &collector.sites);
+    interner_clear(&collector.parkings);
+    interner_clear(&collector.sites);
+    interner_clear(&collector.uses);
     return census;
 }
 
@@ -206,7 +208,7 @@ void census_free(Census *census)
     if (!census)
         return;
     for (guint i = 0; i < census->words->len; i++)
-        g_array_unref(g_array_index(census->words, Word, i).votes);
+        g_array_unref(g_array_index(census->words, Word, i).uses);
     g_array_unref(census->words);
     g_hash_table_unref(census->rows);
     interner_clear(&census->fallbacks);

@@ -15,7 +15,7 @@ char *data_mapping_path(const Profile *profile, const Access *access)
     return g_strndup(path, strlen(path) - (g_str_has_suffix(path, deleted) ? strlen(deleted) : 0));
 }
 
-bool data_region_is_telling(const Profile *profile, const Access *access)
+bool data_region_is_named(const Profile *profile, const Access *access)
 {
     static const char *const nameless[] = {"/dev/zero", "/anon_hugepage", "/SYSV", "//anon"};
     const char *path = profile_string(profile, access->mapping);
@@ -49,7 +49,7 @@ char *data_region(const Profile *profile, const Access *access)
     g_autofree char *path = data_mapping_path(profile, access);
     if (access->kind == MEMORY_STATIC)
         return g_steal_pointer(&path);
-    if (!data_region_is_telling(profile, access))
+    if (!data_region_is_named(profile, access))
         return g_strdup(kinds[MIN(access->kind, MEMORY_KERNEL)]);
     const char *slash = strrchr(path, '/'), *name = slash && slash[1] ? slash + 1 : path;
     return without_numbers(g_str_has_prefix(name, "memfd:") ? name + strlen("memfd:") : name);

@@ -11,8 +11,8 @@
  */
 char *data_region(const Profile *profile, const Access *access);
 
-/* Whether that name tells more than the kind of memory. */
-bool data_region_is_telling(const Profile *profile, const Access *access);
+/* Whether that is a module's or a mapping's own name, and not just the kind of memory. */
+bool data_region_is_named(const Profile *profile, const Access *access);
 
 /* The static variable that holds an address, or NULL. */
 const Symbol *data_variable(Images *images, const Access *access);

@@ -9,10 +9,10 @@
 #include <inttypes.h>
 
 enum {
-    LEAST_ARRAY = 4,     /* locks; fewer get a row each */
-    USUAL_SIZE = 8,      /* of a lock whose family does not say */
-    FEW_SAMPLES = 8,     /* too few to tell a word's dominant caller */
-    MOST_GATHERING = 32, /* arrays that look for their strays */
+    LEAST_ARRAY = 4,  /* locks; fewer get a row each */
+    USUAL_SIZE = 8,   /* of a lock whose family does not say */
+    FEW_SAMPLES = 8,  /* too few to tell a word's dominant caller */
+    MOST_ARRAYS = 32, /* into which other words are merged */
     GAP_WINDOW = 16,
     WIDE_GAP = 16, /* times the usual one: an array ends there */
 };
@@ -30,7 +30,7 @@ typedef struct {
     Word **sorted;
     size_t count;
     uint32_t members;
-} Folder;
+} Grouping;
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -41,7 +41,7 @@ const char *fold_label(const LockSources *sources, const Family *family, const c
                               where ?: "", caller ? " from " : "", caller ?: "");
 }
 
-/* Whoever knows more of a word has the say: a lock over its parts, those over bare code. */
+/* The more specific family wins: a lock, then its primitives, then atomics, then a bare futex. */
 static int family_rank(const Catalogue *catalogue, const Family *family)
 {
     if (family->name == catalogue_futex(catalogue)->name)
@@ -51,18 +51,18 @@ static int family_rank(const Catalogue *catalogue, const Family *family)
     return family->is_primitive || family->is_call ? 2 : 3;
 }
 
-static void elect(const LockSources *sources, Word *word)
+static void choose_family_and_caller(const LockSources *sources, Word *word)
 {
-    const Vote *votes = (const Vote *)word->votes->data, *best = votes, *caller = NULL;
-    for (const Vote *vote = votes; vote < votes + word->votes->len; vote++) {
-        int lead = family_rank(sources->catalogue, vote->family) -
+    const WordUse *uses = (const WordUse *)word->uses->data, *best = uses, *caller = NULL;
+    for (const WordUse *use = uses; use < uses + word->uses->len; use++) {
+        int lead = family_rank(sources->catalogue, use->family) -
                    family_rank(sources->catalogue, best->family);
-        best = lead > 0 || (lead == 0 && vote->weight > best->weight) ? vote : best;
+        best = lead > 0 || (lead == 0 && use->weight > best->weight) ? use : best;
     }
-    for (const Vote *vote = votes; vote < votes + word->votes->len; vote++)
-        if (vote->caller && vote->family->name == best->family->name &&
-            (!caller || vote->weight > caller->weight))
-            caller = vote;
+    for (const WordUse *use = uses; use < uses + word->uses->len; use++)
+        if (use->caller && use->family->name == best->family->name &&
+            (!caller || use->weight > caller->weight))
+            caller = use;
     word->family = best->family;
     word->caller = caller ? caller->caller : NULL;
 }
@@ -97,18 +97,18 @@ static void find_name(const LockSources *sources, Word *word)
     }
 }
 
-static const char *telling_region(const Folder *folder, const Word *word)
+static const char *named_region(const Grouping *grouping, const Word *word)
 {
-    return data_region_is_telling(folder->sources->profile, &word->access) ? word->region : NULL;
+    return data_region_is_named(grouping->sources->profile, &word->access) ? word->region : NULL;
 }
 
-static int compare_groups(const Folder *folder, const Word *a, const Word *b)
+static int compare_groups(const Grouping *grouping, const Word *a, const Word *b)
 {
     if (a->name || b->name)
         return g_strcmp0(a->name, b->name);
     return strcmp(a->family->name, b->family->name)
                ?: g_strcmp0(a->caller, b->caller)
-                      ?: g_strcmp0(telling_region(folder, a), telling_region(folder, b));
+                      ?: g_strcmp0(named_region(grouping, a), named_region(grouping, b));
 }
 
 static int compare_objects(const Access *a, const Access *b)
@@ -118,10 +118,10 @@ static int compare_objects(const Access *a, const Access *b)
                       ?: COMPARE(a->module, b->module) ?: COMPARE(a->mapping, b->mapping);
 }
 
-static int compare_words(const void *left, const void *right, void *folder)
+static int compare_words(const void *left, const void *right, void *grouping)
 {
     const Word *a = *(Word *const *)left, *b = *(Word *const *)right;
-    return compare_groups(folder, a, b)
+    return compare_groups(grouping, a, b)
                ?: compare_objects(&a->access, &b->access)
                       ?: COMPARE(a->access.address, b->access.address);
 }
@@ -143,31 +143,30 @@ static uint64_t distance(const Word *lower, const Word *upper)
                : upper->access.address - lower->access.address;
 }
 
-/* Of the gaps between some words, the one that so many quarters of them do not exceed. */
-static uint64_t usual_gap(Word *const *words, size_t count, size_t quarters)
+/* A quartile of the gaps between neighbouring words: 2 gives the median. */
+static uint64_t gap_quartile(Word *const *words, size_t count, size_t quartile)
 {
     g_autofree uint64_t *gaps = g_new(uint64_t, count);
     for (size_t i = 1; i < count; i++)
         gaps[i - 1] = distance(words[i - 1], words[i]);
     qsort(gaps, count - 1, sizeof *gaps, compare_numbers);
-    return gaps[(count - 1) * quarters / 4];
+    return gaps[(count - 1) * quartile / 4];
 }
 
 /* Gives the words of one lock one member number. */
-static void number_locks(Folder *folder, Run group)
+static void number_locks(Grouping *grouping, Run group)
 {
     bool is_packed =
-        group.count >= LEAST_ARRAY && usual_gap(group.words, group.count, 3) < USUAL_SIZE;
+        group.count >= LEAST_ARRAY && gap_quartile(group.words, group.count, 3) < USUAL_SIZE;
+    unsigned default_size = is_packed ? 1 : USUAL_SIZE;
     const Word *first = NULL;
     for (size_t i = 0; i < group.count; i++) {
         Word *word = group.words[i];
-        if (!first || distance(first, word) >= (first->family->size
-                                                    ?: is_packed ? 1
-                                                                 : USUAL_SIZE)) {
+        if (!first || distance(first, word) >= (first->family->size ?: default_size)) {
             first = word;
-            folder->members++;
+            grouping->members++;
         }
-        word->member = folder->members;
+        word->member = grouping->members;
     }
 }
 
@@ -182,16 +181,17 @@ static Run run_of(Word **words, size_t count)
 }
 
 /* Heaviest first. */
-static GArray *find_groups(Folder *folder)
+static GArray *find_groups(Grouping *grouping)
 {
-    g_qsort_with_data(folder->sorted, (int)folder->count, sizeof(Word *), compare_words, folder);
+    g_qsort_with_data(grouping->sorted, (int)grouping->count, sizeof(Word *), compare_words,
+                      grouping);
     GArray *groups = g_array_new(FALSE, FALSE, sizeof(Run));
-    for (size_t first = 0, end = 1; first < folder->count; end++) {
-        if (end < folder->count &&
-            compare_groups(folder, folder->sorted[first], folder->sorted[end]) == 0)
+    for (size_t first = 0, end = 1; first < grouping->count; end++) {
+        if (end < grouping->count &&
+            compare_groups(grouping, grouping->sorted[first], grouping->sorted[end]) == 0)
             continue;
-        number_locks(folder, (Run){folder->sorted + first, end - first});
-        Run group = run_of(folder->sorted + first, end - first);
+        number_locks(grouping, (Run){grouping->sorted + first, end - first});
+        Run group = run_of(grouping->sorted + first, end - first);
         g_array_append_val(groups, group);
         first = end;
     }
@@ -204,80 +204,81 @@ typedef struct {
     Word model; /* the heaviest */
     uint64_t stride;
     uint64_t lowest, highest;
-} Grid;
+} ArrayLayout;
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
 {
     return b ? common_divisor(b, a % b) : a;
 }
 
-static uint64_t apart(uint64_t a, uint64_t b)
+static uint64_t difference(uint64_t a, uint64_t b)
 {
     return a > b ? a - b : b - a;
 }
 
-static bool is_on_grid(const Grid *grid, const Word *word)
+static bool fits_layout(const ArrayLayout *layout, const Word *word)
 {
-    return compare_objects(&word->access, &grid->model.access) == 0 &&
-           apart(word->access.address, grid->model.access.address) % grid->stride == 0;
+    return compare_objects(&word->access, &layout->model.access) == 0 &&
+           difference(word->access.address, layout->model.access.address) % layout->stride == 0;
 }
 
-/* The lightest words may be strays themselves, so they have no say in the stride. */
-static Grid find_grid(const Run *array)
+/* The words with fewest samples may not be of the array, so the stride ignores them. */
+static ArrayLayout find_layout(const Run *array)
 {
-    Grid grid = {*array->words[0], .lowest = UINT64_MAX};
+    ArrayLayout layout = {*array->words[0], .lowest = UINT64_MAX};
     for (size_t i = 1; i < array->count; i++)
-        if (array->words[i]->samples > grid.model.samples)
-            grid.model = *array->words[i];
-    double others = (array->samples - grid.model.samples) / (double)(array->count - 1);
+        if (array->words[i]->samples > layout.model.samples)
+            layout.model = *array->words[i];
+    double others = (array->samples - layout.model.samples) / (double)(array->count - 1);
     for (size_t i = 0; i < array->count; i++)
         if (array->words[i]->samples >= others / 2 &&
-            compare_objects(&array->words[i]->access, &grid.model.access) == 0)
-            grid.stride = common_divisor(
-                grid.stride, apart(array->words[i]->access.address, grid.model.access.address));
-    for (size_t i = 0; grid.stride && i < array->count; i++)
-        if (is_on_grid(&grid, array->words[i])) {
-            grid.lowest = MIN(grid.lowest, array->words[i]->access.address);
-            grid.highest = array->words[i]->access.address;
+            compare_objects(&array->words[i]->access, &layout.model.access) == 0)
+            layout.stride =
+                common_divisor(layout.stride, difference(array->words[i]->access.address,
+                                                         layout.model.access.address));
+    for (size_t i = 0; layout.stride && i < array->count; i++)
+        if (fits_layout(&layout, array->words[i])) {
+            layout.lowest = MIN(layout.lowest, array->words[i]->access.address);
+            layout.highest = array->words[i]->access.address;
         }
-    return grid;
+    return layout;
 }
 
-static bool is_stray(const Folder *folder, const Grid *grid, const Word *word)
+static bool belongs_to_array(const Grouping *grouping, const ArrayLayout *layout, const Word *word)
 {
-    if (word->name || !is_on_grid(grid, word) ||
-        (word->family->name != grid->model.family->name &&
-         word->family != catalogue_atomic(folder->sources->catalogue)))
+    if (word->name || !fits_layout(layout, word) ||
+        (word->family->name != layout->model.family->name &&
+         word->family != catalogue_atomic(grouping->sources->catalogue)))
         return false;
     uint64_t address = word->access.address;
-    uint64_t beyond = apart(address, CLAMP(address, grid->lowest, grid->highest));
-    for (guint i = 0; beyond <= WIDE_GAP * grid->stride && i < word->votes->len; i++)
-        if (g_array_index(word->votes, Vote, i).caller == grid->model.caller)
+    uint64_t beyond = difference(address, CLAMP(address, layout->lowest, layout->highest));
+    for (guint i = 0; beyond <= WIDE_GAP * layout->stride && i < word->uses->len; i++)
+        if (g_array_index(word->uses, WordUse, i).caller == layout->model.caller)
             return true;
     return !beyond && word->samples < FEW_SAMPLES;
 }
 
-/* Chance gives some locks of an array another dominant caller than the rest. */
-static void gather_strays(Folder *folder)
+/* By chance some locks of an array have another dominant caller. This gives them the array's. */
+static void merge_into_arrays(Grouping *grouping)
 {
-    g_autoptr(GArray) groups = find_groups(folder);
-    g_autofree bool *is_settled = g_new0(bool, folder->count);
-    for (guint g = 0, arrays = 0; g < groups->len && arrays < MOST_GATHERING; g++) {
+    g_autoptr(GArray) groups = find_groups(grouping);
+    g_autofree bool *is_assigned = g_new0(bool, grouping->count);
+    for (guint g = 0, arrays = 0; g < groups->len && arrays < MOST_ARRAYS; g++) {
         const Run *group = &g_array_index(groups, Run, g);
-        size_t first = (size_t)(group->words - folder->sorted), left = 0;
+        size_t first = (size_t)(group->words - grouping->sorted), left = 0;
         for (size_t i = first; i < first + group->count; i++) {
-            left += !is_settled[i];
-            is_settled[i] = true;
+            left += !is_assigned[i];
+            is_assigned[i] = true;
         }
         if (group->words[0]->name || group->locks < LEAST_ARRAY || left < group->count)
             continue;
         arrays++;
-        Grid grid = find_grid(group);
-        for (size_t i = 0; grid.stride && i < folder->count; i++)
-            if (!is_settled[i] && is_stray(folder, &grid, folder->sorted[i])) {
-                folder->sorted[i]->family = grid.model.family;
-                folder->sorted[i]->caller = grid.model.caller;
-                is_settled[i] = true;
+        ArrayLayout layout = find_layout(group);
+        for (size_t i = 0; layout.stride && i < grouping->count; i++)
+            if (!is_assigned[i] && belongs_to_array(grouping, &layout, grouping->sorted[i])) {
+                grouping->sorted[i]->family = layout.model.family;
+                grouping->sorted[i]->caller = layout.model.caller;
+                is_assigned[i] = true;
             }
     }
 }
@@ -287,9 +288,9 @@ static bool is_wide_gap(const Run *group, size_t at)
     size_t before = MIN(at, GAP_WINDOW), after = MIN(group->count - at, GAP_WINDOW);
     uint64_t usual = UINT64_MAX;
     if (before >= LEAST_ARRAY)
-        usual = usual_gap(group->words + at - before, before, 2);
+        usual = gap_quartile(group->words + at - before, before, 2);
     if (after >= LEAST_ARRAY)
-        usual = MIN(usual, usual_gap(group->words + at, after, 2));
+        usual = MIN(usual, gap_quartile(group->words + at, after, 2));
     return group->words[at - 1]->member != group->words[at]->member &&
            distance(group->words[at - 1], group->words[at]) / WIDE_GAP > usual;
 }
@@ -309,12 +310,12 @@ static void add_rows(GArray *rows, Run run)
 }
 
 /* Without stacks a group is all that one function has taken, and only distance can divide it. */
-static GArray *find_rows(const Folder *folder, const Run *group)
+static GArray *find_rows(const Grouping *grouping, const Run *group)
 {
     const Word *model = group->words[0];
     bool is_mixed = !model->name &&
-                    (!model->caller || !folder->sources->profile->origin.has_stacks) &&
-                    !telling_region(folder, model);
+                    (!model->caller || !grouping->sources->profile->origin.has_stacks) &&
+                    !named_region(grouping, model);
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(Run));
     for (size_t first = 0, end = 1; first < group->count; end++)
         if (end == group->count || (is_mixed && is_wide_gap(group, end))) {
@@ -325,8 +326,7 @@ static GArray *find_rows(const Folder *folder, const Run *group)
     return rows;
 }
 
-/* A sleep whose stack is lost still shows its futex, and the wakers' stacks say what that is for.
- */
+/* A sleep without a stack still has its futex word, and the wakers' stacks give its family. */
 static const Family *parked_family(const Run *row)
 {
     const Family *family = NULL;
@@ -339,9 +339,9 @@ static const Family *parked_family(const Run *row)
     return family;
 }
 
-static const char *label_of(const Folder *folder, const Run *row, size_t rank)
+static const char *label_of(const Grouping *grouping, const Run *row, size_t rank)
 {
-    const LockSources *sources = folder->sources;
+    const LockSources *sources = grouping->sources;
     const Word *word = row->words[0];
     if (word->name) {
         const Symbol *variable = data_variable(sources->images, &word->access);
@@ -352,18 +352,18 @@ static const char *label_of(const Folder *folder, const Run *row, size_t rank)
                                   word->access.address - variable->address);
     }
     const char *label =
-        fold_label(sources, word->family, telling_region(folder, word), word->caller);
+        fold_label(sources, word->family, named_region(grouping, word), word->caller);
     /* Samples without an address have that label too, and may be of any lock of the family. */
-    if (rank == 0 && (word->caller || telling_region(folder, word)))
+    if (rank == 0 && (word->caller || named_region(grouping, word)))
         return label;
     return string_pool_printf(sources->strings, "%s #%zu", label, rank + 1);
 }
 
-static void label_row(const Folder *folder, const Run *row, size_t rank)
+static void label_row(const Grouping *grouping, const Run *row, size_t rank)
 {
     const Family *parked = parked_family(row);
-    const char *label = parked ? fold_label(folder->sources, parked, NULL, "an unknown caller")
-                               : label_of(folder, row, rank);
+    const char *label = parked ? fold_label(grouping->sources, parked, NULL, "an unknown caller")
+                               : label_of(grouping, row, rank);
     for (size_t i = 0; i < row->count; i++) {
         row->words[i]->label = label;
         row->words[i]->family = parked ?: row->words[i]->family;
@@ -376,15 +376,15 @@ void fold_words(const LockSources *sources, Word *words, size_t count)
     g_autofree Word **sorted = g_new(Word *, count);
     for (size_t i = 0; i < count; i++) {
         sorted[i] = &words[i];
-        elect(sources, &words[i]);
+        choose_family_and_caller(sources, &words[i]);
         find_name(sources, &words[i]);
     }
-    Folder folder = {sources, sorted, count};
-    gather_strays(&folder);
-    g_autoptr(GArray) groups = find_groups(&folder);
+    Grouping grouping = {sources, sorted, count};
+    merge_into_arrays(&grouping);
+    g_autoptr(GArray) groups = find_groups(&grouping);
     for (guint g = 0; g < groups->len; g++) {
-        g_autoptr(GArray) rows = find_rows(&folder, &g_array_index(groups, Run, g));
+        g_autoptr(GArray) rows = find_rows(&grouping, &g_array_index(groups, Run, g));
         for (guint rank = 0; rank < rows->len; rank++)
-            label_row(&folder, &g_array_index(rows, Run, rank), rank);
+            label_row(&grouping, &g_array_index(rows, Run, rank), rank);
     }
 }

@@ -7,12 +7,12 @@ typedef struct {
     const Family *family;
     const char *caller; /* in the sources' strings, or NULL */
     double weight;
-} Vote;
+} WordUse;
 
 typedef struct {
     Access access;
     double samples;
-    GArray *votes;       /* Vote: who has taken it */
+    GArray *uses;        /* WordUse: who has taken it */
     const Family *parks; /* whose waiters were seen to sleep on it, or be woken; or NULL */
 
     /* Worked out by fold_words(). */
@@ -20,8 +20,8 @@ typedef struct {
     const char *caller;
     const char *name;   /* of its variable or range, or NULL */
     const char *region; /* of a word without a name: see data_region() */
-    bool is_array;      /* its name already stands for all that share it */
-    bool is_parking;    /* it is where waiters sleep, and not the lock that its label means */
+    bool is_array;      /* all words with its name are one row, however few */
+    bool is_parking;    /* it is not the lock itself, but a word that its waiters sleep on */
     uint32_t member;
     const char *label;
 } Word;

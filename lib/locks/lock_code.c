@@ -14,7 +14,7 @@ struct LockCodes {
 };
 
 typedef struct {
-    Operand operand;
+    SymbolicAddress address;
     uint32_t atomic;
 } AtomicWord;
 
@@ -22,7 +22,7 @@ typedef struct {
     const Catalogue *catalogue;
     Image *image;
     const Function *function;
-    Phase update; /* what an atomic instruction here is taken for */
+    Phase update; /* of its atomic instructions: acquiring, unless its name says releasing */
     LockStep *steps;
     Values *values;
     bool *is_quiet; /* for each instruction, whether a thread may run it while it only waits */
@@ -39,7 +39,7 @@ static bool is_local(const Finder *finder, uint32_t at)
     Register base = instruction_at(finder, at)->memory.base;
     return function_is_frame_base(finder->function, base) ||
            (base != NO_REGISTER &&
-            values_is_local(finder->values, values_operand(finder->values, at)));
+            values_is_local(finder->values, values_address(finder->values, at)));
 }
 
 static bool has_pause(const Function *function)
@@ -78,8 +78,8 @@ static bool is_quiet(const Finder *finder, uint32_t at)
 /* The first atomic instruction on the word that an instruction touches, or NULL. */
 static const AtomicWord *atomic_word(const Finder *finder, uint32_t at)
 {
-    Operand operand = values_operand(finder->values, at);
-    uint32_t id = interner_find(&finder->words, &operand, sizeof operand);
+    SymbolicAddress address = values_address(finder->values, at);
+    uint32_t id = interner_find(&finder->words, &address, sizeof address);
     return id == NOT_INTERNED ? NULL : interner_item(&finder->words, id);
 }
 
@@ -96,9 +96,9 @@ static void mark_words(Finder *finder)
         if (instruction_at(finder, at)->kind != KIND_ATOMIC)
             continue;
         mark_access(finder, at, finder->update);
-        Operand operand = values_operand(finder->values, at);
-        if (operand.base && !atomic_word(finder, at))
-            ((AtomicWord *)interner_get(&finder->words, &operand, sizeof operand))->atomic = at;
+        SymbolicAddress address = values_address(finder->values, at);
+        if (address.base && !atomic_word(finder, at))
+            ((AtomicWord *)interner_get(&finder->words, &address, sizeof address))->atomic = at;
     }
     for (uint32_t at = 0; at < finder->function->count; at++)
         if (!finder->steps[at].phase && atomic_word(finder, at))
@@ -107,7 +107,7 @@ static void mark_words(Finder *finder)
                                                                   : finder->update);
 }
 
-/* A loop is about a word that has atomic instructions, or else about the last that it loads. */
+/* The access to a loop's word: one that atomic instructions use, or else the last load. */
 static bool find_anchor(const Finder *finder, const Loop *loop, uint32_t *anchor)
 {
     bool is_found = false;
@@ -153,7 +153,7 @@ static void mark_loop(Finder *finder, const Loop *loop, Phase phase)
     }
 }
 
-/* A delay that counts pauses is about the word of the loop around it. */
+/* A loop that only counts pauses takes the word of the loop around it. */
 static void mark_delay(Finder *finder, const Loop *delay)
 {
     for (uint32_t i = 0; i < delay->count; i++) {
@@ -184,8 +184,7 @@ static void mark_loops_at(Finder *finder, uint32_t at)
         return;
     loop = loop_through(finder->function, finder->is_quiet, at);
     bool has_word = find_anchor(finder, &loop, &anchor);
-    /* Any loop may sleep between its turns; only a lock's polls a word that is changed atomically.
-     */
+    /* A loop that sleeps is a lock's only if the word that it polls is changed atomically. */
     if (instruction->flow == FLOW_CALL && !(has_word && finder->steps[anchor].touches_lock))
         return;
     mark_loop(finder, &loop, backs_off(finder, &loop) ? PHASE_SPINNING : finder->update);
@@ -196,11 +195,11 @@ static void mark_loops_at(Finder *finder, uint32_t at)
 }
 
 /* The first instruction that touches a lock in one of the arguments. */
-static bool find_given_lock(const Finder *finder, uint32_t *anchor)
+static bool find_argument_lock(const Finder *finder, uint32_t *anchor)
 {
     for (*anchor = 0; *anchor < finder->function->count; ++*anchor)
         if (finder->steps[*anchor].touches_lock &&
-            values_is_argument(finder->values, values_operand(finder->values, *anchor)))
+            values_is_argument(finder->values, values_address(finder->values, *anchor)))
             return true;
     return false;
 }
@@ -217,18 +216,18 @@ static bool does_nothing_else(const Finder *finder)
     return true;
 }
 
-/* The rest of such a function is on its way to that word, and may touch the lock's other fields. */
-static void mark_given_lock(Finder *finder, uint32_t anchor, bool is_own)
+/* Ties the function's other instructions to that word. They may touch the lock's other fields. */
+static void mark_argument_lock(Finder *finder, uint32_t anchor, bool is_own)
 {
-    Operand word = values_operand(finder->values, anchor);
+    SymbolicAddress word = values_address(finder->values, anchor);
     for (uint32_t at = 0; at < finder->function->count; at++) {
         LockStep *step = &finder->steps[at];
         if (step->has_word)
             continue;
         *step = (LockStep){.anchor = anchor, .phase = step->phase, .has_word = true};
-        Operand touched = values_operand(finder->values, at);
+        SymbolicAddress touched = values_address(finder->values, at);
         int64_t distance = (int64_t)((uint64_t)word.offset - (uint64_t)touched.offset);
-        step->touches_lock = is_own && operands_share_base(word, touched) &&
+        step->touches_lock = is_own && addresses_share_base(word, touched) &&
                              distance > -LARGEST_LOCK && distance < LARGEST_LOCK;
         step->word_offset = step->touches_lock ? (int16_t)distance : 0;
     }
@@ -240,7 +239,7 @@ static void express_words(Finder *finder)
         LockStep *step = &finder->steps[at];
         if (!step->has_word)
             continue;
-        Operand word = values_operand(finder->values, step->anchor);
+        SymbolicAddress word = values_address(finder->values, step->anchor);
         step->before = values_express(finder->values, word, at, false);
         step->after = values_express(finder->values, word, at, true);
     }
@@ -272,16 +271,16 @@ LockCode lock_code_find(const Catalogue *catalogue, Image *image, const char *na
     code.steps = g_new0(LockStep, function->count);
     Finder finder = {catalogue,  image,  function, hint == PHASE_RELEASING ? hint : PHASE_ACQUIRING,
                      code.steps, values, quiet};
-    interner_init(&finder.words, sizeof(Operand), sizeof(AtomicWord));
+    interner_init(&finder.words, sizeof(SymbolicAddress), sizeof(AtomicWord));
     for (uint32_t at = 0; at < function->count; at++)
         quiet[at] = is_quiet(&finder, at);
     mark_words(&finder);
     for (uint32_t at = 0; at < function->count; at++)
         mark_loops_at(&finder, at);
     uint32_t anchor;
-    if (find_given_lock(&finder, &anchor)) {
+    if (find_argument_lock(&finder, &anchor)) {
         code.is_own = hint || does_nothing_else(&finder);
-        mark_given_lock(&finder, anchor, code.is_own);
+        mark_argument_lock(&finder, anchor, code.is_own);
     }
     express_words(&finder);
     interner_clear(&finder.words);

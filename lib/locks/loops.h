@@ -11,8 +11,8 @@ typedef struct {
 } Loop;
 
 /*
- * The shortest loop through an instruction that has only instructions for which `is_quiet` is set.
- * It starts with that instruction, and is empty if there is none.
+ * The shortest loop through `at` whose other instructions all have `is_quiet` set. It starts with
+ * `at`, and is empty if there is none.
  */
 Loop loop_through(const Function *function, const bool *is_quiet, uint32_t at);
 

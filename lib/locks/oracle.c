@@ -202,7 +202,7 @@ static SystemCall oracle_call_before(void *state, LocationId location)
     if (!(call->traits & TRAIT_SYSCALL))
         return CALL_NONE;
     g_autoptr(Values) values = values_new(function);
-    Value number =
+    SymbolicValue number =
         values_before(values, function_index(function, call), numbers[function->machine].reg);
     if (number.origin != ORIGIN_ZERO)
         return CALL_BY_NUMBER;

@@ -1,14 +1,15 @@
 /*
  * Two uses conflict if they are by different threads and one of them writes. A use is truly shared
  * as far as conflicts overlap its bytes, and what remains is falsely shared as far as there are
- * other conflicts. Samples are few and stray, so each side explains only a multiple of its own.
+ * other conflicts. A few samples must not decide for many, so a conflict accounts for at most a
+ * fixed multiple of its own samples.
  */
 #include "locks/sharing.h"
 
 #include <glib.h>
 
 /* False sharing is often lopsided: a cheap store makes a hot load miss. */
-static const double TRUE_REACH = 2, FALSE_REACH = 16;
+static const double TRUE_MULTIPLE = 2, FALSE_MULTIPLE = 16;
 static const double NOTABLE_SHARE = 0.1, LEAST_EVIDENCE = 3;
 
 typedef struct {
@@ -45,14 +46,15 @@ static double conflicts(const LineUse *use, Weight others)
     return use->writes ? others.all : others.writes;
 }
 
-static void judge_use(const Others *others, const LineUse *use, double *truly, double *falsely)
+static void classify_use(const Others *others, const LineUse *use, double *truly, double *falsely)
 {
     double overlap = 0;
     for (unsigned at = use->first; at < use->end; at++)
         overlap = MAX(overlap, conflicts(use, others->bytes[at]));
-    double shared = MIN(use->samples, TRUE_REACH * overlap);
+    double shared = MIN(use->samples, TRUE_MULTIPLE * overlap);
     *truly += shared;
-    *falsely += MIN(use->samples - shared, FALSE_REACH * (conflicts(use, others->line) - overlap));
+    *falsely +=
+        MIN(use->samples - shared, FALSE_MULTIPLE * (conflicts(use, others->line) - overlap));
 }
 
 Sharing sharing_of(const LineUse *uses, size_t count)
@@ -65,20 +67,20 @@ Sharing sharing_of(const LineUse *uses, size_t count)
     g_autofree Weight *bytes = g_new0(Weight, size);
     Others others = {.bytes = bytes};
     add_uses(&others, uses, count, 1);
-    double total = others.line.all, rivals = total, truly = 0, falsely = 0;
+    double total = others.line.all, outside_busiest = total, truly = 0, falsely = 0;
     for (size_t first = 0, end = 1; first < count; end++) {
         if (end < count && uses[end].tid == uses[first].tid)
             continue;
         add_uses(&others, uses + first, end - first, -1);
-        rivals = MIN(rivals, others.line.all);
+        outside_busiest = MIN(outside_busiest, others.line.all);
         for (size_t i = first; i < end; i++)
-            judge_use(&others, &uses[i], &truly, &falsely);
+            classify_use(&others, &uses[i], &truly, &falsely);
         add_uses(&others, uses + first, end - first, 1);
         first = end;
     }
-    if (truly * FALSE_REACH / TRUE_REACH + falsely < NOTABLE_SHARE * total)
+    if (truly * FALSE_MULTIPLE / TRUE_MULTIPLE + falsely < NOTABLE_SHARE * total)
         return SHARING_NONE;
-    if (rivals < LEAST_EVIDENCE)
+    if (outside_busiest < LEAST_EVIDENCE)
         return SHARING_UNKNOWN;
     return falsely > truly ? SHARING_FALSE : SHARING_TRUE;
 }

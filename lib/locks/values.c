@@ -9,7 +9,7 @@ enum { MOST_INSTRUCTIONS = 1 << 14, MOST_ROUNDS = 32, FIRST_ORIGIN = ORIGIN_IMAG
 #define NO_PARENT UINT32_MAX
 
 typedef struct {
-    Value registers[MOST_REGISTERS];
+    SymbolicValue registers[MOST_REGISTERS];
 } State;
 
 struct Values {
@@ -23,9 +23,9 @@ typedef struct {
     uint32_t parent;
 } Visit;
 
-static Value fresh(uint32_t at, Register reg, bool is_written)
+static SymbolicValue fresh(uint32_t at, Register reg, bool is_written)
 {
-    return (Value){FIRST_ORIGIN + (2 * at + is_written) * MOST_REGISTERS + (uint32_t)reg};
+    return (SymbolicValue){FIRST_ORIGIN + (2 * at + is_written) * MOST_REGISTERS + (uint32_t)reg};
 }
 
 static void refresh(State *state, uint64_t registers, uint32_t at, bool is_written)
@@ -36,15 +36,15 @@ static void refresh(State *state, uint64_t registers, uint32_t at, bool is_writt
     }
 }
 
-static Value value_in(const State *state, Register reg, const Instruction *instruction)
+static SymbolicValue value_in(const State *state, Register reg, const Instruction *instruction)
 {
     if (reg != NO_REGISTER)
         return state->registers[reg];
-    return (Value){instruction->traits & TRAIT_PC_RELATIVE ? ORIGIN_IMAGE : ORIGIN_ZERO};
+    return (SymbolicValue){instruction->traits & TRAIT_PC_RELATIVE ? ORIGIN_IMAGE : ORIGIN_ZERO};
 }
 
 static bool follow_sum(const Function *function, const Instruction *instruction,
-                       const State *before, Value *sum)
+                       const State *before, SymbolicValue *sum)
 {
     const Effect *effect = &instruction->effect;
     if (effect->kind != EFFECT_SUM || effect->other != NO_REGISTER ||
@@ -62,9 +62,9 @@ static void run(const Values *values, uint32_t at, State *after)
     const Instruction *instruction = &values->function->instructions[at];
     const MemoryOperand *memory = &instruction->memory;
     const State *before = &values->before[at];
-    memcpy(after, before, values->registers * sizeof(Value));
+    memcpy(after, before, values->registers * sizeof(SymbolicValue));
     refresh(after, instruction->writes, at, true);
-    Value sum;
+    SymbolicValue sum;
     if (follow_sum(values->function, instruction, before, &sum))
         after->registers[instruction->effect.destination] = sum;
     /* Pushes and pops keep the frame in view. */
@@ -119,7 +119,8 @@ static bool find_disagreements(const Values *values, uint64_t *merged)
             State state;
             run(values, before.indexes[i], &state);
             for (Register reg = 0; reg < (Register)values->registers; reg++) {
-                Value mine = values->before[at].registers[reg], other = state.registers[reg];
+                SymbolicValue mine = values->before[at].registers[reg],
+                              other = state.registers[reg];
                 if (merged[at] & register_bit(reg) || memcmp(&mine, &other, sizeof mine) == 0)
                     continue;
                 merged[at] |= register_bit(reg);
@@ -156,41 +157,42 @@ void values_free(Values *values)
     g_free(values);
 }
 
-Value values_before(const Values *values, uint32_t at, Register reg)
+SymbolicValue values_before(const Values *values, uint32_t at, Register reg)
 {
-    return values->before ? values->before[at].registers[reg] : (Value){ORIGIN_UNKNOWN};
+    return values->before ? values->before[at].registers[reg] : (SymbolicValue){ORIGIN_UNKNOWN};
 }
 
-Operand values_operand(const Values *values, uint32_t at)
+SymbolicAddress values_address(const Values *values, uint32_t at)
 {
     const Instruction *instruction = &values->function->instructions[at];
     const MemoryOperand *memory = &instruction->memory;
     if (!values->before || !instruction_accesses_memory(instruction) || !memory->is_plain)
-        return (Operand){ORIGIN_UNKNOWN};
-    Value base = value_in(&values->before[at], memory->base, instruction);
-    Value index = memory->index == NO_REGISTER ? (Value){ORIGIN_ZERO}
-                                               : values->before[at].registers[memory->index];
+        return (SymbolicAddress){ORIGIN_UNKNOWN};
+    SymbolicValue base = value_in(&values->before[at], memory->base, instruction);
+    SymbolicValue index = memory->index == NO_REGISTER
+                              ? (SymbolicValue){ORIGIN_ZERO}
+                              : values->before[at].registers[memory->index];
     uint64_t offset = (uint64_t)memory->displacement +
                       (uint64_t)(base.offset + (int64_t)index.offset * memory->scale);
     if (base.origin == ORIGIN_ZERO && memory->scale == 1)
-        return (Operand){index.origin, ORIGIN_ZERO, 0, (int64_t)offset};
-    return (Operand){base.origin, index.origin, index.origin == ORIGIN_ZERO ? 0 : memory->scale,
-                     (int64_t)offset};
+        return (SymbolicAddress){index.origin, ORIGIN_ZERO, 0, (int64_t)offset};
+    return (SymbolicAddress){base.origin, index.origin,
+                             index.origin == ORIGIN_ZERO ? 0 : memory->scale, (int64_t)offset};
 }
 
-bool values_is_argument(const Values *values, Operand operand)
+bool values_is_argument(const Values *values, SymbolicAddress address)
 {
     const MachineFacts *facts = machine_facts(values->function->machine);
-    for (uint8_t i = 0; !operand.scale && i < facts->argument_count; i++)
-        if (operand.base == fresh(0, facts->arguments[i], false).origin)
+    for (uint8_t i = 0; !address.scale && i < facts->argument_count; i++)
+        if (address.base == fresh(0, facts->arguments[i], false).origin)
             return true;
     return false;
 }
 
-bool values_is_local(const Values *values, Operand operand)
+bool values_is_local(const Values *values, SymbolicAddress address)
 {
     Register stack = machine_facts(values->function->machine)->stack_pointer;
-    return stack != NO_REGISTER && operand.base == fresh(0, stack, false).origin;
+    return stack != NO_REGISTER && address.base == fresh(0, stack, false).origin;
 }
 
 static Register holder(const Values *values, const State *state, uint32_t origin)
@@ -201,25 +203,25 @@ static Register holder(const Values *values, const State *state, uint32_t origin
     return NO_REGISTER;
 }
 
-AddressSum values_express(const Values *values, Operand operand, uint32_t at, bool is_after)
+AddressSum values_express(const Values *values, SymbolicAddress address, uint32_t at, bool is_after)
 {
-    if (!operand.base)
+    if (!address.base)
         return (AddressSum){0};
     State state = values->before[at];
     if (is_after)
         run(values, at, &state);
-    uint64_t displacement = (uint64_t)operand.offset;
+    uint64_t displacement = (uint64_t)address.offset;
     AddressSum sum = {
-        0, NO_REGISTER, NO_REGISTER, (uint8_t)operand.scale, operand.base == ORIGIN_IMAGE, true};
-    if (operand.base >= FIRST_ORIGIN) {
-        if ((sum.base = holder(values, &state, operand.base)) == NO_REGISTER)
+        0, NO_REGISTER, NO_REGISTER, (uint8_t)address.scale, address.base == ORIGIN_IMAGE, true};
+    if (address.base >= FIRST_ORIGIN) {
+        if ((sum.base = holder(values, &state, address.base)) == NO_REGISTER)
             return (AddressSum){0};
         displacement -= (uint64_t)state.registers[sum.base].offset;
     }
-    if (operand.scale) {
-        if ((sum.index = holder(values, &state, operand.index)) == NO_REGISTER)
+    if (address.scale) {
+        if ((sum.index = holder(values, &state, address.index)) == NO_REGISTER)
             return (AddressSum){0};
-        displacement -= (uint64_t)state.registers[sum.index].offset * operand.scale;
+        displacement -= (uint64_t)state.registers[sum.index].offset * address.scale;
     }
     sum.displacement = (int64_t)displacement;
     return sum;

@@ -6,13 +6,13 @@
 
 #include "read/read.h"
 
-/* Any other origin stands for the place that made the value. */
+/* A value is an origin plus a constant. Other origins each stand for a register at one place. */
 enum { ORIGIN_UNKNOWN, ORIGIN_ZERO, ORIGIN_IMAGE };
 
 typedef struct {
     uint32_t origin;
     int32_t offset;
-} Value;
+} SymbolicValue;
 
 /* base + index * scale + offset, by their origins. It has no padding. */
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     uint32_t index;
     uint64_t scale;
     int64_t offset;
-} Operand;
+} SymbolicAddress;
 
 typedef struct Values Values;
 
@@ -29,29 +29,25 @@ Values *values_new(const Function *function);
 void values_free(Values *values);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Values, values_free)
 
-Value values_before(const Values *values, uint32_t at, Register reg);
+SymbolicValue values_before(const Values *values, uint32_t at, Register reg);
 
 /* The address of the memory that an instruction touches. */
-Operand values_operand(const Values *values, uint32_t at);
+SymbolicAddress values_address(const Values *values, uint32_t at);
 
 /* Whether an address is a constant away from one of the function's arguments. */
-bool values_is_argument(const Values *values, Operand operand);
+bool values_is_argument(const Values *values, SymbolicAddress address);
 
 /* Whether it is in the function's own frame. */
-bool values_is_local(const Values *values, Operand operand);
+bool values_is_local(const Values *values, SymbolicAddress address);
 
 /*
  * An address in terms of the registers just before or after an instruction. If it is in the image,
  * the displacement is still a link-time address.
  */
-AddressSum values_express(const Values *values, Operand operand, uint32_t at, bool is_after);
+AddressSum values_express(const Values *values, SymbolicAddress address, uint32_t at,
+                          bool is_after);
 
-static inline bool operands_share_base(Operand a, Operand b)
+static inline bool addresses_share_base(SymbolicAddress a, SymbolicAddress b)
 {
     return a.base && a.base == b.base && a.index == b.index && a.scale == b.scale;
-}
-
-static inline bool operands_are_equal(Operand a, Operand b)
-{
-    return operands_share_base(a, b) && a.offset == b.offset;
 }

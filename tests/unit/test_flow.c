@@ -95,7 +95,7 @@ static void assert_writers(Machine machine, const char *listing, Storage storage
     writer_search_init(&search, function, steps);
     writer_search_ask(&search, function->count - 1, storage);
     g_autoptr(GString) text = g_string_new(NULL);
-    for (Writer writer; writer_search_next(&search, &writer);) {
+    for (LastWrite writer; writer_search_next(&search, &writer);) {
         g_string_append_printf(text, "%s%u", text->len ? " " : "", writer.index);
         if (writer.stored != NO_REGISTER)
             g_string_append_printf(text, "=r%d", writer.stored);

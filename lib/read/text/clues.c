@@ -83,36 +83,36 @@ static bool ends_in(Word word, const char *suffix)
     return word_chop(&word, suffix);
 }
 
-/* What has come since the last mark of a row. */
+/* What has been seen since the last marker of a row. */
 typedef struct {
     bool name;
     bool frames;
-} Since;
+} SeenInRow;
 
-/* Whether two words hold what a row of opreport, a listing, a script or stacks has only once. */
-static bool marks_row(Since *since, Word word, Word after)
+/* Whether two words are something that a row has only once, such as a time or its first count. */
+static bool is_row_marker(SeenInRow *seen, Word word, Word after)
 {
     uint64_t number;
     if (is_time(word))
         return true;
     if (ends_in(word, ".00") && ends_in(after, "%")) /* an old perf top */
-        return since->name;
+        return seen->name;
     if (is_share(word))
         return word_is(after, ":") || g_str_has_prefix(after.start, "│");
     if (word_count(word, &number)) /* a row has figures for each event, with no name between */
         return is_precise_percent(after)
-                   ? since->name
-                   : since->frames && (!after.length || word_has_any(after, ";"));
+                   ? seen->name
+                   : seen->frames && (!after.length || word_has_any(after, ";"));
     if (g_ascii_isalpha(*word.start) || *word.start == '_')
-        since->name = !word_is(word, "total:");
-    since->frames |= word_has_any((Word){word.start, word.length - 1}, ";");
+        seen->name = !word_is(word, "total:");
+    seen->frames |= word_has_any((Word){word.start, word.length - 1}, ";");
     return false;
 }
 
 bool holds_several_rows(const char *text)
 {
     const char *end = word_end(name_unmarked(word_of(text)));
-    Since since = {.name = true};
+    SeenInRow seen = {.name = true};
     bool has_symbol = false, has_operands = false, has_row = false;
     for (Word word = next_unquoted(&text), after; word.length && word.start < end; word = after) {
         after = next_unquoted(&text);
@@ -125,12 +125,12 @@ bool holds_several_rows(const char *text)
         has_symbol |= word_among(word, "[.] [k]");
         has_operands |=
             memmem(word.start, word.length, "%r", 2) || g_str_has_prefix(word.start, "[x");
-        if (!marks_row(&since, word, after))
+        if (!is_row_marker(&seen, word, after))
             continue;
         if (has_row)
             return true;
         has_row = true;
-        since = (Since){0};
+        seen = (SeenInRow){0};
     }
     return false;
 }

@@ -1,4 +1,4 @@
-/* What the lines that are no rows tell of a text, so that a refusal can name its cause. */
+/* Guessing from a text's other lines why it holds no profile, so that the error can say so. */
 #pragma once
 
 #include "read/text/lines.h"

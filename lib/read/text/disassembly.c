@@ -6,7 +6,7 @@
 #include "read/text/wrap.h"
 
 enum {
-    MOST_WITNESSES = 400, /* instructions that tell the machine */
+    MOST_INSPECTED = 400, /* instructions that tell the machine */
     LONGEST_FUNCTION = 1 << 20,
     LONGEST_UNPROVEN_TAIL = 1024, /* bytes of an excerpt past the last that names its function */
 };
@@ -332,8 +332,8 @@ static void list_function(Disassembly *disassembly, const ShownFunction *functio
 
 static Machine tell_machine(const Disassembly *disassembly)
 {
-    InstructionText texts[MOST_WITNESSES];
-    guint count = MIN(disassembly->instructions->len, MOST_WITNESSES);
+    InstructionText texts[MOST_INSPECTED];
+    guint count = MIN(disassembly->instructions->len, MOST_INSPECTED);
     for (guint i = 0; i < count; i++)
         texts[i] = (InstructionText){i, instruction_at(disassembly, i)->listed.text, true};
     g_autoptr(Function) function = count ? function_parse(MACHINE_UNKNOWN, texts, count) : NULL;

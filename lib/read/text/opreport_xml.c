@@ -1,5 +1,4 @@
-/* opreport --xml. Names and details come after the counts that use them, so all is kept to the end.
- */
+/* opreport --xml. Names and details follow the counts that use them, so counts are added last. */
 #include "read/text/architecture.h"
 #include "read/text/preamble.h"
 
@@ -25,7 +24,7 @@ typedef struct {
 typedef struct {
     Scope scope;
     uint64_t samples;
-} Tally;
+} ScopeCount;
 
 typedef struct {
     int64_t id;
@@ -241,18 +240,18 @@ static void XMLCALL on_start(void *data, const char *name, Attributes attributes
 
 static void close_count(Reader *reader, const Scope *scope)
 {
-    Tally tally = {*scope};
+    ScopeCount counted = {*scope};
     GArray *counts = scope[-1].kind == IN_IMAGE    ? reader->image_counts
                      : scope[-1].kind == IN_SYMBOL ? reader->symbol_counts
                      : scope[-1].kind == IN_DETAIL ? reader->detail_counts
                                                    : NULL;
     if (!counts || scope->is_ignored)
         return;
-    if (!word_count(word_of(reader->text->str), &tally.samples)) {
+    if (!word_count(word_of(reader->text->str), &counted.samples)) {
         passage_unreadable(reader->passage, reader->line, reader->text->str);
         return;
     }
-    g_array_append_val(counts, tally);
+    g_array_append_val(counts, counted);
     passage_count_row(reader->passage, reader->text->str);
 }
 
@@ -330,7 +329,7 @@ static void parse(Reader *reader)
                      "line %" PRIu64 ": cannot read the rest of the XML: %s", reader->line, cause);
 }
 
-static bool add_tally(Reader *reader, const Scope *scope, const Location *location,
+static bool add_count(Reader *reader, const Scope *scope, const Location *location,
                       uint64_t samples, bool is_elided)
 {
     uint64_t name = scope->class;
@@ -365,7 +364,7 @@ static guint find_detail(const GArray *details, const Scope *wanted)
     guint low = 0, high = details->len;
     while (low < high) {
         guint middle = low + (high - low) / 2;
-        if (by_detail(&g_array_index(details, Tally, middle), wanted) < 0)
+        if (by_detail(&g_array_index(details, ScopeCount, middle), wanted) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -374,24 +373,24 @@ static guint find_detail(const GArray *details, const Scope *wanted)
 }
 
 /* A detail that has been added is left with no samples, which ends any other symbol's run. */
-static void add_symbol(Reader *reader, const Tally *tally)
+static void add_symbol(Reader *reader, const ScopeCount *counted)
 {
-    const Location *data = &symbol_data(reader, tally->scope.id)->location;
-    Location whole = {.module = tally->scope.module, .symbol = data->symbol};
-    Scope first = tally->scope, last = tally->scope;
+    const Location *data = &symbol_data(reader, counted->scope.id)->location;
+    Location whole = {.module = counted->scope.module, .symbol = data->symbol};
+    Scope first = counted->scope, last = counted->scope;
     first.detail = first.first_detail;
     last.detail = last.last_detail;
-    uint64_t left = tally->samples;
+    uint64_t left = counted->samples;
     for (guint i = find_detail(reader->detail_counts, &first); i < reader->detail_counts->len;
          i++) {
-        Tally *detail = &g_array_index(reader->detail_counts, Tally, i);
+        ScopeCount *detail = &g_array_index(reader->detail_counts, ScopeCount, i);
         if (by_detail(detail, &last) > 0 || !detail->samples || detail->samples > left)
             break;
         Location location = detail->scope.location;
         location.module = whole.module;
         location.symbol = whole.symbol;
         location.file = location.file || !location.line ? location.file : data->file;
-        add_tally(reader, &tally->scope, &location, detail->samples, false);
+        add_count(reader, &counted->scope, &location, detail->samples, false);
         left -= detail->samples;
         detail->samples = 0;
     }
@@ -399,7 +398,7 @@ static void add_symbol(Reader *reader, const Tally *tally)
         whole.file = data->file;
         whole.line = data->line;
     }
-    if (!add_tally(reader, &tally->scope, &whole, left, false))
+    if (!add_count(reader, &counted->scope, &whole, left, false))
         passage_unreadable(reader->passage, reader->line,
                            "a count of an event that was not set up");
 }
@@ -424,17 +423,17 @@ static void add_counts(Reader *reader)
     interner_init(&sums, offsetof(ImageSum, samples), sizeof(ImageSum));
     g_array_sort(reader->detail_counts, by_detail);
     for (guint i = 0; i < reader->symbol_counts->len; i++) {
-        const Tally *tally = &g_array_index(reader->symbol_counts, Tally, i);
-        add_symbol(reader, tally);
-        image_sum(&sums, &tally->scope)->samples += tally->samples;
+        const ScopeCount *counted = &g_array_index(reader->symbol_counts, ScopeCount, i);
+        add_symbol(reader, counted);
+        image_sum(&sums, &counted->scope)->samples += counted->samples;
     }
     for (guint i = 0; i < reader->image_counts->len; i++) {
-        const Tally *tally = &g_array_index(reader->image_counts, Tally, i);
-        ImageSum *sum = image_sum(&sums, &tally->scope);
-        uint64_t shown = MIN(sum->samples, tally->samples);
+        const ScopeCount *counted = &g_array_index(reader->image_counts, ScopeCount, i);
+        ImageSum *sum = image_sum(&sums, &counted->scope);
+        uint64_t shown = MIN(sum->samples, counted->samples);
         sum->samples -= shown;
-        add_tally(reader, &tally->scope, &(Location){.module = tally->scope.module},
-                  tally->samples - shown, reader->symbol_counts->len);
+        add_count(reader, &counted->scope, &(Location){.module = counted->scope.module},
+                  counted->samples - shown, reader->symbol_counts->len);
     }
 }
 
@@ -482,9 +481,9 @@ static void read_xml(Passage *passage)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GArray) counters = g_array_new(FALSE, FALSE, sizeof(Counter));
-    g_autoptr(GArray) image_counts = g_array_new(FALSE, FALSE, sizeof(Tally));
-    g_autoptr(GArray) symbol_counts = g_array_new(FALSE, FALSE, sizeof(Tally));
-    g_autoptr(GArray) detail_counts = g_array_new(FALSE, FALSE, sizeof(Tally));
+    g_autoptr(GArray) image_counts = g_array_new(FALSE, FALSE, sizeof(ScopeCount));
+    g_autoptr(GArray) symbol_counts = g_array_new(FALSE, FALSE, sizeof(ScopeCount));
+    g_autoptr(GArray) detail_counts = g_array_new(FALSE, FALSE, sizeof(ScopeCount));
     Reader reader = {
         .passage = passage,
         .parser = XML_ParserCreate("UTF-8"),

@@ -10,20 +10,20 @@
 enum {
     LONGEST_INTERRUPTION = 40, /* lines */
     MOST_KEYED_ROWS = 1 << 16,
-    MOST_CHECKED_ROWS = 64, /* for being several */
+    MOST_CHECKED_ROWS = 64, /* those that are tested for being several rows run together */
     MOST_LISTED_LOSSES = 10,
     LONGEST_EXCERPT = 60,
 };
 
-Passage *passage_new(const Passage *setting, const char *name, Keep keep)
+Passage *passage_new(const Passage *context, const char *name, Keep keep)
 {
-    const Line *first = lines_peek(setting->lines, 0);
+    const Line *first = lines_peek(context->lines, 0);
     Passage *passage = g_new(Passage, 1);
     *passage = (Passage){
-        .lines = setting->lines,
-        .preamble = setting->preamble,
-        .start_at = setting->start_at,
-        .time = setting->time,
+        .lines = context->lines,
+        .preamble = context->preamble,
+        .start_at = context->start_at,
+        .time = context->time,
         .profile = profile_new(keep),
         .line = first->number,
         .quotes = first->quotes,

@@ -57,8 +57,8 @@ typedef struct {
 extern const TextFormat opreport_xml_format, opannotate_format, opreport_format,
     perf_annotate_format, perf_report_format, perf_top_format, perf_script_format, folded_format;
 
-/* Starts a passage at the current line, with the first four fields of `setting`. */
-Passage *passage_new(const Passage *setting, const char *name, Keep keep);
+/* Starts a passage at the current line, with the first four fields of `context`. */
+Passage *passage_new(const Passage *context, const char *name, Keep keep);
 void passage_free(Passage *passage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Passage, passage_free)
 
@@ -81,7 +81,7 @@ void passage_fail(Passage *passage, uint64_t line, const char *format, ...) G_GN
 /* Reports the unreadable rows that were too many to list, or refuses rows that ran together. */
 void passage_finish(Passage *passage);
 
-/* Filling in the profile. Names may have the seams of wrap_join() in them. */
+/* Filling in the profile. Names may hold the newlines that wrap_join() leaves. */
 
 StringId passage_string(Passage *passage, Word text);
 const char *passage_text(Passage *passage, Word text);

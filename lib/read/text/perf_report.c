@@ -8,7 +8,7 @@
 
 enum {
     MOST_ROW_LINES = 32,
-    MOST_EXACT_SAMPLES = 9000, /* up to which two decimals of a percentage tell its samples */
+    MOST_EXACT_SAMPLES = 9000, /* up to which a percentage with two decimals gives a count */
 };
 
 typedef struct {
@@ -312,13 +312,13 @@ static void periods_from_percents(Tally *tally, uint64_t whole)
                          "several tables run together, or a Children column without its Self",
                          sum);
     tally->elided.period =
-        shares_settle(shares, tally->rows, whole, count_nearest(rounding / 100 * whole));
+        shares_fit_to_whole(shares, tally->rows, whole, count_nearest(rounding / 100 * whole));
     for (size_t i = 0; i < tally->rows; i++)
         entry_at(tally, i)->amount.period = shares[i];
 }
 
 /* The percentages are of periods, so they tell of samples only if each sample weighs the same. */
-static void settle_counts(Tally *tally, bool has_periods)
+static void derive_counts(Tally *tally, bool has_periods)
 {
     const Section *section = tally->section;
     bool is_alone = section->layout.events == 1;
@@ -380,7 +380,7 @@ static bool has_sound_stacks(Tally *tally, bool shares_only)
     return !tally->index && tally->passage->profile->kept & (KEEP_CALLER | KEEP_STACK) &&
            !report_layout_has(layout, FIELD_CHILDREN) && !tally->section->has_partial_trees &&
            (shares_only || (tally->samples && tally->samples <= MOST_EXACT_SAMPLES)) &&
-           forest_settle(tally->section->forest, report_layout_first_name(layout) == FIELD_SYMBOL);
+           forest_resolve(tally->section->forest, report_layout_first_name(layout) == FIELD_SYMBOL);
 }
 
 static void add_event(Passage *passage, Section *section, size_t index)
@@ -394,7 +394,7 @@ static void add_event(Passage *passage, Section *section, size_t index)
     if (shares_only)
         periods_from_percents(&tally, WHOLE_SHARE);
     else
-        settle_counts(&tally, has_periods);
+        derive_counts(&tally, has_periods);
     bool has_stacks = has_sound_stacks(&tally, shares_only);
     passage->profile->origin.has_stacks |= has_stacks;
     for (size_t i = 0; i < tally.rows; i++) {

@@ -67,8 +67,7 @@ static bool is_address(const char *line, Word word)
     return word_hex(word, &address) && fills_field(line, word, ADDRESS_WIDTH);
 }
 
-/* Takes "(IMAGE)" off the end. A path may hold brackets; a signature has no space before its own.
- */
+/* Takes " (IMAGE)" off the end. A path may hold brackets; a C++ signature lacks the space. */
 static Word chop_image(Word *text)
 {
     int depth = 0;
@@ -177,8 +176,7 @@ static bool is_event(Word word)
     return word.length > 1 && word_end(word)[-1] == ':' && g_ascii_isalpha(*word.start);
 }
 
-/* Without a time, an event follows a number, or is the last word with a colon: a command may have
- * one too. */
+/* A command may have a colon too, so the event is the last word with one, or follows a number. */
 static bool is_first_after_task(const char *line, Word word)
 {
     Word before = word_last(word_between(line, word.start));
@@ -228,8 +226,7 @@ static bool is_frame(const Line *line)
            line->text[line->length - 1] == ')' && sample.tid == UNKNOWN_ID;
 }
 
-/* perf names an image by its path, or as "[kernel.kallsyms]". A kernel's own trace has "f+0x1/0x9".
- */
+/* An image is a path or "[kernel.kallsyms]". "f+0x1/0x9" is from a kernel's trace, not perf. */
 static bool has_image_or_offset(const char *line)
 {
     Word rest = word_of(line), image = chop_image(&rest);

@@ -54,8 +54,8 @@ static void add_column(const Shares *shares, Disassembly *disassembly, const Sha
         values[i] = count_nearest(((const ShareFigure *)figures->pdata[i])->value.value * scale);
     uint64_t missing = 0;
     if (shares->unit == IN_PERCENT && !shares->is_global)
-        missing = shares_settle(values, figures->len, count_nearest(100 * scale),
-                                count_nearest(first->value.rounding * scale));
+        missing = shares_fit_to_whole(values, figures->len, count_nearest(100 * scale),
+                                      count_nearest(first->value.rounding * scale));
     for (guint i = 0; i < figures->len; i++) {
         Location location = figure_location(disassembly, figures->pdata[i], true);
         SampleKey key = passage_key(passage, event, &location);
@@ -80,7 +80,7 @@ static void add_section(const Shares *shares, Disassembly *disassembly, guint in
     }
 }
 
-/* Functions weigh as their samples do. Where those are not given, they weigh the same. */
+/* Each function is weighted by its samples, or equally if the text does not give them. */
 void shares_add_to_profile(const Shares *shares, Disassembly *disassembly)
 {
     Passage *passage = disassembly->passage;

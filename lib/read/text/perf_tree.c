@@ -217,7 +217,7 @@ static void sum_branches(Forest *forest)
 }
 
 /* A row's function is at the start of every path or at its end, unless that was cut off. */
-static bool settle_direction(Forest *forest, bool by_symbol)
+static bool find_direction(Forest *forest, bool by_symbol)
 {
     size_t count = 0;
     double weight = 0, paths = 0, starting = 0, ending = 0; /* each as heavy as its row */
@@ -253,7 +253,7 @@ static bool settle_direction(Forest *forest, bool by_symbol)
  * Chains rule out the second, and so do branches that add up to exactly what their parent has.
  * The second also leaves out the stacks that end at a fork, as those of a recursive function do.
  */
-static bool settle_percentages(Forest *forest)
+static bool find_percent_base(Forest *forest)
 {
     bool of_whole = true, of_branch = !forest->has_chains;
     for (guint i = 0; i < forest->nodes->len; i++) {
@@ -277,7 +277,7 @@ static bool settle_percentages(Forest *forest)
     return of_whole || of_branch;
 }
 
-bool forest_settle(Forest *forest, bool by_symbol)
+bool forest_resolve(Forest *forest, bool by_symbol)
 {
     Passage *passage = forest->passage;
     if (!forest->frames->len)
@@ -289,11 +289,11 @@ bool forest_settle(Forest *forest, bool by_symbol)
                          "line %" PRIu64
                          ": a call tree is wrapped or damaged, so the table has no stacks",
                          forest->damaged_line);
-    else if (!settle_direction(forest, by_symbol))
+    else if (!find_direction(forest, by_symbol))
         passage_diagnose(
             passage, SEVERITY_WARNING,
             "the call trees do not show which way they run, so the table has no stacks");
-    else if (!settle_percentages(forest))
+    else if (!find_percent_base(forest))
         passage_diagnose(
             passage, SEVERITY_WARNING,
             "the call trees do not show how much each path has, so the table has no stacks");

@@ -22,7 +22,7 @@ void forest_add_line(Forest *forest, const Line *line);
  * After the last line: whether the trees determine stacks. Tells the user if they do not.
  * A table that is sorted by symbol first leaves out the first frame of each tree.
  */
-bool forest_settle(Forest *forest, bool by_symbol);
+bool forest_resolve(Forest *forest, bool by_symbol);
 
 typedef void StackVisitor(StackId stack, double percent, void *data);
 

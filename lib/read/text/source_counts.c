@@ -46,7 +46,7 @@ static void pair_by_place(Passage *passage, GArray *counts, GArray *columns, Fun
     }
 }
 
-/* What is left was inlined. The part of a line that no other function has room for is certain. */
+/* The other lines were inlined. What the other functions cannot hold must be the largest one's. */
 static uint64_t pair_by_room(Passage *passage, GArray *counts, GArray *columns,
                              Functions *functions)
 {

@@ -25,7 +25,7 @@ static const TextFormat *const formats[] = {
 typedef struct {
     const Input *input;
     const ReadRequest *request;
-    Passage setting;
+    Passage context;
     GPtrArray *passages;
     bool has_prose;  /* lines that are neither blank, comments nor in a passage */
     GArray *strays;  /* the numbers of the lines just skipped that resemble rows */
@@ -66,7 +66,7 @@ static void skip_other_line(Scan *scan, const Line *line)
     else
         g_array_set_size(scan->strays, 0);
     scan->has_prose |= line->length && *line->text != '#';
-    lines_skip(scan->setting.lines, 1);
+    lines_skip(scan->context.lines, 1);
 }
 
 static bool note_run_together(Scan *scan, const Line *line)
@@ -80,7 +80,7 @@ static bool note_run_together(Scan *scan, const Line *line)
 /* The rest of a table that was refused must not pass for a table without a heading. */
 static void skip_to_heading(Scan *scan)
 {
-    Lines *lines = scan->setting.lines;
+    Lines *lines = scan->context.lines;
     for (; lines_peek(lines, 0) && any_start_at(lines, 0) != START_HEADING; lines_skip(lines, 1))
         note_run_together(scan, lines_peek(lines, 0));
 }
@@ -97,7 +97,7 @@ static bool has_more_text(Lines *lines)
 static void read_passage(Scan *scan, const TextFormat *format, Start start)
 {
     g_autoptr(Passage) passage =
-        passage_new(&scan->setting, scan->input->name, scan->request->keep);
+        passage_new(&scan->context, scan->input->name, scan->request->keep);
     passage->kind = passage->profile->origin.format = format->name;
     /* A table without a heading may have begun with rows that cannot be read. */
     for (guint i = 0; start == START_ROW && i < scan->strays->len; i++)
@@ -133,14 +133,14 @@ static void read_passage(Scan *scan, const TextFormat *format, Start start)
 
 static void scan_line(Scan *scan, const Line *line)
 {
-    Lines *lines = scan->setting.lines;
+    Lines *lines = scan->context.lines;
     clue_observe(&scan->clue, line);
     scan->in_mail_header = line_is_mail_header(line, scan->in_mail_header);
     if (!scan->in_mail_header && note_run_together(scan, line)) {
         skip_other_line(scan, line);
         return;
     }
-    if (preamble_read(scan->setting.preamble, lines))
+    if (preamble_read(scan->context.preamble, lines))
         return;
     Start start;
     const TextFormat *format = line->length ? format_at(lines, 0, &start) : NULL;
@@ -155,7 +155,7 @@ static void scan_line(Scan *scan, const Line *line)
 
 static bool find_passages(Scan *scan, GError **error)
 {
-    Lines *lines = scan->setting.lines;
+    Lines *lines = scan->context.lines;
     for (const Line *line; (line = lines_peek(lines, 0));) {
         scan_line(scan, line);
         if (scan->passages->len > MOST_PASSAGES)
@@ -277,8 +277,8 @@ static void scan_clear(Scan *scan)
     g_clear_error(&scan->refusal);
     g_array_unref(scan->strays);
     g_ptr_array_unref(scan->passages);
-    preamble_free(scan->setting.preamble);
-    lines_free(scan->setting.lines);
+    preamble_free(scan->context.preamble);
+    lines_free(scan->context.lines);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
@@ -290,7 +290,7 @@ static bool scan_text(Scan *scan, const Input *input, const ReadRequest *request
     *scan = (Scan){
         .input = input,
         .request = request,
-        .setting = {.lines = lines_from_file(input->fd, input->size),
+        .context = {.lines = lines_from_file(input->fd, input->size),
                     .preamble = preamble_new(),
                     .start_at = any_start_at,
                     .time = time},

@@ -37,7 +37,7 @@ uint64_t count_nearest(double value)
     return value > 0 ? (uint64_t)round(MIN(value, 1e18)) : 0;
 }
 
-uint64_t shares_settle(uint64_t *shares, size_t count, uint64_t whole, uint64_t rounding)
+uint64_t shares_fit_to_whole(uint64_t *shares, size_t count, uint64_t whole, uint64_t rounding)
 {
     uint64_t sum = 0, movable = 0, step = rounding - rounding / 50;
     for (size_t i = 0; i < count; i++) {

@@ -27,4 +27,4 @@ uint64_t count_nearest(double value);
  * goes to the last rows, which are the smallest, and none moves as far as `rounding`, so that all
  * still print as they were written. Returns what is missing otherwise.
  */
-uint64_t shares_settle(uint64_t *shares, size_t count, uint64_t whole, uint64_t rounding);
+uint64_t shares_fit_to_whole(uint64_t *shares, size_t count, uint64_t whole, uint64_t rounding);

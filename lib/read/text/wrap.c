@@ -1,6 +1,6 @@
 #include "read/text/wrap.h"
 
-/* No mailer wraps at less, and no name is put together to more. */
+/* The fewest columns at which mailers wrap, and the most bytes that a rejoined name may have. */
 enum { NARROWEST_WRAP = 56, LONGEST_NAME = 1 << 16 };
 
 bool name_is_open(const char *name)
