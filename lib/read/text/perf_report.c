@@ -1,43 +1,15 @@
 /* perf report --stdio: a section for each event or group, with or without counts and call trees. */
-#include "read/text/perf_report_row.h"
-#include "read/text/perf_tree.h"
+#include "read/text/perf_report_section.h"
 #include "read/text/preamble.h"
 #include "read/text/wrap.h"
 
 #include <inttypes.h>
 
-enum {
-    MOST_ROW_LINES = 32,
-    MOST_EXACT_SAMPLES = 9000, /* up to which a percentage with two decimals gives a count */
-};
-
-typedef struct {
-    SampleKey key;
-    Decimal percent;
-    Amount amount;
-} Entry;
-
-typedef struct {
-    const char *events; /* a name, or "group { a, b }" */
-    uint64_t samples;   /* of all of them, or zero if it is not given exactly */
-    Total rounded;      /* the samples that a count such as "36K" allows */
-    uint64_t period;
-    bool has_heading;
-    bool has_layout;
-    ReportLayout layout;
-    GArray *entries; /* a run for each row, with one for each event */
-    GHashTable *seen_names;
-    double last_first; /* the first percentage of the last row */
-    double first_sum;
-    bool shows_children; /* its first column behaves as only Children does */
-    bool rules_out_children;
-    Forest *forest;
-    bool has_partial_trees; /* they are wrapped, or show only what was unfolded in perf's browser */
-} Section;
+enum { MOST_ROW_LINES = 32 };
 
 typedef struct {
     Passage *passage;
-    Section section;
+    ReportSection section;
     GHashTable *seen_events;
     GString *row;
     size_t line_count; /* of the row that was found last */
@@ -157,7 +129,7 @@ static char *joined_names(const ReportRow *fields)
 /* perf sorts and merges its rows, so rows that are larger or come again are of another table. */
 static bool starts_over(const Reader *reader, size_t ahead)
 {
-    const Section *section = &reader->section;
+    const ReportSection *section = &reader->section;
     Lines *lines = reader->passage->lines;
     bool may_sort_by_self =
         section->has_heading && report_layout_has(&section->layout, FIELD_CHILDREN);
@@ -205,7 +177,7 @@ static bool starts_table(Reader *reader, size_t ahead)
 static bool is_table_line(void *data, size_t ahead)
 {
     Reader *reader = data;
-    Section *section = &reader->section;
+    ReportSection *section = &reader->section;
     Lines *lines = reader->passage->lines;
     const char *text = lines_peek(lines, ahead)->text;
     Word samples, events;
@@ -252,7 +224,7 @@ static ThreadId row_thread(Passage *passage, const Word *names)
 static void read_row(Reader *reader)
 {
     Passage *passage = reader->passage;
-    Section *section = &reader->section;
+    ReportSection *section = &reader->section;
     const ReportRow *fields = &reader->fields;
     reader->is_unfolded = fields->sign == '-';
     section->last_first = fields->first.value;
@@ -270,7 +242,7 @@ static void read_row(Reader *reader)
     key.thread = row_thread(passage, fields->names);
     key.cpu = parse_id(fields->names[FIELD_CPU]);
     for (size_t i = 0; i < fields->events; i++) {
-        Entry entry = {key, fields->percents[i], {fields->samples[i], fields->periods[i]}};
+        ReportEntry entry = {key, fields->percents[i], {fields->samples[i], fields->periods[i]}};
         g_array_append_val(section->entries, entry);
     }
     g_hash_table_add(section->seen_names, joined_names(fields));
@@ -279,144 +251,16 @@ static void read_row(Reader *reader)
     lines_skip(passage->lines, reader->line_count);
 }
 
-/* One event's share of a section. */
-typedef struct {
-    Passage *passage;
-    Section *section;
-    size_t index; /* in its group */
-    size_t rows;
-    EventId event;
-    Amount elided;
-    uint64_t samples; /* in all, if each weighs the same; else zero */
-    Entry *entry;     /* whose stacks are being added */
-} Tally;
-
-static Entry *entry_at(const Tally *tally, size_t row)
-{
-    return &g_array_index(tally->section->entries, Entry,
-                          row * tally->section->layout.events + tally->index);
-}
-
-static void periods_from_percents(Tally *tally, uint64_t whole)
-{
-    g_autofree uint64_t *shares = g_new(uint64_t, tally->rows);
-    double rounding = 0, sum = 0;
-    for (size_t i = 0; i < tally->rows; i++) {
-        shares[i] = count_nearest(entry_at(tally, i)->percent.value / 100 * whole);
-        rounding = MAX(rounding, entry_at(tally, i)->percent.rounding);
-        sum += entry_at(tally, i)->percent.value;
-    }
-    if (sum > 100 + 1.02 * rounding * tally->rows)
-        passage_diagnose(tally->passage, SEVERITY_LOSS,
-                         "the percentages add up to %.0f%% and are scaled down: this may be "
-                         "several tables run together, or a Children column without its Self",
-                         sum);
-    tally->elided.period =
-        shares_fit_to_whole(shares, tally->rows, whole, count_nearest(rounding / 100 * whole));
-    for (size_t i = 0; i < tally->rows; i++)
-        entry_at(tally, i)->amount.period = shares[i];
-}
-
-/* The percentages are of periods, so they tell of samples only if each sample weighs the same. */
-static void derive_counts(Tally *tally, bool has_periods)
-{
-    const Section *section = tally->section;
-    bool is_alone = section->layout.events == 1;
-    Total samples = {0}, periods = {0};
-    Amount shown = {0};
-    for (size_t i = 0; i < tally->rows; i++) {
-        const Entry *entry = entry_at(tally, i);
-        total_observe(&samples, entry->amount.samples, entry->percent);
-        total_observe(&periods, entry->amount.period, entry->percent);
-        amount_add(&shown, entry->amount);
-    }
-    if (is_alone && section->rounded.high > 0 && samples.high > 0) {
-        samples.low = MAX(samples.low, section->rounded.low);
-        samples.high = MIN(samples.high, section->rounded.high);
-    }
-    bool is_even = shown.samples && total_is_consistent(&samples);
-    if (is_alone && shown.samples && section->samples >= shown.samples)
-        tally->elided.samples = section->samples - shown.samples;
-    else if (is_even)
-        tally->elided.samples = total_elided(&samples, shown.samples);
-    uint64_t all = shown.samples + tally->elided.samples, period = is_alone ? section->period : 0;
-    is_even &= all >= samples.low && all <= samples.high;
-    tally->samples = is_even ? all : 0;
-    if (has_periods) {
-        tally->elided.period = total_elided(&periods, shown.period);
-    } else if (is_even && period % all == 0) {
-        for (size_t i = 0; i < tally->rows; i++)
-            entry_at(tally, i)->amount =
-                passage_amount(tally->passage, entry_at(tally, i)->amount.samples, period / all);
-        tally->elided = passage_amount(tally->passage, tally->elided.samples, period / all);
-    } else {
-        periods_from_percents(tally, period ? period : WHOLE_SHARE);
-    }
-}
-
-static void add_stack(StackId stack, double percent, void *data)
-{
-    Tally *tally = data;
-    Amount *left = &tally->entry->amount, part = {0};
-    if (left->samples) {
-        part.samples = MIN(count_nearest(percent / 100 * tally->samples), left->samples);
-        part.period = left->period / left->samples * part.samples;
-    } else if (!tally->samples) {
-        /* What rounding alone would leave over goes with the last stack. */
-        part.period = count_nearest(percent / 100 * WHOLE_SHARE);
-        if (part.period + WHOLE_SHARE / 10000 >= left->period)
-            part.period = left->period;
-    }
-    SampleKey key = tally->entry->key;
-    key.stack = stack;
-    passage_add(tally->passage, key, part);
-    left->samples -= part.samples;
-    left->period -= part.period;
-}
-
-static bool has_sound_stacks(Tally *tally, bool shares_only)
-{
-    const ReportLayout *layout = &tally->section->layout;
-    return !tally->index && tally->passage->profile->kept & (KEEP_CALLER | KEEP_STACK) &&
-           !report_layout_has(layout, FIELD_CHILDREN) && !tally->section->has_partial_trees &&
-           (shares_only || (tally->samples && tally->samples <= MOST_EXACT_SAMPLES)) &&
-           forest_resolve(tally->section->forest, report_layout_first_name(layout) == FIELD_SYMBOL);
-}
-
-static void add_event(Passage *passage, Section *section, size_t index)
-{
-    bool has_periods = report_layout_has(&section->layout, FIELD_PERIOD);
-    bool shares_only = !has_periods && !report_layout_has(&section->layout, FIELD_SAMPLES);
-    Tally tally = {passage, section, index, section->entries->len / section->layout.events};
-    tally.event = passage_group_event(
-        passage, section->events ? section->events : preamble_top_event(passage->preamble), index,
-        shares_only);
-    if (shares_only)
-        periods_from_percents(&tally, WHOLE_SHARE);
-    else
-        derive_counts(&tally, has_periods);
-    bool has_stacks = has_sound_stacks(&tally, shares_only);
-    passage->profile->origin.has_stacks |= has_stacks;
-    for (size_t i = 0; i < tally.rows; i++) {
-        Entry *entry = tally.entry = entry_at(&tally, i);
-        entry->key.event = tally.event;
-        if (has_stacks)
-            forest_visit(section->forest, i, add_stack, &tally);
-        passage_add(passage, entry->key, entry->amount);
-    }
-    passage_elide(passage, tally.event, tally.elided);
-}
-
 static void begin_section(Reader *reader)
 {
     reader->section =
-        (Section){.entries = g_array_new(FALSE, FALSE, sizeof(Entry)),
-                  .seen_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                  .forest = forest_new(reader->passage)};
+        (ReportSection){.entries = g_array_new(FALSE, FALSE, sizeof(ReportEntry)),
+                        .seen_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                        .forest = forest_new(reader->passage)};
 }
 
 /* Two percentages without a heading may as well be of two events, or of two runs. */
-static void check_guessed_children(Passage *passage, const Section *section)
+static void check_guessed_children(Passage *passage, const ReportSection *section)
 {
     if (section->has_heading || !section->entries->len ||
         !report_layout_has(&section->layout, FIELD_CHILDREN))
@@ -433,10 +277,9 @@ static void check_guessed_children(Passage *passage, const Section *section)
 
 static void end_section(Reader *reader)
 {
-    Section *section = &reader->section;
+    ReportSection *section = &reader->section;
     check_guessed_children(reader->passage, section);
-    for (size_t i = 0; section->entries->len && i < section->layout.events; i++)
-        add_event(reader->passage, section, i);
+    report_section_add(reader->passage, section);
     forest_free(section->forest);
     g_hash_table_unref(section->seen_names);
     g_array_unref(section->entries);
@@ -470,7 +313,7 @@ static void refuse_comparison(Passage *passage, uint64_t line)
 
 static void read_heading(Reader *reader, const char *text, uint64_t line)
 {
-    Section *section = &reader->section;
+    ReportSection *section = &reader->section;
     report_layout_from_heading(text, &section->layout);
     section->has_layout = section->has_heading = true;
     if (strstr(text, " / "))

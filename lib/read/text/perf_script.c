@@ -1,38 +1,15 @@
 /*
- * perf script: a line for each sample, and one more for each frame of its stack. Any of these may
- * be left out:  COMM PID/TID [CPU] TIME: PERIOD EVENT: ... ADDRESS SYMBOL+OFFSET (IMAGE)
- *
- * The addresses are run-time ones or file offsets, so only the symbols are kept.
+ * perf script: a line for each sample, and one more for each frame of its stack. The addresses are
+ * run-time ones or file offsets, so only the symbols are kept.
  */
+#include "read/text/perf_script_row.h"
 #include "read/text/preamble.h"
 #include "read/text/wrap.h"
 
 enum {
-    ADDRESS_WIDTH = 16,
-    PERIOD_WIDTH = 10,
     COUNTER_WIDTH = 18, /* of the counts of perf stat, which can pass for addresses */
-    MOST_LEADING_WORDS = 16,
     MOST_ROW_LINES = 32
 };
-
-typedef struct {
-    Word address;
-    Word symbol;
-    Word image;
-} Frame;
-
-typedef struct {
-    Word comm;
-    int32_t pid;
-    int32_t tid;
-    int32_t cpu;
-    bool has_time;
-    uint64_t time;
-    uint64_t period;
-    Word event;
-    bool is_marked; /* by something that only perf script writes */
-    Frame frame;    /* its address is empty if the line has none */
-} Sample;
 
 typedef struct {
     Passage *passage;
@@ -52,165 +29,6 @@ typedef struct {
     uint64_t last_address;
 } Reader;
 
-/* Whether a word ends a field of that width, which starts after a space. */
-static bool fills_field(const char *line, Word word, size_t width)
-{
-    const char *start = word.start;
-    while (start > line && start[-1] == ' ')
-        start--;
-    return (size_t)(word_end(word) - start) >= width;
-}
-
-static bool is_address(const char *line, Word word)
-{
-    uint64_t address;
-    return word_hex(word, &address) && fills_field(line, word, ADDRESS_WIDTH);
-}
-
-/* Takes " (IMAGE)" off the end. A path may hold brackets; a C++ signature lacks the space. */
-static Word chop_image(Word *text)
-{
-    int depth = 0;
-    for (const char *at = word_end(*text); at-- > text->start && (depth || *at == ')');) {
-        depth += (*at == ')') - (*at == '(');
-        if (!depth && (at == text->start || is_blank(at[-1]))) {
-            Word image = {at + 1, word_end(*text) - at - 2};
-            *text = word_between(text->start, at);
-            return image;
-        }
-        if (!depth)
-            break;
-    }
-    return (Word){text->start, 0};
-}
-
-static void chop_offset(Word *name)
-{
-    const char *at = word_end(*name);
-    while (at > name->start && g_ascii_isxdigit(at[-1]))
-        at--;
-    if (at - name->start > 3 && memcmp(at - 3, "+0x", 3) == 0)
-        name->length = at - 3 - name->start;
-}
-
-static Frame split_frame(Word address, const char *end)
-{
-    Frame frame = {address, word_between(word_end(address), end)};
-    frame.image = chop_image(&frame.symbol);
-    chop_offset(&frame.symbol);
-    chop_offset(&frame.image);
-    return frame;
-}
-
-/* The sampled address comes last, after a tracepoint's text or a data address. */
-static Frame find_frame(const char *line, const char *text)
-{
-    Word first = word_first(text), address = {text, 0};
-    uint64_t number;
-    if (word_hex(first, &number) && (first.length >= 4 || memchr(text, '\n', first.start - text)))
-        address = first;
-    for (Word word; (word = word_next(&text)).length;)
-        if (is_address(line, word))
-            address = word;
-    return address.length ? split_frame(address, text) : (Frame){address};
-}
-
-static bool parse_id(Word word, int32_t *id)
-{
-    uint64_t number;
-    if (word_is(word, "-1"))
-        *id = UNKNOWN_ID;
-    else if (word_count(word, &number) && number <= INT32_MAX)
-        *id = number;
-    else
-        return false;
-    return true;
-}
-
-static bool parse_thread(Word word, Sample *sample)
-{
-    const char *slash = memchr(word.start, '/', word.length);
-    if (!slash)
-        return parse_id(word, &sample->tid);
-    return parse_id(word_between(word.start, slash), &sample->pid) &&
-           parse_id(word_between(slash + 1, word_end(word)), &sample->tid);
-}
-
-static bool parse_cpu(Word word, int32_t *cpu)
-{
-    return word.length >= 5 && *word.start == '[' && word_chop(&word, "]") &&
-           (word_is(word, "[-01") || parse_id(word_between(word.start + 1, word_end(word)), cpu));
-}
-
-static bool parse_time(Word word, uint64_t *time)
-{
-    uint64_t seconds, fraction;
-    if (!word_chop(&word, ":") || word.length < 8 || word.length > 20)
-        return false;
-    size_t whole = strspn(word.start, "0123456789");
-    Word decimals = word_between(word.start + whole + 1, word_end(word));
-    if ((word.start[whole] != '.' && word.start[whole] != ',') || whole > 10 ||
-        (decimals.length != 6 && decimals.length != 9) ||
-        !word_count((Word){word.start, whole}, &seconds) || !word_count(decimals, &fraction))
-        return false;
-    *time = seconds * 1000000000 + fraction * (decimals.length == 6 ? 1000 : 1);
-    return true;
-}
-
-/* Reads the fields before the time or the event from the right, since a command can have spaces. */
-static void parse_task(const char *line, const char *end, Sample *sample)
-{
-    Word rest = word_between(line, end), last = word_last(rest);
-    if (!sample->has_time && fills_field(line, last, PERIOD_WIDTH + (last.start > rest.start)) &&
-        word_count(last, &sample->period))
-        last = word_last(rest = word_between(line, last.start));
-    if (parse_cpu(last, &sample->cpu)) {
-        sample->is_marked = true;
-        last = word_last(rest = word_between(line, last.start));
-    }
-    sample->comm = parse_thread(last, sample) ? word_between(line, last.start) : rest;
-}
-
-static bool is_event(Word word)
-{
-    return word.length > 1 && word_end(word)[-1] == ':' && g_ascii_isalpha(*word.start);
-}
-
-/* A command may have a colon too, so the event is the last word with one, or follows a number. */
-static bool is_first_after_task(const char *line, Word word)
-{
-    Word before = word_last(word_between(line, word.start));
-    if (!before.length && word_end(word) - line == ADDRESS_WIDTH) /* the width of a command too */
-        return false;
-    if (!is_event(word))
-        return is_address(line, word);
-    return !strstr(word_end(word), ": ") ||
-           (before.length && g_ascii_isdigit(word_end(before)[-1]));
-}
-
-static void parse_sample(const char *line, Sample *sample)
-{
-    *sample = (Sample){.pid = UNKNOWN_ID, .tid = UNKNOWN_ID, .cpu = UNKNOWN_ID, .period = 1};
-    const char *at = line, *task_end = NULL;
-    for (size_t i = 0; i < MOST_LEADING_WORDS && !task_end; i++) {
-        Word word = word_next(&at);
-        sample->has_time = sample->is_marked = parse_time(word, &sample->time);
-        if (sample->has_time)
-            task_end = word.start;
-        else if (!word.length || is_first_after_task(line, word))
-            task_end = at = word.start;
-    }
-    Word word = word_first(at);
-    if (sample->has_time && !is_address(line, word) && word_count(word, &sample->period))
-        word = word_first(at = word_end(word));
-    if (is_event(word)) {
-        sample->event = (Word){word.start, word.length - 1};
-        at = word_end(word);
-    }
-    parse_task(line, task_end ? task_end : line, sample);
-    sample->frame = find_frame(line, at);
-}
-
 static bool is_frame(const Line *line)
 {
     uint64_t address;
@@ -220,16 +38,16 @@ static bool is_frame(const Line *line)
     if (*line->text == '\t' || column_of(line->text, word_end(word)) > COUNTER_WIDTH)
         return true;
     /* Mail has taken its tab. It is not a command such as "cc1" if no sample's fields follow. */
-    Sample sample;
-    parse_sample(line->text, &sample);
-    return !sample.is_marked && !sample.event.length && !is_address(line->text, word) &&
+    ScriptSample sample;
+    script_parse(line->text, &sample);
+    return !sample.is_marked && !sample.event.length && !script_is_address(line->text, word) &&
            line->text[line->length - 1] == ')' && sample.tid == UNKNOWN_ID;
 }
 
 /* An image is a path or "[kernel.kallsyms]". "f+0x1/0x9" is from a kernel's trace, not perf. */
 static bool has_image_or_offset(const char *line)
 {
-    Word rest = word_of(line), image = chop_image(&rest);
+    Word rest = word_of(line), image = script_chop_image(&rest);
     return (image.length && strchr("/[", *image.start)) ||
            (strstr(line, "+0x") && !strstr(line, "/0x"));
 }
@@ -240,34 +58,34 @@ static bool is_bare_frame(const Line *line)
     uint64_t address;
     if (!word_hex(word_first(line->text), &address) || !has_image_or_offset(line->text))
         return false;
-    Sample sample;
-    parse_sample(line->text, &sample);
+    ScriptSample sample;
+    script_parse(line->text, &sample);
     return !sample.is_marked && !sample.event.length;
 }
 
 static bool has_stack(Lines *lines, size_t ahead)
 {
     const Line *next = lines_peek(lines, ahead + 1);
-    return next && ((is_frame(next) && is_address(next->text, word_first(next->text))) ||
+    return next && ((is_frame(next) && script_is_address(next->text, word_first(next->text))) ||
                     (g_str_has_suffix(lines_peek(lines, ahead)->text, ":") && is_bare_frame(next)));
 }
 
-static bool is_plausible(const char *line, Frame frame)
+static bool is_plausible(const char *line, ScriptFrame frame)
 {
     Decimal number;
-    if (!is_address(line, frame.address) || frame.address.length < 3 || strstr(line, " # "))
+    if (!script_is_address(line, frame.address) || frame.address.length < 3 || strstr(line, " # "))
         return false;
     return frame.image.length || (frame.symbol.length && *frame.symbol.start != '<' &&
                                   !word_decimal(word_first(frame.symbol.start), &number) &&
                                   column_of(line, word_end(frame.address)) != COUNTER_WIDTH);
 }
 
-static bool is_sample(Lines *lines, size_t ahead, Sample *sample)
+static bool is_sample(Lines *lines, size_t ahead, ScriptSample *sample)
 {
     const Line *line = lines_peek(lines, ahead);
     if (*line->text == '#')
         return false;
-    parse_sample(line->text, sample);
+    script_parse(line->text, sample);
     if (sample->has_time || sample->comm.length > 2 * ADDRESS_WIDTH)
         return sample->has_time;
     if (sample->frame.address.length)
@@ -279,7 +97,7 @@ static bool is_sample(Lines *lines, size_t ahead, Sample *sample)
 
 static Start perf_script_start_at(Lines *lines, size_t ahead)
 {
-    Sample sample;
+    ScriptSample sample;
     if (!is_sample(lines, ahead, &sample))
         return START_NONE;
     bool is_sure = sample.has_time ? sample.event.length || sample.frame.address.length ||
@@ -307,7 +125,7 @@ static bool is_row(void *data, size_t ahead)
     Reader *reader = data;
     Lines *lines = reader->passage->lines;
     const Line *line = lines_peek(lines, ahead);
-    Sample sample;
+    ScriptSample sample;
     /* Without a line for each sample, blank lines alone part the stacks. */
     if (is_next_frame(reader, line))
         return reader->in_sample || !reader->is_marked;
@@ -319,12 +137,13 @@ static bool is_row(void *data, size_t ahead)
 
 static bool could_continue(const Line *next)
 {
-    Sample sample;
+    ScriptSample sample;
     if (!next || !*next->quoted || is_blank(*next->text) || *next->text == '#' ||
         line_is_ellipsis(next))
         return false;
-    parse_sample(next->text, &sample);
-    return !sample.has_time && !is_frame(next) && !is_address(next->text, word_first(next->text));
+    script_parse(next->text, &sample);
+    return !sample.has_time && !is_frame(next) &&
+           !script_is_address(next->text, word_first(next->text));
 }
 
 /* How many of the next lines it takes to reach the image or the offset that ends a row, or zero. */
@@ -332,7 +151,7 @@ static size_t distance_to_end(Lines *lines)
 {
     for (size_t i = 0; i < MOST_ROW_LINES && could_continue(lines_peek(lines, i)); i++) {
         Word rest = word_of(lines_peek(lines, i)->text);
-        if (chop_image(&rest).length || strstr(rest.start, "+0x"))
+        if (script_chop_image(&rest).length || strstr(rest.start, "+0x"))
             return i + 1;
     }
     return 0;
@@ -343,17 +162,17 @@ static bool is_wrapped_address(Lines *lines)
 {
     const Line *line = lines_peek(lines, 0);
     uint64_t address;
-    Sample sample;
+    ScriptSample sample;
     if (!line || is_blank(*line->text) || !word_hex(word_first(line->text), &address))
         return false;
-    parse_sample(line->text, &sample);
+    script_parse(line->text, &sample);
     if (sample.has_time)
         return false;
     for (size_t i = 1; could_continue(line = lines_peek(lines, i)) && i < MOST_ROW_LINES;)
         i++;
     if (!line || !line->length)
         return true;
-    parse_sample(line->text, &sample);
+    script_parse(line->text, &sample);
     return sample.has_time;
 }
 
@@ -369,7 +188,7 @@ static const char *take_row(Reader *reader)
     }
     for (size_t i = 1; i < MOST_ROW_LINES && could_continue(lines_peek(lines, 0)); i++) {
         Word whole = {row->str, row->len};
-        if (chop_image(&whole).length ||
+        if (script_chop_image(&whole).length ||
             !(distance_to_end(lines) || name_continues(row->str, lines_peek(lines, 0))))
             break;
         wrap_join(row, lines_peek(lines, 0), reader->passage->quotes);
@@ -378,7 +197,7 @@ static const char *take_row(Reader *reader)
     return row->str;
 }
 
-static LocationId take_location(Reader *reader, Frame frame)
+static LocationId take_location(Reader *reader, ScriptFrame frame)
 {
     Passage *passage = reader->passage;
     const Line *next = lines_peek(passage->lines, 0);
@@ -440,11 +259,11 @@ static void weigh_evidence(Reader *reader, const char *row, Word address, bool i
 static void begin_sample(Reader *reader, const char *row)
 {
     Passage *passage = reader->passage;
-    Sample sample;
+    ScriptSample sample;
     end_sample(reader);
     if (strstr(row, "PERF_RECORD_"))
         return;
-    parse_sample(row, &sample);
+    script_parse(row, &sample);
     Thread thread = {sample.pid, sample.tid, passage_string(passage, sample.comm)};
     reader->key = (SampleKey){.event = event_named(reader, sample.event),
                               .thread = profile_add_thread(passage->profile, thread),
@@ -465,7 +284,7 @@ static void add_frame(Reader *reader, const char *row)
     weigh_evidence(reader, row, word_first(row), true);
     if (reader->frames->len >= reader->wanted_frames && !reader->last_is_inlined)
         return;
-    Frame frame = split_frame(word_first(row), row + reader->row->len);
+    ScriptFrame frame = script_frame(word_first(row), row + reader->row->len);
     uint64_t address = 0;
     word_hex(frame.address, &address);
     /* A function that was inlined gives way to the one that holds it. */
@@ -507,8 +326,8 @@ static void read_perf_script(Passage *passage)
     g_autoptr(GString) row = g_string_new(NULL);
     g_autoptr(GHashTable) events = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(LocationId));
-    Sample first;
-    parse_sample(lines_peek(passage->lines, 0)->text, &first);
+    ScriptSample first;
+    script_parse(lines_peek(passage->lines, 0)->text, &first);
     Reader reader = {
         .passage = passage,
         .row = row,
