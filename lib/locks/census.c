@@ -135,24 +135,23 @@ static void fill_words(Collector *collector)
     }
 }
 
-/* `caller` is NULL unless the label was made from it. */
-static const LockRow *row_of(Census *census, const char *label, const Family *family,
-                             const char *caller)
+/* The one row with the label of `model`. */
+static const LockRow *row_of(Census *census, LockRow model, const char *caller)
 {
-    LockRow *row = g_hash_table_lookup(census->rows, label);
+    LockRow *row = g_hash_table_lookup(census->rows, model.label);
     if (!row) {
-        row = g_new(LockRow, 1);
-        *row =
-            (LockRow){label, family,
-                      caller ? catalogue_likely(census->sources->catalogue, family, caller) : NULL};
-        g_hash_table_insert(census->rows, (char *)label, row);
+        row = g_memdup2(&model, sizeof model);
+        if (caller && !row->is_named)
+            row->likely = catalogue_likely(census->sources->catalogue, row->family, caller);
+        g_hash_table_insert(census->rows, (char *)row->label, row);
     }
     return row;
 }
 
 static const LockRow *row_of_word(Census *census, const Word *word)
 {
-    return row_of(census, word->label, word->family, word->name ? NULL : word->caller);
+    return row_of(census, (LockRow){word->label, word->family, .is_named = word->name},
+                  word->caller);
 }
 
 static void find_site_rows(Census *census, const Interner *by_word)
@@ -226,10 +225,10 @@ static const LockRow *row_without_word(Census *census, const Activity *activity)
         return site->row;
     Fallback key = {(uintptr_t)activity->family, (uintptr_t)activity->caller};
     Fallback *fallback = interner_get(&census->fallbacks, &key, offsetof(Fallback, row));
-    if (!fallback->row)
-        fallback->row =
-            row_of(census, fold_label(census->sources, activity->family, NULL, activity->caller),
-                   activity->family, activity->caller);
+    if (!fallback->row) {
+        const char *label = fold_label(census->sources, activity->family, NULL, activity->caller);
+        fallback->row = row_of(census, (LockRow){label, activity->family}, activity->caller);
+    }
     return fallback->row;
 }
 

@@ -9,6 +9,8 @@ typedef struct {
     const char *label;
     const Family *family;
     const char *likely; /* its name, as the catalogue guesses it from the caller; or NULL */
+    bool is_named; /* the label is a variable's or a range's name; else it starts with the family's
+                    */
 } LockRow;
 
 typedef struct {

@@ -61,7 +61,7 @@ static void fill_lock(Table *table, Analysis *analysis, const Query *query, cons
 {
     LockUsage usage = lock_usage(analysis, group);
     bool is_brief = table->audience == FOR_PEOPLE;
-    bool label_says_it = is_brief && g_str_has_prefix(usage.row->label, usage.row->family->name);
+    bool label_says_it = is_brief && !usage.row->is_named;
     table_set_text(table, "likely", usage.row->likely);
     if (!label_says_it)
         table_set_text(table, "family", usage.row->family->name);

@@ -159,6 +159,15 @@ def test_names_by_mapping_and_by_address(partitions, tmp_path):
     assert total(rows, "lock") == {"Parts": 320, "Registry": 30}
 
 
+def test_a_name_that_starts_as_its_familys_does_is_shown_as_any_other(partitions, tmp_path):
+    def shown(name):
+        (tmp_path / "names").write_text(f"{name} /SYSV00001234+0x8000 2048\n")
+        return hotlock("report", partitions, "--by", "lock", "--lock-names", tmp_path / "names",
+                       "--format", "markdown").stdout
+
+    assert shown("atomic_parts") == shown("shared_parts").replace("shared", "atomic")
+
+
 def test_an_overwritten_register_is_not_used(partitions):
     done = hotlock("report", partitions, "--by", "cacheline", "--format", "tsv")
     assert total(parse_tsv(done.stdout), "cacheline")["shared memory+0x100"] == 30
