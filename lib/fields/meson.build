@@ -1,11 +1,12 @@
 lib_sources += files(
   'catalog.c',
   'claims.c',
-  'dwarf_fields.c',
+  'fields.c',
   'linkage.c',
   'naming.c',
   'path.c',
   'step.c',
+  'stored.c',
   'trace.c',
   'types.c',
   'values.c',

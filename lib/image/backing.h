@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "fields/fields.h"
 #include "image/images.h"
 #include "image/symbols/symbol_table.h"
 
@@ -24,10 +23,6 @@ typedef struct {
     char *(*full_name)(Image *image, const Symbol *symbol);
     const char *(*file_label)(Image *image, const char *path);
     const char *(*source_at)(Image *image, uint64_t address);
-    const Field *(*field_at)(Image *image, const Symbol *function, const Instruction *instruction);
-    const TypeLayout *(*type_layout)(Image *image, const char *name);
-    void (*type_names)(Image *image, GPtrArray *names);
-    char *(*variable_member)(Image *image, uint64_t address);
     /* Frees what the backing has beside the Backing, and the struct itself. */
     void (*free)(Backing *backing);
 } BackingOps;
@@ -38,6 +33,9 @@ struct Backing {
     SymbolTable *functions;
     SymbolTable *variables;
     GHashTable *decoded; /* Symbol to Function */
+    /* What lib/fields has worked out, kept here so that all the images of a backing share it. */
+    void *fields;
+    GDestroyNotify free_fields;
 };
 
 void backing_free(Backing *backing);
@@ -57,4 +55,7 @@ struct Image {
 SymbolTable *image_function_table(Image *image);
 
 /* NULL if the image has no bytes. */
-const CodeSource *image_code(const Image *image);
+static inline const CodeSource *image_code(const Image *image)
+{
+    return image->backing && image->backing->code.bytes_at ? &image->backing->code : NULL;
+}

@@ -1,6 +1,5 @@
 #include "image/elf_image.h"
 
-#include "fields/dwarf_fields.h"
 #include "image/dwarf/inlined_names.h"
 #include "image/elf/elf_symbols.h"
 #include "image/find/debug_files.h"
@@ -20,7 +19,7 @@ typedef struct {
     DebugInfo *debug_info;
     Fetched fetched;     /* what debuginfod said of the debug file */
     char *dwarf_problem; /* why DWARF that is there cannot be used */
-    DwarfFields *fields;
+    Sources *sources;
     SourceFiles *source_files;
     InlinedNames *inlined_names;
     Dwarf_CFI *eh_frame;
@@ -227,37 +226,7 @@ static const char *file_label(Image *image, const char *path)
 static const char *source_at(Image *image, uint64_t address)
 {
     SourceLine line = line_at(image, address);
-    return line.file ? source_text(image->store, line, image_elf_file(image), image->diagnostics)
-                     : NULL;
-}
-
-static DwarfFields *fields_of(Image *image)
-{
-    ElfBacking *elf = elf_backing(image);
-    if (!elf->fields && image_debug_info(image))
-        elf->fields = dwarf_fields_new(image);
-    return elf->fields;
-}
-
-static const Field *field_at(Image *image, const Symbol *function, const Instruction *instruction)
-{
-    return fields_of(image) ? dwarf_field_at(fields_of(image), image, function, instruction) : NULL;
-}
-
-static const TypeLayout *type_layout(Image *image, const char *name)
-{
-    return fields_of(image) ? dwarf_type_layout(fields_of(image), name) : NULL;
-}
-
-static void type_names(Image *image, GPtrArray *names)
-{
-    if (fields_of(image))
-        dwarf_type_names(fields_of(image), names);
-}
-
-static char *variable_member(Image *image, uint64_t address)
-{
-    return fields_of(image) ? dwarf_variable_member(fields_of(image), image, address) : NULL;
+    return line.file ? sources_line(elf_backing(image)->sources, line, image->diagnostics) : NULL;
 }
 
 static bool has_debug_frame(const ElfFile *file)
@@ -299,7 +268,7 @@ static void elf_backing_free(Backing *backing)
         dwarf_cfi_end(elf->eh_frame);
     inlined_names_free(elf->inlined_names);
     source_files_free(elf->source_files);
-    dwarf_fields_free(elf->fields);
+    sources_free(elf->sources);
     debug_info_free(elf->debug_info);
     elf_file_free(elf->embedded);
     fetched_clear(&elf->fetched);
@@ -316,14 +285,10 @@ static const BackingOps elf_ops = {
     .full_name = full_name,
     .file_label = file_label,
     .source_at = source_at,
-    .field_at = field_at,
-    .type_layout = type_layout,
-    .type_names = type_names,
-    .variable_member = variable_member,
     .free = elf_backing_free,
 };
 
-Backing *elf_backing_new(ImageStore *store, ElfFile *file, const char *recorded_path)
+static Backing *elf_backing_new(ImageStore *store, ElfFile *file, const char *recorded_path)
 {
     ElfBacking *elf = g_new(ElfBacking, 1);
     *elf = (ElfBacking){
@@ -333,6 +298,22 @@ Backing *elf_backing_new(ImageStore *store, ElfFile *file, const char *recorded_
         .file = file,
         .recorded_path = g_strdup(recorded_path),
         .store = store,
+        .sources = sources_new(store, file),
     };
     return &elf->backing;
+}
+
+Backing *store_elf_backing(ImageStore *store, ElfFile *file, const char *recorded_path)
+{
+    /* A debug link is also followed from where the file ran, so it may lead to other symbols. */
+    if (!elf_file_section(file, ".gnu_debuglink", NULL) ||
+        g_strcmp0(recorded_path, file->path) == 0)
+        recorded_path = NULL;
+    g_autofree char *key = g_strdup_printf("%p %s", (void *)file, recorded_path ?: "");
+    Backing *backing = g_hash_table_lookup(store->backings, key);
+    if (!backing) {
+        backing = elf_backing_new(store, file, recorded_path);
+        g_hash_table_insert(store->backings, g_steal_pointer(&key), backing);
+    }
+    return backing;
 }

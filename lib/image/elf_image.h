@@ -4,8 +4,8 @@
 #include "image/backing.h"
 #include "image/dwarf/debug_info.h"
 
-/* `recorded_path` is where the file was when it ran, or NULL. `file` outlives the backing. */
-Backing *elf_backing_new(ImageStore *store, ElfFile *file, const char *recorded_path);
+/* The backing of one of the store's files. `recorded_path` is where it was when it ran, or NULL. */
+Backing *store_elf_backing(ImageStore *store, ElfFile *file, const char *recorded_path);
 
 /* These three give NULL for an image that is backed in another way. */
 

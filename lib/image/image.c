@@ -8,6 +8,8 @@ void backing_free(Backing *backing)
 {
     if (!backing)
         return;
+    if (backing->fields)
+        backing->free_fields(backing->fields);
     g_clear_pointer(&backing->decoded, g_hash_table_unref);
     symbol_table_free(backing->functions);
     symbol_table_free(backing->variables);
@@ -33,11 +35,6 @@ ImageStatus image_status(const Image *image)
 Machine image_machine(const Image *image)
 {
     return image->backing ? image->backing->code.machine : MACHINE_UNKNOWN;
-}
-
-const CodeSource *image_code(const Image *image)
-{
-    return image->backing && image->backing->code.bytes_at ? &image->backing->code : NULL;
 }
 
 SymbolTable *image_function_table(Image *image)
@@ -161,27 +158,4 @@ const char *image_file_label(Image *image, const char *path)
 const char *image_source_at(Image *image, uint64_t address)
 {
     return ops_of(image)->source_at ? ops_of(image)->source_at(image, address) : NULL;
-}
-
-const Field *image_field_at(Image *image, const Symbol *function, const Instruction *instruction)
-{
-    if (!ops_of(image)->field_at || !instruction_accesses_memory(instruction))
-        return NULL;
-    return ops_of(image)->field_at(image, function, instruction);
-}
-
-const TypeLayout *image_type_layout(Image *image, const char *name)
-{
-    return ops_of(image)->type_layout ? ops_of(image)->type_layout(image, name) : NULL;
-}
-
-void image_type_names(Image *image, GPtrArray *names)
-{
-    if (ops_of(image)->type_names)
-        ops_of(image)->type_names(image, names);
-}
-
-char *image_variable_member(Image *image, uint64_t address)
-{
-    return ops_of(image)->variable_member ? ops_of(image)->variable_member(image, address) : NULL;
 }

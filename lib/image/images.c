@@ -4,19 +4,7 @@
 #include "image/find/search.h"
 #include "image/packed_image.h"
 
-enum { SITES_PER_BLOCK = 1024, MOST_WARNINGS = 3, NOTABLE_PERCENT = 1 };
-
-/* How much of a profile each module has to do with, in samples. */
-typedef struct {
-    uint64_t samples;
-    uint32_t latest; /* the last count that went into them, plus one */
-} Part;
-
-typedef struct {
-    GArray *parts; /* by ModuleId */
-    uint32_t counts_seen;
-    uint64_t samples_seen;
-} Parts;
+enum { SITES_PER_BLOCK = 1024, MOST_WARNINGS = 3 };
 
 struct Images {
     ImageStore *store;
@@ -25,20 +13,9 @@ struct Images {
     GPtrArray *images;      /* by ModuleId; NULL until asked for */
     GPtrArray *site_blocks; /* blocks, so that a Site stays put while a reader adds locations */
     GPtrArray *backings;    /* those that are not the store's */
-    Siblings siblings;
-    guint modules_seen;
-    GPtrArray *locations; /* by ModuleId: a GArray of LocationIds, or NULL */
-    uint32_t locations_seen;
-    Parts own;
-    Parts below;             /* with the module among the callers */
+    Survey *survey;
     unsigned warnings[2][2]; /* by whether the file is a program, and whether it was refused */
 };
-
-static void free_array(void *array)
-{
-    if (array)
-        g_array_unref(array);
-}
 
 Images *images_new(ImageStore *store, const Profile *profile, Diagnostics *diagnostics)
 {
@@ -50,10 +27,7 @@ Images *images_new(ImageStore *store, const Profile *profile, Diagnostics *diagn
         .images = g_ptr_array_new_with_free_func(g_free),
         .site_blocks = g_ptr_array_new_with_free_func(g_free),
         .backings = g_ptr_array_new_with_free_func((GDestroyNotify)backing_free),
-        .own.parts = g_array_new(FALSE, TRUE, sizeof(Part)),
-        .below.parts = g_array_new(FALSE, TRUE, sizeof(Part)),
-        .siblings.names = g_hash_table_new(g_str_hash, g_str_equal),
-        .locations = g_ptr_array_new_with_free_func(free_array),
+        .survey = survey_new(profile),
     };
     return images;
 }
@@ -62,82 +36,11 @@ void images_free(Images *images)
 {
     if (!images)
         return;
-    g_ptr_array_unref(images->locations);
-    g_hash_table_unref(images->siblings.names);
-    g_array_unref(images->below.parts);
-    g_array_unref(images->own.parts);
+    survey_free(images->survey);
     g_ptr_array_unref(images->backings);
     g_ptr_array_unref(images->site_blocks);
     g_ptr_array_unref(images->images);
     g_free(images);
-}
-
-static void note_name(OnlyName *only, const char *name)
-{
-    only->has_rival |= only->name && only->name != name;
-    only->name = name;
-}
-
-static const Siblings *siblings_of(Images *images)
-{
-    Siblings *siblings = &images->siblings;
-    for (; images->modules_seen < images->profile->modules->len; images->modules_seen++) {
-        const Module *module = profile_module(images->profile, images->modules_seen);
-        g_hash_table_add(siblings->names, (char *)module->name);
-        if (module->kind == MODULE_KERNEL && !siblings->kernel)
-            siblings->kernel = module;
-        if (module->is_program)
-            note_name(&siblings->program, module->name);
-        if (module->is_program && file_check_is_refusal(module->check))
-            note_name(&siblings->lost_program, module->name);
-    }
-    return siblings;
-}
-
-const GArray *search_locations(const Search *search)
-{
-    Images *images = search->images;
-    const Profile *profile = images->profile;
-    g_ptr_array_set_size(images->locations, (int)profile->modules->len);
-    GArray **ids = (GArray **)images->locations->pdata;
-    for (; images->locations_seen < profile->locations.count; images->locations_seen++) {
-        const Location *location = profile_location(profile, images->locations_seen);
-        if (!(location->flags & LOCATION_POSITIONED))
-            continue;
-        if (!ids[location->module])
-            ids[location->module] = g_array_new(FALSE, FALSE, sizeof(LocationId));
-        g_array_append_val(ids[location->module], images->locations_seen);
-    }
-    return ids[search->image->module];
-}
-
-static uint64_t part_of(Images *images, Parts *kind, ModuleId module)
-{
-    const Profile *profile = images->profile;
-    Part *parts = (Part *)g_array_set_size(kind->parts, profile->modules->len)->data;
-    while (kind->counts_seen < profile->counts.count) {
-        const Count *count = profile_count(profile, kind->counts_seen++);
-        uint64_t samples = MAX(count->amount.samples, 1);
-        kind->samples_seen += samples;
-        Stack stack = kind == &images->own ? (Stack){&count->key.location, 1}
-                                           : profile_stack(profile, count->key.stack);
-        for (uint32_t i = 0; i < stack.depth; i++) {
-            Part *part = &parts[profile_location(profile, stack.frames[i])->module];
-            part->samples += part->latest == kind->counts_seen ? 0 : samples;
-            part->latest = kind->counts_seen;
-        }
-    }
-    return parts[module].samples;
-}
-
-/* Whether a mere caller, or generated code, has a part in too few samples to deserve a warning. */
-static bool is_minor(Images *images, ModuleId module)
-{
-    uint64_t own = part_of(images, &images->own, module);
-    if (own && profile_module(images->profile, module)->kind != MODULE_ANONYMOUS)
-        return false;
-    return (own + part_of(images, &images->below, module)) * 100 <
-           images->own.samples_seen * NOTABLE_PERCENT;
 }
 
 static char *describe_source(const Search *search)
@@ -173,7 +76,7 @@ static void report_success(Images *images, ModuleId id, const Search *search)
                           : proofs[search->image->status]);
     /* perf records the build ids of sampled files alone, so a mere caller never has one. */
     if (search->image->status == IMAGE_ASSUMED && !search->is_usual &&
-        part_of(images, &images->own, id))
+        survey_has_samples(images->survey, id))
         diagnose(images->diagnostics, SEVERITY_WARNING,
                  "files without a recorded build id are assumed unchanged; --verbose lists them");
 }
@@ -183,7 +86,7 @@ static void report_problem(Images *images, ModuleId id, const Search *search)
 {
     unsigned *warnings =
         &images->warnings[search->module->is_program][search->image->status == IMAGE_MISMATCHED];
-    bool is_quiet = search->is_usual || is_minor(images, id);
+    bool is_quiet = search->is_usual || survey_is_minor(images->survey, id);
     if (!is_quiet && ++*warnings > MOST_WARNINGS) {
         is_quiet = true;
         diagnose(images->diagnostics, SEVERITY_WARNING,
@@ -220,9 +123,9 @@ static void open_image(Images *images, ModuleId id, Image *image)
     Search search = {
         .store = images->store,
         .profile = images->profile,
-        .siblings = siblings_of(images),
+        .siblings = survey_siblings(images->survey),
         .module = module,
-        .images = images,
+        .survey = images->survey,
         .image = image,
     };
     (module->snapshot ? search_pack : searches[module->kind])(&search);

@@ -2,11 +2,9 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "image/elf_image.h"
 #include "image/find/host.h"
 #include "image/find/perf_cache.h"
 #include "image/find/process.h"
-#include "image/source/sources.h"
 
 #include <link.h>
 #include <sys/auxv.h>
@@ -63,9 +61,8 @@ ImageStore *image_store_new(const ImageSearch *search, GError **error)
         .inputs = file_set_new(),
         .decoder = decoder_new(),
         .files = table_by_name((GDestroyNotify)elf_file_free),
-        .backings = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)backing_free),
+        .backings = table_by_name((GDestroyNotify)backing_free),
         .lists = table_by_name((GDestroyNotify)kallsyms_free),
-        .sources = table_by_name((GDestroyNotify)source_file_free),
     };
     pthread_mutexattr_t recursive;
     pthread_mutexattr_init(&recursive);
@@ -88,7 +85,6 @@ void image_store_free(ImageStore *store)
     pthread_mutex_destroy(&store->kernel.lock);
     pthread_mutex_destroy(&store->lock);
     debuginfod_close(store->debuginfod);
-    g_hash_table_unref(store->sources);
     g_hash_table_unref(store->lists);
     g_hash_table_unref(store->backings);
     g_hash_table_unref(store->files);
@@ -133,15 +129,6 @@ ElfFile *store_elf_file(ImageStore *store, const char *path, GError **error)
         file_set_add_path(store->inputs, path);
     }
     return file;
-}
-
-Backing *store_elf_backing(ImageStore *store, ElfFile *file, const char *recorded_path)
-{
-    Backing *backing = g_hash_table_lookup(store->backings, file);
-    if (!backing)
-        g_hash_table_insert(store->backings, file,
-                            backing = elf_backing_new(store, file, recorded_path));
-    return backing;
 }
 
 ElfFile *store_own_vdso(ImageStore *store)

@@ -29,16 +29,14 @@ struct ImageStore {
     Decoder *decoder;
     Decoding *decoding;   /* or NULL */
     GHashTable *files;    /* path to ElfFile */
-    GHashTable *backings; /* ElfFile to Backing */
+    GHashTable *backings; /* of ELF files: see store_elf_backing() */
     GHashTable *lists;    /* path to Kallsyms, or to NULL */
-    GHashTable *sources;  /* SourceFile */
     KernelLoad kernel;
     Debuginfod *debuginfod;
     bool sought_debuginfod;
 };
 
 ElfFile *store_elf_file(ImageStore *store, const char *path, GError **error);
-Backing *store_elf_backing(ImageStore *store, ElfFile *file, const char *recorded_path);
 
 /* The vdso of this process, or NULL. */
 ElfFile *store_own_vdso(ImageStore *store);

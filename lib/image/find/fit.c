@@ -43,7 +43,7 @@ static Outcome try_location(const Search *search, Image *image, const Location *
 /* The sampled locations, or where there are none the return addresses, which are less sure. */
 static GPtrArray *locations_to_try(const Search *search)
 {
-    const GArray *ids = search_locations(search);
+    const GArray *ids = survey_locations(search->survey, search->image->module);
     GPtrArray *locations = g_ptr_array_new();
     for (int pass = 0; pass < 2 && !locations->len; pass++) {
         for (guint i = 0; ids && i < ids->len; i++) {

@@ -1,5 +1,7 @@
 #include "image/find/search.h"
 
+#include "image/elf_image.h"
+
 #define DELETED " (deleted)"
 
 void search_accept(Search *search, Backing *backing, ImageStatus status, const char *source)

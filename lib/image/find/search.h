@@ -2,28 +2,15 @@
 #pragma once
 
 #include "base/pages.h"
+#include "image/find/survey.h"
 #include "image/store.h"
-
-/* The name of some modules, which counts only if they all have it. */
-typedef struct {
-    const char *name; /* NULL if there are none */
-    bool has_rival;
-} OnlyName;
-
-/* What the searches in one profile need to know of its other modules. */
-typedef struct {
-    const Module *kernel; /* or NULL */
-    OnlyName program;
-    OnlyName lost_program; /* one that is known to be no longer at its path */
-    GHashTable *names;     /* of all modules */
-} Siblings;
 
 typedef struct {
     ImageStore *store;
     const Profile *profile;
     const Siblings *siblings;
     const Module *module;
-    Images *images;
+    Survey *survey;
     /* The outcome: */
     Image *image;
     bool owns_backing;
@@ -32,9 +19,6 @@ typedef struct {
     char *fetch_failure; /* why debuginfod did not help, if it was asked */
     bool is_usual;       /* the problem, or the lack of proof, deserves no warning */
 } Search;
-
-/* The LocationIds that have a position in the module, or NULL. */
-const GArray *search_locations(const Search *search);
 
 /* One for each kind of module. */
 void search_binary(Search *search);

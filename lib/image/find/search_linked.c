@@ -1,4 +1,5 @@
 /* Finding the binary behind text, which has no build id but shows where its functions are. */
+#include "image/elf_image.h"
 #include "image/find/search.h"
 #include "image/listed_image.h"
 #include "image/symbols/demangle.h"
@@ -110,8 +111,9 @@ static char *objection_to(const Search *search, ElfFile *file)
 {
     g_autoptr(GHashTable) agreed = g_hash_table_new(NULL, NULL);
     Trial trial = {.image = *search->image, .agreed = agreed};
-    trial.image.backing = store_elf_backing(search->store, file, NULL);
-    const GArray *locations = search_locations(search);
+    g_autofree char *path = module_file_path(search->module);
+    trial.image.backing = store_elf_backing(search->store, file, path);
+    const GArray *locations = survey_locations(search->survey, search->image->module);
     for (guint i = 0; locations && i < locations->len && !trial.objection; i++) {
         const Location *location =
             profile_location(search->profile, g_array_index(locations, LocationId, i));
@@ -162,7 +164,7 @@ void search_linked(Search *search)
         g_ptr_array_add(paths, g_strdup(search->store->search.vmlinux));
     if (module->build_id.size)
         search_by_build_id(search, paths, "elf", false);
-    else if (search_locations(search) || module->listing)
+    else if (survey_locations(search->survey, search->image->module) || module->listing)
         search_by_fit(search, paths);
     /* The text has the names, so little is lost without a file. */
     search->is_usual = search->image->status != IMAGE_MISMATCHED;

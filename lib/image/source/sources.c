@@ -5,21 +5,42 @@
 
 enum { LARGEST_SOURCE = 64 << 20 };
 
-struct SourceFile {
+typedef struct {
     char *path;
     char *text; /* NULL if the file was not found */
     GPtrArray *lines;
     char *fetch_failure;
     struct timespec modified; /* zero for a copy from debuginfod, which is the right version */
+} SourceFile;
+
+struct Sources {
+    ImageStore *store;
+    const ElfFile *binary;
+    GHashTable *files; /* path to SourceFile */
 };
 
-void source_file_free(SourceFile *file)
+static void source_file_free(SourceFile *file)
 {
     g_ptr_array_unref(file->lines);
     g_free(file->text);
     g_free(file->fetch_failure);
     g_free(file->path);
     g_free(file);
+}
+
+Sources *sources_new(ImageStore *store, const ElfFile *binary)
+{
+    Sources *sources = g_new(Sources, 1);
+    *sources = (Sources){
+        store, binary,
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)source_file_free)};
+    return sources;
+}
+
+void sources_free(Sources *sources)
+{
+    g_hash_table_unref(sources->files);
+    g_free(sources);
 }
 
 static bool load(ImageStore *store, SourceFile *file, const char *path)
@@ -81,15 +102,13 @@ static SourceFile *find_source(ImageStore *store, const char *path, const ElfFil
     return file;
 }
 
-const char *source_text(ImageStore *store, SourceLine line, const ElfFile *binary,
-                        Diagnostics *diagnostics)
+const char *sources_line(Sources *sources, SourceLine line, Diagnostics *diagnostics)
 {
-    /* Two builds may have had different files at one path, and debuginfod would have both. */
-    g_autofree char *key = g_strconcat(build_id_text(&binary->build_id).text, " ", line.file, NULL);
-    SourceFile *file = g_hash_table_lookup(store->sources, key);
+    const ElfFile *binary = sources->binary;
+    SourceFile *file = g_hash_table_lookup(sources->files, line.file);
     if (!file) {
-        file = find_source(store, line.file, binary);
-        g_hash_table_insert(store->sources, g_steal_pointer(&key), file);
+        file = find_source(sources->store, line.file, binary);
+        g_hash_table_insert(sources->files, g_strdup(line.file), file);
     }
     if (file->fetch_failure)
         diagnose(diagnostics, SEVERITY_WARNING, "some source is missing: %s", file->fetch_failure);

@@ -1,12 +1,13 @@
-/* The text of source files. */
+/* The text of one binary's source files. */
 #pragma once
 
 #include "image/elf/elf_file.h"
 #include "image/images.h"
 
-/* A line without its ending, or NULL. Says so if the file is missing, or newer than `binary`. */
-const char *source_text(ImageStore *store, SourceLine line, const ElfFile *binary,
-                        Diagnostics *diagnostics);
+typedef struct Sources Sources;
 
-typedef struct SourceFile SourceFile;
-void source_file_free(SourceFile *file);
+Sources *sources_new(ImageStore *store, const ElfFile *binary);
+void sources_free(Sources *sources);
+
+/* A line without its ending, or NULL. Says so if the file is missing, or newer than the binary. */
+const char *sources_line(Sources *sources, SourceLine line, Diagnostics *diagnostics);

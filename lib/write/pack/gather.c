@@ -1,6 +1,6 @@
 /* From an analysis to a pack's rows. */
 #include "base/error.h"
-#include "image/take_snapshot.h"
+#include "pack/take_snapshot.h"
 #include "runs/beside.h"
 #include "write/pack/pack.h"
 

@@ -1,42 +1,50 @@
-#include "fields/dwarf_fields.h"
+#include "fields/fields.h"
 
 #include "fields/naming.h"
+#include "fields/stored.h"
 #include "fields/trace.h"
 
 /* How many loads an expression goes back through, as in a->b->c->d. */
 enum { LONGEST_EXPRESSION = 3 };
 
-struct DwarfFields {
-    Catalog *catalog;
+/* What is known of one backing. */
+typedef struct {
+    Catalog *catalog; /* NULL if the answers are stored ones */
     StringPool *strings;
     GHashTable *traces;  /* Symbol to Trace, or to NULL */
     GHashTable *answers; /* Instruction to Field, or to NULL */
-    GHashTable *layouts; /* Type to TypeLayout */
-};
+    GHashTable *layouts; /* a Type, or a stored one's Fact, to its TypeLayout */
+} Fields;
 
-DwarfFields *dwarf_fields_new(Image *image)
+static void fields_free(void *data)
 {
-    DwarfFields *fields = g_new(DwarfFields, 1);
-    *fields = (DwarfFields){
-        .catalog = catalog_new(image),
-        .strings = string_pool_new(),
-        .traces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)trace_free),
-        .answers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .layouts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-    };
-    return fields;
-}
-
-void dwarf_fields_free(DwarfFields *fields)
-{
-    if (!fields)
-        return;
+    Fields *fields = data;
     g_hash_table_unref(fields->layouts);
     g_hash_table_unref(fields->answers);
     g_hash_table_unref(fields->traces);
     string_pool_free(fields->strings);
-    catalog_free(fields->catalog);
+    g_clear_pointer(&fields->catalog, catalog_free);
     g_free(fields);
+}
+
+/* NULL if the image has neither DWARF nor stored answers. */
+static Fields *fields_of(Image *image)
+{
+    bool has_dwarf = image_debug_info(image);
+    if (!has_dwarf && !image_facts(image, FACT_FIELD))
+        return NULL;
+    if (!image->backing->fields) {
+        Fields fields = {
+            .catalog = has_dwarf ? catalog_new(image) : NULL,
+            .strings = string_pool_new(),
+            .traces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)trace_free),
+            .answers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+            .layouts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        };
+        image->backing->fields = g_memdup2(&fields, sizeof fields);
+        image->backing->free_fields = fields_free;
+    }
+    return image->backing->fields;
 }
 
 /* Whether one is the other seen from further out, as after a cast to a struct's first member. */
@@ -80,8 +88,7 @@ static bool is_about_member(const Instruction *instruction, const Readings *read
            !(instruction->traits & TRAIT_PREFETCH && !readings->pointers[0].offset);
 }
 
-static Field *describe(DwarfFields *fields, Image *image, const Trace *trace, uint32_t index,
-                       int depth)
+static Field *describe(Fields *fields, Image *image, const Trace *trace, uint32_t index, int depth)
 {
     const Instruction *instruction = body_instruction(trace_body(trace), index);
     Readings readings;
@@ -102,7 +109,7 @@ static Field *describe(DwarfFields *fields, Image *image, const Trace *trace, ui
     return name_field(fields->strings, *pointer, base, &path);
 }
 
-static const Trace *trace_of(DwarfFields *fields, Image *image, const Symbol *function)
+static const Trace *trace_of(Fields *fields, Image *image, const Symbol *function)
 {
     void *trace;
     if (!g_hash_table_lookup_extended(fields->traces, function, NULL, &trace)) {
@@ -112,36 +119,55 @@ static const Trace *trace_of(DwarfFields *fields, Image *image, const Symbol *fu
     return trace;
 }
 
-const Field *dwarf_field_at(DwarfFields *fields, Image *image, const Symbol *function,
-                            const Instruction *instruction)
+static Field *traced_field(Fields *fields, Image *image, const Symbol *function, uint64_t address)
 {
-    void *field;
-    if (g_hash_table_lookup_extended(fields->answers, instruction, NULL, &field))
-        return field;
     const Trace *trace = trace_of(fields, image, function);
     if (!trace)
         return NULL;
-    uint32_t index = body_index_from(trace_body(trace), instruction->address);
-    field = index < trace_body(trace)->count ? describe(fields, image, trace, index, 0) : NULL;
-    g_hash_table_insert(fields->answers, (void *)instruction, field);
+    uint32_t index = body_index_from(trace_body(trace), address);
+    return index < trace_body(trace)->count ? describe(fields, image, trace, index, 0) : NULL;
+}
+
+const Field *image_field_at(Image *image, const Symbol *function, const Instruction *instruction)
+{
+    Fields *fields = instruction_accesses_memory(instruction) ? fields_of(image) : NULL;
+    void *field = NULL;
+    if (fields && !g_hash_table_lookup_extended(fields->answers, instruction, NULL, &field)) {
+        field = fields->catalog ? traced_field(fields, image, function, instruction->address)
+                                : stored_field(image, instruction->address);
+        g_hash_table_insert(fields->answers, (void *)instruction, field);
+    }
     return field;
 }
 
-const TypeLayout *dwarf_type_layout(DwarfFields *fields, const char *name)
+const TypeLayout *image_type_layout(Image *image, const char *name)
 {
-    Type *type = catalog_type_named(fields->catalog, name);
+    Fields *fields = fields_of(image);
+    if (!fields)
+        return NULL;
+    void *type = fields->catalog ? (void *)catalog_type_named(fields->catalog, name)
+                                 : (void *)stored_type(image, name);
     if (type && !g_hash_table_contains(fields->layouts, type))
-        g_hash_table_insert(fields->layouts, type, name_members(fields->strings, type));
+        g_hash_table_insert(fields->layouts, type,
+                            fields->catalog ? name_members(fields->strings, type)
+                                            : stored_layout(image, type));
     return g_hash_table_lookup(fields->layouts, type);
 }
 
-void dwarf_type_names(DwarfFields *fields, GPtrArray *names)
+void image_type_names(Image *image, GPtrArray *names)
 {
-    catalog_type_names(fields->catalog, names);
+    Fields *fields = fields_of(image);
+    if (fields && fields->catalog)
+        catalog_type_names(fields->catalog, names);
+    else if (fields)
+        stored_type_names(image, names);
 }
 
-char *dwarf_variable_member(DwarfFields *fields, Image *image, uint64_t address)
+char *image_variable_member(Image *image, uint64_t address)
 {
+    Fields *fields = fields_of(image);
+    if (!fields || !fields->catalog)
+        return fields ? stored_variable_member(image, address) : NULL;
     Global global;
     Path path;
     if (!catalog_variable_at(fields->catalog, image, NULL, address, &global))

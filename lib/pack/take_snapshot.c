@@ -1,5 +1,6 @@
-#include "image/take_snapshot.h"
+#include "pack/take_snapshot.h"
 
+#include "fields/fields.h"
 #include "image/backing.h"
 #include "image/source/paths.h"
 #include "image/store.h"

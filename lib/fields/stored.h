@@ -1,0 +1,17 @@
+/* The answers that a pack has stored. The image must be one that image_facts() knows. */
+#pragma once
+
+#include "fields/fields.h"
+#include "image/packed_image.h"
+
+/* One block, to be freed; or NULL. */
+Field *stored_field(const Image *image, uint64_t address);
+
+/* The FACT_TYPE of that name, or NULL. */
+const Fact *stored_type(const Image *image, const char *name);
+
+/* One block, to be freed. */
+TypeLayout *stored_layout(const Image *image, const Fact *type);
+
+void stored_type_names(const Image *image, GPtrArray *names);
+char *stored_variable_member(const Image *image, uint64_t address);
