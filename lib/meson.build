@@ -18,7 +18,6 @@ subdir('compare')
 subdir('table')
 subdir('view')
 subdir('write')
-subdir('write/pack')
 subdir('api')
 
 lib_include = [public_include, include_directories('.')]

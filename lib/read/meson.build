@@ -1,5 +1,4 @@
-lib_sources += files('options.c', 'read.c')
+lib_sources += files('options.c', 'pack.c', 'read.c')
 
 subdir('perf')
 subdir('text')
-subdir('pack')

@@ -1,4 +1,5 @@
-#include "read/pack/database.h"
+/* From an SQLite file, which may be hostile, to a pack's rows. */
+#include "pack/database.h"
 
 #include "base/error.h"
 
@@ -27,7 +28,7 @@ static uint32_t header_word(Cursor head, size_t offset)
     return cursor_u32(&head);
 }
 
-bool database_is_pack(Cursor head)
+bool pack_recognises(Cursor head)
 {
     static const char magic[] = "SQLite format 3";
     Cursor start = head;

@@ -1,4 +1,4 @@
-#include "read/pack/schema.h"
+#include "pack/schema.h"
 
 #include "image/image.h"
 

@@ -1,7 +1,7 @@
 /* From a pack's rows to a profile. */
 #include "base/error.h"
 #include "base/file.h"
-#include "read/pack/database.h"
+#include "pack/database.h"
 
 #include <xxhash.h>
 
@@ -164,26 +164,12 @@ bool pack_load(const uint8_t *bytes, size_t size, Profile *profile, GError **err
     return true;
 }
 
-static bool load(const Input *input, Profile *profile, GError **error)
+bool pack_read(int fd, uint64_t size, Profile *profile, GError **error)
 {
-    if (!database_check_size(input->size, error))
+    if (!database_check_size(size, error))
         return false;
-    g_autofree uint8_t *bytes = g_malloc(input->size);
-    if (file_read_at(input->fd, bytes, input->size, 0) != (ssize_t)input->size)
+    g_autofree uint8_t *bytes = g_malloc(size);
+    if (file_read_at(fd, bytes, size, 0) != (ssize_t)size)
         return failure(error, "the pack could not be read to its end");
-    return pack_load(bytes, input->size, profile, error);
+    return pack_load(bytes, size, profile, error);
 }
-
-static bool read_pack(const Input *input, const ReadRequest *request, Profile *profile,
-                      GError **error)
-{
-    if (time_range_is_set(&request->options.time))
-        return failure(error, "%s: a pack keeps no times; give --time to hotlock-pack instead",
-                       input->name);
-    if (load(input, profile, error))
-        return true;
-    g_prefix_error(error, "%s: ", input->name);
-    return false;
-}
-
-const InputFormat pack_format = {database_is_pack, read_pack};

@@ -1,8 +1,7 @@
-/* From an analysis to a pack's rows. */
+/* From a profile and its images to a pack's rows. */
 #include "base/error.h"
+#include "pack/database.h"
 #include "pack/take_snapshot.h"
-#include "runs/beside.h"
-#include "write/pack/pack.h"
 
 static void add_row(PackRows *pack, RelationId relation, const void *row)
 {
@@ -28,11 +27,11 @@ static void interest_clear(void *data)
     g_array_unref(interest->data);
 }
 
-static void note_locations(Analysis *analysis, Interest *interests)
+static void note_locations(const PackContents *contents, Interest *interests)
 {
-    for (LocationId id = 0; id < analysis->profile->locations.count; id++) {
-        const Location *location = profile_location(analysis->profile, id);
-        const Site *site = images_site(analysis->images, id);
+    for (LocationId id = 0; id < contents->profile->locations.count; id++) {
+        const Location *location = profile_location(contents->profile, id);
+        const Site *site = images_site(contents->images, id);
         if (!site->has_address)
             continue;
         add_address(interests[location->module].positions, location->position - site->is_return);
@@ -41,37 +40,30 @@ static void note_locations(Analysis *analysis, Interest *interests)
     }
 }
 
-static void note_samples(Analysis *analysis, Interest *interests)
+static void note_samples(const PackContents *contents, Interest *interests)
 {
-    const Profile *profile = analysis->profile;
-    g_autoptr(GHashTable) noted = g_hash_table_new(NULL, NULL);
-    for (uint32_t i = 0; i < profile->counts.count; i++) {
-        const SampleKey *sample = &profile_count(profile, i)->key;
-        Suspects suspects = blame_sample(analysis->blame, sample);
-        if (!suspects.count || !g_hash_table_add(noted, (void *)suspects.suspects))
-            continue;
-        GArray *sampled = interests[profile_location(profile, sample->location)->module].sampled;
-        add_address(sampled, images_site(analysis->images, sample->location)->address);
-        for (uint32_t s = 0; s < suspects.count; s++)
-            add_address(sampled, suspects.suspects[s].instruction->address);
+    for (guint i = 0; i < contents->hot->len; i++) {
+        HotInstruction hot = g_array_index(contents->hot, HotInstruction, i);
+        add_address(interests[hot.module].sampled, hot.address);
     }
-    for (AccessId id = 0; id < profile->accesses.count; id++)
-        if (profile_access(profile, id)->kind == MEMORY_STATIC)
-            add_address(interests[profile_access(profile, id)->module].data,
-                        profile_access(profile, id)->address);
+    for (AccessId id = 0; id < contents->profile->accesses.count; id++) {
+        const Access *access = profile_access(contents->profile, id);
+        if (access->kind == MEMORY_STATIC)
+            add_address(interests[access->module].data, access->address);
+    }
 }
 
 /* One Interest for each module. */
-static GArray *find_interests(Analysis *analysis)
+static GArray *find_interests(const PackContents *contents)
 {
     GArray *interests = g_array_new(FALSE, FALSE, sizeof(Interest));
     g_array_set_clear_func(interests, interest_clear);
-    for (ModuleId id = 0; id < analysis->profile->modules->len; id++)
+    for (ModuleId id = 0; id < contents->profile->modules->len; id++)
         g_array_append_vals(
             interests,
             &(Interest){addresses_new(), addresses_new(), addresses_new(), addresses_new()}, 1);
-    note_locations(analysis, (Interest *)interests->data);
-    note_samples(analysis, (Interest *)interests->data);
+    note_locations(contents, (Interest *)interests->data);
+    note_samples(contents, (Interest *)interests->data);
     return interests;
 }
 
@@ -91,13 +83,13 @@ static void add_facts(PackRows *pack, ModuleId module, const Snapshot *snapshot)
     g_array_append_vals(pack->rows[RELATION_CODE], snapshot->code->data, snapshot->code->len);
 }
 
-static void add_module(PackRows *pack, Analysis *analysis, ModuleId id, const Interest *interest,
-                       bool with_source)
+static void add_module(PackRows *pack, const PackContents *contents, ModuleId id,
+                       const Interest *interest)
 {
-    const Module *module = profile_module(analysis->profile, id);
+    const Module *module = profile_module(contents->profile, id);
     bool is_used = interest->positions->len || interest->data->len;
     g_autoptr(Snapshot) snapshot =
-        is_used ? take_snapshot(analysis->images, id, interest, with_source) : NULL;
+        is_used ? take_snapshot(contents->images, id, interest, contents->with_source) : NULL;
     ModuleRow row = {*module, .has_snapshot = snapshot != NULL};
     if (module->build_id.size)
         row.build_id = string_pool_keep(pack->strings, build_id_text(&module->build_id).text);
@@ -115,14 +107,10 @@ static void add_warnings(PackRows *pack, const Diagnostics *diagnostics, size_t 
             add_row(pack, RELATION_WARNINGS, diagnostics_at(diagnostics, i));
 }
 
-/* Of the text beside a run only the figures are kept, since it may be anything at all. */
-static void add_origin(PackRows *pack, const Analysis *analysis, const ScorePatterns *patterns)
+static void add_origin(PackRows *pack, const Profile *profile, const char *run_output)
 {
-    const Profile *profile = analysis->profile;
-    g_auto(RunFigures) figures = profile_figures(profile, profile->origin.output_path, patterns);
-    g_autofree char *text = figures_text(&figures);
     OriginRow row = {profile->origin, profile->lost};
-    row.origin.run_output = string_pool_keep(pack->strings, text);
+    row.origin.run_output = string_pool_keep(pack->strings, run_output);
     add_row(pack, RELATION_ORIGIN, &row);
 }
 
@@ -142,22 +130,29 @@ static void add_profile(PackRows *pack, const Profile *profile)
     interner_list(&profile->counts, pack->rows[RELATION_COUNTS]);
 }
 
-bool pack_gather(Analysis *analysis, bool with_source, const ScorePatterns *patterns,
-                 PackRows *pack, GError **error)
+static void gather(const PackContents *contents, PackRows *pack)
 {
-    const Profile *profile = analysis->profile;
-    if (profile->kept != KEEP_ALL)
-        return misuse(error, "%s was not opened with the option \"keep-all\", which a pack needs",
-                      profile->origin.name);
-    g_autoptr(GArray) interests = find_interests(analysis);
-    add_origin(pack, analysis, patterns);
+    const Profile *profile = contents->profile;
+    g_autoptr(GArray) interests = find_interests(contents);
+    add_origin(pack, profile, contents->run_output);
     add_profile(pack, profile);
     /* A missing binary is noticed again when the pack is read, but stale source would not be. */
-    size_t warnings_so_far = diagnostics_count(analysis->diagnostics);
+    size_t warnings_so_far = diagnostics_count(contents->diagnostics);
     for (ModuleId id = 0; id < profile->modules->len; id++)
-        add_module(pack, analysis, id, &g_array_index(interests, Interest, id), with_source);
-    add_warnings(pack, analysis->diagnostics, warnings_so_far);
+        add_module(pack, contents, id, &g_array_index(interests, Interest, id));
+    add_warnings(pack, contents->diagnostics, warnings_so_far);
     /* Only the strings that rows use are kept: a profile has the path of every mapping. */
     pack_rows_renumber(pack, string_pool_texts(profile->strings), pack->strings);
-    return true;
+}
+
+bool pack_write(const PackContents *contents, FILE *stream, uint64_t *size, GError **error)
+{
+    if (contents->profile->kept != KEEP_ALL)
+        return misuse(error, "%s was not opened with the option \"keep-all\", which a pack needs",
+                      contents->profile->origin.name);
+    g_auto(PackRows) pack;
+    pack_rows_init(&pack);
+    gather(contents, &pack);
+    return image_store_check_files(contents->store, error) &&
+           database_write(&pack, contents->functions, stream, size, error);
 }

@@ -1,8 +1,8 @@
-/* The SQLite side of a pack. */
+/* Between a pack's rows and its SQLite file. */
 #pragma once
 
-#include "read/format.h"
-#include "read/pack/schema.h"
+#include "pack/pack.h"
+#include "pack/schema.h"
 
 #include <sqlite3.h>
 
@@ -12,10 +12,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 /* Refuses a pack that is past the limit, before any memory is spent on it. */
 bool database_check_size(uint64_t size, GError **error);
 
-bool database_is_pack(Cursor head);
-
 /* Every id in the rows is checked. Messages do not name the file. */
 bool database_read(const uint8_t *bytes, size_t size, PackRows *pack, GError **error);
+
+/* `functions` is as in PackContents. */
+bool database_write(PackRows *pack, const GPtrArray *functions, FILE *stream, uint64_t *size,
+                    GError **error);
 
 /* Fills in a new profile from a whole pack in memory. Messages do not name the file. */
 bool pack_load(const uint8_t *bytes, size_t size, Profile *profile, GError **error);

@@ -1,9 +1,7 @@
 /* From a pack's rows to an SQLite file, made in memory. */
-#include "read/pack/database.h"
+#include "pack/database.h"
 
 #include "base/error.h"
-#include "write/cells.h"
-#include "write/pack/pack.h"
 
 #include <zstd.h>
 
@@ -141,17 +139,17 @@ static bool write_checksum(const Writer *writer)
            insert_row(insert);
 }
 
-static bool write_functions(const Writer *writer, const Table *functions)
+const char *const function_columns[FUNCTION_COLUMNS] = {"event", "image", "symbol", "samples",
+                                                        "percent"};
+
+static bool write_functions(const Writer *writer, const GPtrArray *cells)
 {
-    static const char *const names[] = {"event", "image", "symbol", "samples", "percent", NULL};
     g_autoptr(sqlite3_stmt) insert =
         create_table(writer, "functions", "event, image, symbol, samples INTEGER, percent REAL");
-    for (size_t row = 0; insert && row < table_row_count(functions); row++) {
-        for (int i = 0; names[i]; i++) {
-            NumberText room;
-            const char *text =
-                cell_for_machines(functions, row, table_find_column(functions, names[i]), &room);
-            sqlite3_bind_text(insert, i + 1, *text ? text : NULL, -1, SQLITE_TRANSIENT);
+    for (guint first = 0; insert && first < cells->len; first += FUNCTION_COLUMNS) {
+        for (int i = 0; i < FUNCTION_COLUMNS; i++) {
+            const char *text = cells->pdata[first + i];
+            sqlite3_bind_text(insert, i + 1, *text ? text : NULL, -1, SQLITE_STATIC);
         }
         if (!insert_row(insert))
             return false;
@@ -169,8 +167,8 @@ static bool reads_back(const uint8_t *bytes, size_t size, GError **error)
     return false;
 }
 
-bool pack_write(PackRows *pack, const Table *functions, FILE *stream, uint64_t *size,
-                GError **error)
+bool database_write(PackRows *pack, const GPtrArray *functions, FILE *stream, uint64_t *size,
+                    GError **error)
 {
     g_autoptr(sqlite3) database = NULL;
     bool is_open = sqlite3_open(":memory:", &database) == SQLITE_OK;
