@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fields/fields.h"
-#include "image/packed_image.h"
+#include "image/snapshot/snapshot_image.h"
 
 /* One block, to be freed; or NULL. */
 Field *stored_field(const Image *image, uint64_t address);

@@ -2,7 +2,7 @@
 
 #include "image/elf_image.h"
 #include "image/find/search.h"
-#include "image/packed_image.h"
+#include "image/snapshot/snapshot_image.h"
 
 enum { SITES_PER_BLOCK = 1024, MOST_WARNINGS = 3 };
 
@@ -102,8 +102,8 @@ static void report_problem(Images *images, ModuleId id, const Search *search)
 
 static void search_pack(Search *search)
 {
-    const Snapshot *snapshot = search->module->snapshot;
-    search_accept(search, packed_backing_new(snapshot), snapshot->status, "the pack");
+    Backing *backing = snapshot_backing_new(search->module, &search->profile->origin);
+    search_accept(search, backing, search->module->snapshot->status, "the pack");
     search->owns_backing = true;
 }
 
@@ -128,7 +128,7 @@ static void open_image(Images *images, ModuleId id, Image *image)
         .survey = images->survey,
         .image = image,
     };
-    (module->snapshot ? search_pack : searches[module->kind])(&search);
+    (module->pack ? search_pack : searches[module->kind])(&search);
     if (search.owns_backing)
         g_ptr_array_add(images->backings, image->backing);
     (image->status >= IMAGE_ASSUMED ? report_success : report_problem)(images, id, &search);
@@ -160,8 +160,12 @@ bool images_address(Images *images, ModuleId module, uint64_t position, uint64_t
 {
     const Image *image = images_get(images, module);
     ModuleKind kind = profile_module(images->profile, module)->kind;
-    if (profile_module(images->profile, module)->snapshot && image->backing)
-        return packed_backing_address(image->backing, position, address);
+    if (profile_module(images->profile, module)->pack && image->backing) {
+        const Fact *fact = fact_holding(image_facts(image, FACT_POSITIONS), position);
+        if (fact)
+            *address = fact->number + (position - fact->address);
+        return fact;
+    }
     if ((kind == MODULE_FILE || kind == MODULE_VDSO) && image_elf_file(image))
         return elf_file_address_of(image_elf_file(image), position, address);
     if (!image->backing && kind != MODULE_LINKED && kind != MODULE_ANONYMOUS)

@@ -35,7 +35,7 @@ static uint32_t add_module(Loader *loader, const void *row, uint32_t index)
     module.build_id = build_id_parse(stored->build_id);
     /* Only a build id shows that two packs speak of the same code. */
     if (stored->has_snapshot)
-        module.pack = module.build_id.size ? 1 : loader->identity + index;
+        module.pack = module.build_id.size ? 1 : MAX(loader->identity + index, 1);
     /* The searches for files count on a path. */
     if (!module.path && module.kind != MODULE_UNKNOWN && module.kind != MODULE_ANONYMOUS &&
         module.kind != MODULE_LINKED)

@@ -61,8 +61,6 @@ static ModuleId add_module(Merge *merge, ModuleId id)
 {
     const Module *module = profile_module(merge->from, id);
     ModuleId added = profile_add_module(merge->to, module);
-    if (module->listing)
-        listing_merge(profile_listing(merge->to, added), module->listing);
     if (module->snapshot)
         snapshot_merge(profile_snapshot(merge->to, added), module->snapshot);
     return added;

@@ -16,7 +16,6 @@ typedef struct {
 static void module_free(void *data)
 {
     Module *module = data;
-    listing_free(module->listing);
     snapshot_free(module->snapshot);
     g_free(module);
 }
@@ -117,7 +116,6 @@ ModuleId profile_add_module(Profile *profile, const Module *module)
     copy->name = string_pool_keep(profile->strings, module->name ? module->name : "");
     copy->path = string_pool_keep(profile->strings, module->path);
     copy->anchor = string_pool_keep(profile->strings, module->anchor);
-    copy->listing = NULL;
     copy->snapshot = NULL;
     ModuleId id = profile->modules->len;
     g_ptr_array_add(profile->modules, copy);
@@ -134,14 +132,6 @@ void profile_drop_modules(Profile *profile)
 {
     g_hash_table_foreach_remove(profile->module_ids, is_known_module, NULL);
     g_ptr_array_set_size(profile->modules, 1);
-}
-
-Listing *profile_listing(Profile *profile, ModuleId module)
-{
-    Module *owner = profile_module(profile, module);
-    if (!owner->listing)
-        owner->listing = listing_new();
-    return owner->listing;
 }
 
 Snapshot *profile_snapshot(Profile *profile, ModuleId module)

@@ -8,7 +8,6 @@
 #include "base/diagnostics.h"
 #include "base/interner.h"
 #include "base/string_pool.h"
-#include "profile/listing.h"
 #include "profile/snapshot.h"
 
 /* For all but events, id zero exists from the start and stands for "unknown" or "not kept". */
@@ -119,10 +118,9 @@ typedef struct {
     /* Also where a program that was moved to anonymous memory starts. A file has one only if the
      * module may be a copy of its code. */
     uint64_t start;
-    bool is_program;  /* the executable of some process, not a library */
-    Listing *listing; /* owned; what the input itself says of the code, or NULL */
-    uint64_t pack;    /* zero unless it has a snapshot; modules of packs add up if this is equal */
-    Snapshot *snapshot; /* owned; or NULL */
+    bool is_program;    /* the executable of some process, not a library */
+    Snapshot *snapshot; /* owned; what the input itself says of the code, or NULL */
+    uint64_t pack; /* zero unless a pack gave the snapshot; such modules add up if this is equal */
     /* These say what is on this machine now, so packs leave them out. */
     FileCheck check;
     uint32_t generation; /* of the inode; zero if unknown */
@@ -272,7 +270,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 EventId profile_add_event(Profile *profile, const Event *event);
 /* Drops the parts of the thread that are not kept. */
 ThreadId profile_add_thread(Profile *profile, Thread thread);
-/* The module's listing and snapshot are not copied. */
+/* The module's snapshot is not copied. */
 ModuleId profile_add_module(Profile *profile, const Module *module);
 /* Drops all but the unknown one. Nothing may refer to them. */
 void profile_drop_modules(Profile *profile);
@@ -301,8 +299,7 @@ void profile_add_counts(Profile *profile, Count *counts, uint32_t size, uint32_t
 
 void profile_add_to_count(Profile *profile, uint32_t index, Amount amount);
 
-/* The module's listing or snapshot, for a reader to fill in; made on first use. */
-Listing *profile_listing(Profile *profile, ModuleId module);
+/* The module's snapshot, for a reader to fill in; made on first use. */
 Snapshot *profile_snapshot(Profile *profile, ModuleId module);
 
 /* Adds `more` to `profile`, keeping the order in which things first appeared. */

@@ -1,6 +1,7 @@
 /*
- * What an image answered about the code that a profile touches, kept so that a pack needs no
- * binary. Each answer is a Fact about a range of link-time addresses.
+ * What an input itself says about a module's code, so that no binary is needed: what an image
+ * answered when a pack was made, or a listing, such as the text of perf annotate or the bytes in
+ * opreport's XML. Each statement is a Fact about a range of link-time addresses.
  */
 #pragma once
 
@@ -12,6 +13,9 @@
  * Packs store these numbers. The comments say what `name`, `context`, `text` and `number` hold.
  * The facts of a list share an address, and its first has a `text`. A FACT_LINE of size zero has
  * as its `name` what the file is called, where its base name is not enough.
+ *
+ * A listing has only functions, code, instructions and lines. Its instructions and lines have size
+ * one, and a function of size zero ends with the last instruction that is listed for it.
  */
 typedef enum {
     FACT_POSITIONS,   /* of positions, not addresses: -, -, -, the address of the first */
@@ -39,6 +43,7 @@ typedef struct {
 } Fact;
 
 typedef struct {
+    /* A listing leaves these three unset. */
     uint8_t status;  /* an ImageStatus */
     uint8_t machine; /* a Machine */
     bool big_endian;

@@ -39,7 +39,7 @@ static void list_program(Scene *scene, const char *program, Setting setting)
 {
     Profile *profile = scene->profile;
     ModuleId module = profile_add_module(profile, &(Module){MODULE_LINKED, "program"});
-    Listing *listing = profile_listing(profile, module);
+    Snapshot *listing = profile_snapshot(profile, module);
     g_auto(GStrv) lines = g_strsplit(program, ";", -1);
     uint64_t address = 0;
     for (size_t i = 0; lines[i]; i++, address += 4) {
@@ -47,7 +47,7 @@ static void list_program(Scene *scene, const char *program, Setting setting)
         if (colon) {
             *colon = '\0';
             address = (address | 0xff) + 1;
-            listing_add_symbol(listing, (ListedSymbol){text, address});
+            snapshot_add(listing, FACT_FUNCTION, (Fact){address, .name = text});
             text = colon + 2;
         }
         if (strcmp(text, "...") == 0)
@@ -62,8 +62,8 @@ static void list_program(Scene *scene, const char *program, Setting setting)
                 profile_add_stack(profile, (Stack){&frame, 1, setting.stack_flags});
         }
         bool after_gap = i && strcmp(lines[i - 1], "...") == 0;
-        listing_add_instruction(listing,
-                                (ListedInstruction){address, text + strspn(text, "@^"), after_gap});
+        snapshot_add(listing, FACT_INSTRUCTION,
+                     (Fact){address, 1, .text = text + strspn(text, "@^"), .number = after_gap});
     }
 }
 

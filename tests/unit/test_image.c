@@ -156,8 +156,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scene, scene_clear)
 static void a_listing_is_sorted_and_its_gaps_are_filled(UNUSED_STATE)
 {
     g_auto(Scene) scene = scene_of(&(Module){.kind = MODULE_LINKED});
-    Listing *listing = profile_listing(scene.profile, scene.module);
-    const ListedInstruction instructions[] = {
+    Snapshot *listing = profile_snapshot(scene.profile, scene.module);
+    const InstructionText instructions[] = {
         {0x104, "test %rbx,%rbx", true},
         {0x100, "mov (%rax),%rbx"},
         {0x104, "test %rbx,%rbx"},
@@ -165,10 +165,12 @@ static void a_listing_is_sorted_and_its_gaps_are_filled(UNUSED_STATE)
         {0x80, "nop"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(instructions); i++)
-        listing_add_instruction(listing, instructions[i]);
-    listing_add_symbol(listing, (ListedSymbol){"walk", 0x100});
-    listing_add_line(listing, (ListedLine){0x100, .text = "node = *link;"});
-    listing_add_line(listing, (ListedLine){0x100, "walk.c", 7});
+        snapshot_add(listing, FACT_INSTRUCTION,
+                     (Fact){instructions[i].address, 1, .text = instructions[i].text,
+                            .number = instructions[i].after_gap});
+    snapshot_add(listing, FACT_FUNCTION, (Fact){0x100, .name = "walk"});
+    snapshot_add(listing, FACT_LINE, (Fact){0x100, 1, .text = "node = *link;"});
+    snapshot_add(listing, FACT_LINE, (Fact){0x100, 1, .context = "walk.c", .number = 7});
 
     Image *image = images_get(scene.images, scene.module);
     assert_int_equal(image_status(image), IMAGE_LISTED);
@@ -192,9 +194,9 @@ static void listed_power_code_is_read_in_either_byte_order(UNUSED_STATE)
         uint32_t words[] = {0xe8630008, 0x38630001, 0x7c641b78, 0x4e800020}; /* ld addi mr blr */
         for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
             words[i] = big ? GUINT32_TO_BE(words[i]) : GUINT32_TO_LE(words[i]);
-        Listing *listing = profile_listing(scene.profile, scene.module);
-        listing_add_symbol(listing, (ListedSymbol){"next", 0x1000});
-        listing_add_code(listing, 0x1000, words, sizeof words);
+        Snapshot *listing = profile_snapshot(scene.profile, scene.module);
+        snapshot_add(listing, FACT_FUNCTION, (Fact){0x1000, .name = "next"});
+        snapshot_add_code(listing, 0x1000, (uint8_t *)words, sizeof words);
         Image *image = images_get(scene.images, scene.module);
         const Function *next = image_function(image, image_symbol_at(image, 0x100c));
         assert_int_equal(next->instructions[0].kind, KIND_LOAD);
@@ -211,8 +213,8 @@ static void listed_x86_code_shows_its_mode(UNUSED_STATE)
     for (Machine machine = MACHINE_X86_64; machine <= MACHINE_I386; machine++) {
         g_auto(Scene) scene = scene_of(&(Module){.kind = MODULE_LINKED});
         scene.profile->origin.cpu = "i386/core_2";
-        listing_add_code(profile_listing(scene.profile, scene.module), 0x1000, prologues[machine],
-                         strlen(prologues[machine]));
+        snapshot_add_code(profile_snapshot(scene.profile, scene.module), 0x1000,
+                          (const uint8_t *)prologues[machine], strlen(prologues[machine]));
         assert_int_equal(image_machine(images_get(scene.images, scene.module)), machine);
     }
 }

@@ -1,7 +1,8 @@
 /* Finding the binary behind text, which has no build id but shows where its functions are. */
 #include "image/elf_image.h"
 #include "image/find/search.h"
-#include "image/listed_image.h"
+#include "image/snapshot/listing.h"
+#include "image/snapshot/snapshot_image.h"
 #include "image/symbols/demangle.h"
 
 #include <inttypes.h>
@@ -81,29 +82,29 @@ static void check_boundary(Trial *trial, uint64_t address)
         object(trial, "an instruction", address);
 }
 
-static void check_code(Trial *trial, const ListedCode *code)
+static void check_code(Trial *trial, const Snapshot *listing, const Fact *code)
 {
-    const CodeSource *source = image_code(&trial->image);
-    size_t size;
-    const uint8_t *listed = g_bytes_get_data(code->bytes, &size);
-    if (!size || (!listed[0] && memcmp(listed, listed + 1, size - 1) == 0))
+    if (listed_code_is_blank(listing, code))
         return;
-    const uint8_t *own = source->bytes_at(source->data, code->address, size);
-    if (!own || memcmp(own, listed, size) != 0)
+    const CodeSource *source = image_code(&trial->image);
+    const uint8_t *own = source->bytes_at(source->data, code->address, code->size);
+    if (!own || memcmp(own, listing->code->data + code->number, code->size) != 0)
         object(trial, "the listed code", code->address);
 }
 
-static void check_listing(Trial *trial, const Listing *listing)
+static void check_listing(Trial *trial, const Snapshot *listing)
 {
-    for (guint i = 0; i < listing->symbols->len; i++) {
-        ListedSymbol symbol = g_array_index(listing->symbols, ListedSymbol, i);
+    const GArray *functions = listing->facts[FACT_FUNCTION], *code = listing->facts[FACT_CODE];
+    const GArray *instructions = listing->facts[FACT_INSTRUCTION];
+    for (guint i = 0; i < functions->len; i++) {
+        const Fact *function = &g_array_index(functions, Fact, i);
         /* An excerpt need not start where its function does. */
-        check_name(trial, symbol.name, symbol.address, !listing->instructions->len);
+        check_name(trial, function->name, function->address, !instructions->len);
     }
-    for (guint i = 0; i < listing->code->len && !trial->objection; i++)
-        check_code(trial, &g_array_index(listing->code, ListedCode, i));
-    for (guint i = 0; i < listing->instructions->len && !trial->objection; i++)
-        check_boundary(trial, g_array_index(listing->instructions, ListedInstruction, i).address);
+    for (guint i = 0; i < code->len && !trial->objection; i++)
+        check_code(trial, listing, &g_array_index(code, Fact, i));
+    for (guint i = 0; i < instructions->len && !trial->objection; i++)
+        check_boundary(trial, g_array_index(instructions, Fact, i).address);
 }
 
 /* Why a file is not the one that the text was made from, to be freed; NULL if it fits. */
@@ -120,8 +121,8 @@ static char *objection_to(const Search *search, ElfFile *file)
         check_name(&trial, profile_string(search->profile, location->symbol),
                    location->position - !!(location->flags & LOCATION_RETURN), false);
     }
-    if (search->module->listing)
-        check_listing(&trial, search->module->listing);
+    if (search->module->snapshot)
+        check_listing(&trial, search->module->snapshot);
     if (!trial.objection && !trial.agreements)
         return g_strdup("it has none of the functions");
     return trial.objection;
@@ -164,14 +165,14 @@ void search_linked(Search *search)
         g_ptr_array_add(paths, g_strdup(search->store->search.vmlinux));
     if (module->build_id.size)
         search_by_build_id(search, paths, "elf", false);
-    else if (survey_locations(search->survey, search->image->module) || module->listing)
+    else if (survey_locations(search->survey, search->image->module) || module->snapshot)
         search_by_fit(search, paths);
     /* The text has the names, so little is lost without a file. */
     search->is_usual = search->image->status != IMAGE_MISMATCHED;
     if (search->image->backing)
         return;
-    if (module->listing) {
-        Backing *listed = listed_backing_new(module->listing, &search->profile->origin);
+    if (module->snapshot) {
+        Backing *listed = snapshot_backing_new(module, &search->profile->origin);
         search_accept(search, listed, IMAGE_LISTED, "the input's own listing");
         search->owns_backing = true;
     } else if (!search->problem) {

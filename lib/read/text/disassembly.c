@@ -155,8 +155,7 @@ static void add_instruction(Disassembly *disassembly, uint64_t address, Word tex
     const GString *source = disassembly->source;
     ShownInstruction instruction = {
         .listed = {address, passage_text(passage, text), follows_gap(disassembly, address)},
-        .source = {address,
-                   position->file ? profile_string(passage->profile, position->file) : NULL,
+        .source = {position->file ? profile_string(passage->profile, position->file) : NULL,
                    position->line,
                    source->len ? string_pool_keep(passage->profile->strings, source->str) : NULL},
         .has_address = true,
@@ -319,14 +318,18 @@ static bool claim_addresses(Disassembly *disassembly, const ShownFunction *funct
 static void list_function(Disassembly *disassembly, const ShownFunction *function)
 {
     Profile *profile = disassembly->passage->profile;
-    Listing *listing = profile_listing(profile, function->module);
-    listing_add_symbol(listing,
-                       (ListedSymbol){profile_string(profile, function->name), function->address});
+    Snapshot *listing = profile_snapshot(profile, function->module);
+    snapshot_add(listing, FACT_FUNCTION,
+                 (Fact){function->address, .name = profile_string(profile, function->name)});
     for (guint i = function->first; i < function->end; i++) {
-        const ShownInstruction *instruction = instruction_at(disassembly, i);
-        listing_add_instruction(listing, instruction->listed);
-        if (instruction->source.file || instruction->source.text)
-            listing_add_line(listing, instruction->source);
+        const ShownInstruction *shown = instruction_at(disassembly, i);
+        InstructionText listed = shown->listed;
+        snapshot_add(listing, FACT_INSTRUCTION,
+                     (Fact){listed.address, 1, .text = listed.text, .number = listed.after_gap});
+        if (shown->source.file || shown->source.text)
+            snapshot_add(listing, FACT_LINE,
+                         (Fact){listed.address, 1, NULL, shown->source.file, shown->source.text,
+                                shown->source.line});
     }
 }
 

@@ -18,8 +18,12 @@ typedef struct {
 } ShownFunction;
 
 typedef struct {
-    ListedInstruction listed;
-    ListedLine source;
+    InstructionText listed;
+    struct {
+        const char *file; /* or NULL */
+        uint32_t line;    /* or zero */
+        const char *text; /* the lines shown above the instruction, or NULL */
+    } source;
     bool has_address;
     uint64_t back_target; /* of a jump that is known to go back, or zero */
 } ShownInstruction;

@@ -26,7 +26,7 @@ void offsets_estimate(ShownInstruction *instructions, size_t count, Machine mach
         if (step == 1 && end > start + size && end - start <= length * LONGEST_INSTRUCTION)
             size = end - start;
         for (size_t i = 0; i < length; i++)
-            run[i].listed.address = run[i].source.address = start + size * i / length;
+            run[i].listed.address = start + size * i / length;
         lowest = run[length - 1].listed.address + step;
     }
 }

@@ -447,18 +447,20 @@ static void list_code(Reader *reader)
             continue;
         size_t size;
         const void *bytes = g_bytes_get_data(code, &size);
-        Listing *listing = profile_listing(profile, symbol->module);
-        listing_add_symbol(listing, (ListedSymbol){profile_string(profile, symbol->location.symbol),
-                                                   symbol->location.position, size});
-        listing_add_code(listing, symbol->location.position, bytes, size);
+        Snapshot *listing = profile_snapshot(profile, symbol->module);
+        snapshot_add(listing, FACT_FUNCTION,
+                     (Fact){symbol->location.position, size,
+                            profile_string(profile, symbol->location.symbol)});
+        snapshot_add_code(listing, symbol->location.position, bytes, size);
     }
     for (uint32_t i = 0; i < profile->locations.count; i++) {
         const Location *location = profile_location(profile, i);
-        Listing *listing = profile_module(profile, location->module)->listing;
+        Snapshot *listing = profile_module(profile, location->module)->snapshot;
         if (listing && location->flags && location->file)
-            listing_add_line(listing,
-                             (ListedLine){location->position,
-                                          profile_string(profile, location->file), location->line});
+            snapshot_add(listing, FACT_LINE,
+                         (Fact){location->position, 1,
+                                .context = profile_string(profile, location->file),
+                                .number = location->line});
     }
 }
 

@@ -1,30 +1,21 @@
-#include "image/packed_image.h"
+#include "image/snapshot/snapshot_image.h"
+
+#include "image/snapshot/listing.h"
 
 typedef struct {
     Backing backing;
     GArray *facts[FACT_KINDS]; /* in order of address */
     GByteArray *code;
     GHashTable *file_labels;
-} PackedBacking;
+    bool is_listing;
+} SnapshotBacking;
 
-static const BackingOps packed_ops;
+static const BackingOps snapshot_ops;
 
 GArray *image_facts(const Image *image, FactKind kind)
 {
-    bool is_packed = image->backing && image->backing->ops == &packed_ops;
-    return is_packed ? ((PackedBacking *)image->backing)->facts[kind] : NULL;
-}
-
-static const Fact *fact_holding(GArray *facts, uint64_t address)
-{
-    const Fact *fact = last_up_to_address(facts, address);
-    return fact && address - fact->address < fact->size ? fact : NULL;
-}
-
-const Fact *fact_at(GArray *facts, uint64_t address)
-{
-    const Fact *fact = last_up_to_address(facts, address);
-    return fact && fact->address == address ? fact : NULL;
+    bool is_snapshot = image->backing && image->backing->ops == &snapshot_ops;
+    return is_snapshot ? ((SnapshotBacking *)image->backing)->facts[kind] : NULL;
 }
 
 /* Packs that were added up overlap. A range inside an earlier one would hide the rest of that. */
@@ -43,19 +34,19 @@ static void drop_nested(GArray *facts)
 }
 
 /* Makes stretches of code that touch into one, so that any function's bytes are in one piece. */
-static void join_code(PackedBacking *packed, const GByteArray *code)
+static void join_code(SnapshotBacking *own, const GByteArray *code)
 {
-    GArray *facts = packed->facts[FACT_CODE];
+    GArray *facts = own->facts[FACT_CODE];
     guint kept = 0;
     for (guint i = 0; i < facts->len; i++) {
         Fact fact = g_array_index(facts, Fact, i);
         Fact *last = kept ? &g_array_index(facts, Fact, kept - 1) : NULL;
         if (!last || fact.address - last->address > last->size) {
             last = &g_array_index(facts, Fact, kept++);
-            *last = (Fact){fact.address, .number = packed->code->len};
+            *last = (Fact){fact.address, .number = own->code->len};
         }
         uint64_t known = MIN(last->size - (fact.address - last->address), fact.size);
-        g_byte_array_append(packed->code, code->data + fact.number + known, fact.size - known);
+        g_byte_array_append(own->code, code->data + fact.number + known, fact.size - known);
         last->size += fact.size - known;
     }
     g_array_set_size(facts, kept);
@@ -63,11 +54,11 @@ static void join_code(PackedBacking *packed, const GByteArray *code)
 
 static const uint8_t *bytes_at(void *data, uint64_t address, size_t size)
 {
-    const PackedBacking *packed = data;
-    const Fact *fact = fact_holding(packed->facts[FACT_CODE], address);
+    const SnapshotBacking *own = data;
+    const Fact *fact = fact_holding(own->facts[FACT_CODE], address);
     if (!fact || size > fact->size - (address - fact->address))
         return NULL;
-    return packed->code->data + fact->number + (address - fact->address);
+    return own->code->data + fact->number + (address - fact->address);
 }
 
 static SymbolTable *table_of(const GArray *facts)
@@ -94,6 +85,8 @@ static SymbolTable *load_variables(Image *image)
 
 static const Symbol *other_part(Image *image, const Symbol *symbol)
 {
+    if (((SnapshotBacking *)image->backing)->is_listing)
+        return symbol_table_other_part(image->backing->functions, symbol);
     const Fact *fact = fact_at(image_facts(image, FACT_FUNCTION), symbol->address);
     return fact && fact->number ? image_symbol_at(image, fact->number) : NULL;
 }
@@ -106,7 +99,7 @@ static char *full_name(Image *image, const Symbol *symbol)
 
 static const char *file_label(Image *image, const char *path)
 {
-    return g_hash_table_lookup(((PackedBacking *)image->backing)->file_labels, path);
+    return g_hash_table_lookup(((SnapshotBacking *)image->backing)->file_labels, path);
 }
 
 static GHashTable *file_labels_of(const GArray *lines)
@@ -123,17 +116,8 @@ static GHashTable *file_labels_of(const GArray *lines)
 static Function *parse(Image *image, const Symbol *symbol)
 {
     GArray *facts = image_facts(image, FACT_INSTRUCTION);
-    g_autoptr(GArray) texts = g_array_new(FALSE, FALSE, sizeof(InstructionText));
-    for (guint i = first_from_address(facts, symbol->address); i < facts->len; i++) {
-        const Fact *fact = &g_array_index(facts, Fact, i);
-        if (fact->address - symbol->address >= symbol->size)
-            break;
-        g_array_append_vals(texts,
-                            &(InstructionText){fact->address, fact->text ?: "", fact->number}, 1);
-    }
-    return texts->len
-               ? function_parse(image_machine(image), (InstructionText *)texts->data, texts->len)
-               : NULL;
+    return facts_parse(image_machine(image), facts, first_from_address(facts, symbol->address),
+                       first_from_address(facts, saturating_add(symbol->address, symbol->size)));
 }
 
 static SourceLine line_at(Image *image, uint64_t address)
@@ -148,15 +132,6 @@ static const char *source_at(Image *image, uint64_t address)
     return fact ? fact->text : NULL;
 }
 
-const Fact *fact_list_at(GArray *facts, uint64_t address, size_t *count)
-{
-    const Fact *first = fact_at(facts, address);
-    for (*count = first != NULL; first && !first->text && first > (const Fact *)facts->data;
-         first--)
-        ++*count;
-    return first;
-}
-
 static void inline_frames(Image *image, uint64_t address, G_GNUC_UNUSED bool qualified,
                           GArray *frames)
 {
@@ -167,17 +142,17 @@ static void inline_frames(Image *image, uint64_t address, G_GNUC_UNUSED bool qua
             frames, &(InlineFrame){list[i].name, {list[i].context, (uint32_t)list[i].number}}, 1);
 }
 
-static void packed_backing_free(Backing *backing)
+static void snapshot_backing_free(Backing *backing)
 {
-    PackedBacking *packed = (PackedBacking *)backing;
+    SnapshotBacking *own = (SnapshotBacking *)backing;
     for (FactKind kind = 0; kind < FACT_KINDS; kind++)
-        g_array_unref(packed->facts[kind]);
-    g_hash_table_unref(packed->file_labels);
-    g_byte_array_unref(packed->code);
-    g_free(packed);
+        g_array_unref(own->facts[kind]);
+    g_hash_table_unref(own->file_labels);
+    g_byte_array_unref(own->code);
+    g_free(own);
 }
 
-static const BackingOps packed_ops = {
+static const BackingOps snapshot_ops = {
     .load_functions = load_functions,
     .load_variables = load_variables,
     .other_part = other_part,
@@ -187,32 +162,30 @@ static const BackingOps packed_ops = {
     .full_name = full_name,
     .file_label = file_label,
     .source_at = source_at,
-    .free = packed_backing_free,
+    .free = snapshot_backing_free,
 };
 
-Backing *packed_backing_new(const Snapshot *snapshot)
+Backing *snapshot_backing_new(const Module *module, const Origin *origin)
 {
-    PackedBacking *packed = g_new(PackedBacking, 1);
-    *packed = (PackedBacking){
-        .backing = {&packed_ops,
-                    {snapshot->machine, snapshot->big_endian, snapshot->code->len ? bytes_at : NULL,
-                     packed}},
-        .file_labels = file_labels_of(snapshot->facts[FACT_LINE]),
+    Snapshot sorted = *module->snapshot;
+    SnapshotBacking *own = g_new(SnapshotBacking, 1);
+    *own = (SnapshotBacking){
+        .backing.ops = &snapshot_ops,
         .code = g_byte_array_new(),
+        .file_labels = file_labels_of(sorted.facts[FACT_LINE]),
+        .is_listing = !module->pack,
     };
-    for (FactKind kind = 0; kind < FACT_KINDS; kind++)
-        sort_by_address(packed->facts[kind] = g_array_copy(snapshot->facts[kind]));
-    drop_nested(packed->facts[FACT_POSITIONS]);
-    drop_nested(packed->facts[FACT_INSTRUCTION]);
-    drop_nested(packed->facts[FACT_LINE]);
-    join_code(packed, snapshot->code);
-    return &packed->backing;
-}
-
-bool packed_backing_address(Backing *backing, uint64_t position, uint64_t *address)
-{
-    const Fact *fact = fact_holding(((PackedBacking *)backing)->facts[FACT_POSITIONS], position);
-    if (fact)
-        *address = fact->number + (position - fact->address);
-    return fact != NULL;
+    for (FactKind kind = 0; kind < FACT_KINDS; kind++) {
+        own->facts[kind] = sorted.facts[kind] = g_array_copy(sorted.facts[kind]);
+        sort_by_address(sorted.facts[kind]);
+    }
+    if (own->is_listing)
+        own->backing.functions = listing_complete(&sorted, origin);
+    drop_nested(own->facts[FACT_POSITIONS]);
+    drop_nested(own->facts[FACT_INSTRUCTION]);
+    drop_nested(own->facts[FACT_LINE]);
+    join_code(own, sorted.code);
+    own->backing.code =
+        (CodeSource){sorted.machine, sorted.big_endian, own->code->len ? bytes_at : NULL, own};
+    return &own->backing;
 }
