@@ -66,17 +66,6 @@ bool analysis_find_locks(Analysis *analysis, const Query *query, GError **error)
     return analysis->locks;
 }
 
-static const char *warning_about(const Analysis *analysis, const Module *module)
-{
-    for (size_t i = diagnostics_count(analysis->profile->diagnostics);
-         i < diagnostics_count(analysis->diagnostics); i++) {
-        const Diagnostic *line = diagnostics_at(analysis->diagnostics, i);
-        if (line->severity == SEVERITY_WARNING && *module->name && strstr(line->text, module->name))
-            return line->text;
-    }
-    return NULL;
-}
-
 const char *analysis_missing_binary(Analysis *analysis)
 {
     const Profile *profile = analysis->profile;
@@ -91,5 +80,5 @@ const char *analysis_missing_binary(Analysis *analysis)
         if (periods[id] > periods[most] && profile_module(profile, id)->kind != MODULE_KERNEL &&
             image_status(images_get(analysis->images, id)) < IMAGE_ASSUMED)
             most = id;
-    return most ? warning_about(analysis, profile_module(profile, most)) : NULL;
+    return most ? images_problem(analysis->images, most) : NULL;
 }

@@ -12,7 +12,6 @@ typedef struct {
     Catalog *catalog; /* NULL if the answers are stored ones */
     StringPool *strings;
     GHashTable *traces;  /* Symbol to Trace, or to NULL */
-    GHashTable *answers; /* Instruction to Field, or to NULL */
     GHashTable *layouts; /* a Type, or a stored one's Fact, to its TypeLayout */
 } Fields;
 
@@ -20,7 +19,6 @@ static void fields_free(void *data)
 {
     Fields *fields = data;
     g_hash_table_unref(fields->layouts);
-    g_hash_table_unref(fields->answers);
     g_hash_table_unref(fields->traces);
     string_pool_free(fields->strings);
     g_clear_pointer(&fields->catalog, catalog_free);
@@ -38,7 +36,6 @@ static Fields *fields_of(Image *image)
             .catalog = has_dwarf ? catalog_new(image) : NULL,
             .strings = string_pool_new(),
             .traces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)trace_free),
-            .answers = g_hash_table_new_full(NULL, NULL, NULL, g_free),
             .layouts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         };
         image->backing->fields = g_memdup2(&fields, sizeof fields);
@@ -132,10 +129,10 @@ const Field *image_field_at(Image *image, const Symbol *function, const Instruct
 {
     Fields *fields = instruction_accesses_memory(instruction) ? fields_of(image) : NULL;
     void *field = NULL;
-    if (fields && !g_hash_table_lookup_extended(fields->answers, instruction, NULL, &field)) {
+    if (fields && !g_hash_table_lookup_extended(image->fields, instruction, NULL, &field)) {
         field = fields->catalog ? traced_field(fields, image, function, instruction->address)
                                 : stored_field(image, instruction->address);
-        g_hash_table_insert(fields->answers, (void *)instruction, field);
+        g_hash_table_insert(image->fields, (void *)instruction, field);
     }
     return field;
 }

@@ -88,7 +88,7 @@ static const char *typedef_name(Types *types, Dwarf_Die *die)
     if (dwarf_diecu(die, &unit, NULL, NULL) && g_hash_table_add(types->searched_units, unit.addr))
         FOR_EACH_CHILD(child, &unit)
             if (dwarf_tag(&child) == DW_TAG_typedef && die_follow(&child, DW_AT_type, &named) &&
-                !g_hash_table_contains(types->typedef_names, named.addr))
+                named.cu == child.cu && !g_hash_table_contains(types->typedef_names, named.addr))
                 g_hash_table_insert(types->typedef_names, named.addr, (char *)die_name(&child));
     return g_hash_table_lookup(types->typedef_names, die->addr);
 }
@@ -156,8 +156,11 @@ static Type *read_new_type(Types *types, Dwarf_Die *die, int depth)
     int tag = dwarf_tag(die);
     if (is_alias(tag)) {
         Type *type = read_type_of(types, die, depth);
-        if (tag == DW_TAG_typedef && type_has_members(type) && !type->name)
+        if (tag == DW_TAG_typedef && type_has_members(type) && !type->name) {
+            /* A copy, or the name of the original would depend on what had been read before. */
+            type = add_type(types, type->kind, &type->die, type->size);
             type->name = die_name(die);
+        }
         return type;
     }
     if (is_pointer(tag))

@@ -47,9 +47,23 @@ struct Image {
     uint64_t shift; /* from run-time to link-time addresses, for the kernel and its modules */
     ImageStore *store;
     Diagnostics *diagnostics;
-    /* A backing meets each problem once, but every profile that shares it must hear of it. */
+    char *problem; /* as images_problem() */
+    /*
+     * What follows is here, and not in the backing, so that nothing that an image says or reports
+     * depends on what other images of its backing were asked.
+     */
+    GHashTable *fields; /* for lib/fields: Instruction to its Field, which is owned, or to NULL */
     bool told_of_fetch, told_of_dwarf;
 };
+
+/* A copy of an image that has another backing and reports nothing. It needs no freeing. */
+static inline Image image_on_trial(const Image *image, Backing *backing)
+{
+    Image trial = *image;
+    trial.backing = backing;
+    trial.told_of_fetch = trial.told_of_dwarf = true;
+    return trial;
+}
 
 /* NULL if the image has no functions. */
 SymbolTable *image_function_table(Image *image);

@@ -33,11 +33,10 @@ static ElfBacking *elf_backing(const Image *image)
     return image->backing && image->backing->ops == &elf_ops ? (ElfBacking *)image->backing : NULL;
 }
 
-/* True the first time only. */
-static bool start_seeking(bool *sought)
+static bool is_first_time(bool *is_done)
 {
-    bool is_first = !*sought;
-    *sought = true;
+    bool is_first = !*is_done;
+    *is_done = true;
     return is_first;
 }
 
@@ -72,10 +71,10 @@ static void report_fetch(const Image *image, const ElfBacking *elf)
 static ElfFile *separate_debug_file(Image *image)
 {
     ElfBacking *elf = elf_backing(image);
-    if (start_seeking(&elf->sought_debug_file))
+    if (is_first_time(&elf->sought_debug_file))
         elf->debug_file =
             find_debug_file(image->store, elf->file, elf->recorded_path, &elf->fetched);
-    if (elf->fetched.failure && start_seeking(&image->told_of_fetch))
+    if (elf->fetched.failure && is_first_time(&image->told_of_fetch))
         report_fetch(image, elf);
     return elf->debug_file;
 }
@@ -87,7 +86,7 @@ const ElfFile *image_symbol_file(Image *image)
         return image_elf_file(image);
     if (has_symtab(separate_debug_file(image)))
         return elf->debug_file;
-    if (start_seeking(&elf->sought_embedded))
+    if (is_first_time(&elf->sought_embedded))
         elf->embedded = elf_file_embedded(elf->file);
     return has_symtab(elf->embedded) ? elf->embedded : NULL;
 }
@@ -125,8 +124,7 @@ bool image_may_name(Image *image, const char *name)
 /* The table outlives the image that loaded it, so this has none to report to. */
 static const char *file_at(void *backing, uint64_t address)
 {
-    g_autoptr(Diagnostics) unheard = diagnostics_new();
-    Image image = {backing, .store = ((ElfBacking *)backing)->store, .diagnostics = unheard};
+    Image image = image_on_trial(&(Image){.store = ((ElfBacking *)backing)->store}, backing);
     DebugInfo *info = image_debug_info(&image);
     return info ? debug_info_file_at(info, address) : NULL;
 }
@@ -172,19 +170,27 @@ static void open_debug_info(Image *image, ElfBacking *elf)
                             error ? error->message : "its debug information cannot be read");
 }
 
+static void report_dwarf(Image *image, const ElfBacking *elf)
+{
+    if (!has_dwarf(elf->file))
+        separate_debug_file(image);
+    if (elf->dwarf_problem)
+        diagnose(image->diagnostics, SEVERITY_WARNING, "%s", elf->dwarf_problem);
+    else if (!elf->debug_info)
+        diagnose(image->diagnostics, SEVERITY_DETAIL,
+                 "%s: no debug information, so no source lines or fields", elf->file->path);
+}
+
 DebugInfo *image_debug_info(Image *image)
 {
     ElfBacking *elf = elf_backing(image);
-    if (elf && start_seeking(&elf->sought_debug_info))
+    if (!elf)
+        return NULL;
+    if (is_first_time(&elf->sought_debug_info))
         open_debug_info(image, elf);
-    if (!elf || elf->debug_info || !start_seeking(&image->told_of_dwarf))
-        return elf ? elf->debug_info : NULL;
-    if (elf->dwarf_problem)
-        diagnose(image->diagnostics, SEVERITY_WARNING, "%s", elf->dwarf_problem);
-    else
-        diagnose(image->diagnostics, SEVERITY_DETAIL,
-                 "%s: no debug information, so no source lines or fields", elf->file->path);
-    return NULL;
+    if (is_first_time(&image->told_of_dwarf))
+        report_dwarf(image, elf);
+    return elf->debug_info;
 }
 
 static SourceLine line_at(Image *image, uint64_t address)
@@ -218,7 +224,7 @@ static char *full_name(Image *image, const Symbol *symbol)
 static const char *file_label(Image *image, const char *path)
 {
     ElfBacking *elf = elf_backing(image);
-    if (!elf->source_files && image_debug_info(image))
+    if (image_debug_info(image) && !elf->source_files)
         elf->source_files = source_files_new(elf->debug_info);
     return elf->source_files ? source_files_label(elf->source_files, path) : NULL;
 }
@@ -246,7 +252,7 @@ Dwarf_Frame *image_cfi_frame(Image *image, uint64_t link_address)
     ElfBacking *elf = elf_backing(image);
     if (!elf)
         return NULL;
-    if (start_seeking(&elf->sought_eh_frame))
+    if (is_first_time(&elf->sought_eh_frame))
         elf->eh_frame = dwarf_getcfi_elf(elf->file->elf);
     Dwarf_Frame *frame = frame_in(elf->eh_frame, link_address);
     if (frame || !(has_debug_frame(elf->file) || has_debug_frame(separate_debug_file(image))))

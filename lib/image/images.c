@@ -1,5 +1,6 @@
 #include "image/images.h"
 
+#include "base/text.h"
 #include "image/elf_image.h"
 #include "image/find/search.h"
 #include "image/snapshot/snapshot_image.h"
@@ -17,6 +18,16 @@ struct Images {
     unsigned warnings[2][2]; /* by whether the file is a program, and whether it was refused */
 };
 
+static void image_free(void *data)
+{
+    Image *image = data;
+    if (!image)
+        return;
+    g_hash_table_unref(image->fields);
+    g_free(image->problem);
+    g_free(image);
+}
+
 Images *images_new(ImageStore *store, const Profile *profile, Diagnostics *diagnostics)
 {
     Images *images = g_new(Images, 1);
@@ -24,7 +35,7 @@ Images *images_new(ImageStore *store, const Profile *profile, Diagnostics *diagn
         .store = store,
         .profile = profile,
         .diagnostics = diagnostics,
-        .images = g_ptr_array_new_with_free_func(g_free),
+        .images = g_ptr_array_new_with_free_func(image_free),
         .site_blocks = g_ptr_array_new_with_free_func(g_free),
         .backings = g_ptr_array_new_with_free_func((GDestroyNotify)backing_free),
         .survey = survey_new(profile),
@@ -87,12 +98,14 @@ static void report_problem(Images *images, ModuleId id, const Search *search)
     unsigned *warnings =
         &images->warnings[search->module->is_program][search->image->status == IMAGE_MISMATCHED];
     bool is_quiet = search->is_usual || survey_is_minor(images->survey, id);
+    g_autofree char *problem = g_strjoin("; ", search->problem, search->fetch_failure, NULL);
+    if (!is_quiet)
+        search->image->problem = text_printable(problem);
     if (!is_quiet && ++*warnings > MOST_WARNINGS) {
         is_quiet = true;
         diagnose(images->diagnostics, SEVERITY_WARNING,
                  "more files are missing or are other builds; --verbose lists them");
     }
-    g_autofree char *problem = g_strjoin("; ", search->problem, search->fetch_failure, NULL);
     if (is_quiet)
         diagnose(images->diagnostics, SEVERITY_DETAIL, "%s: no symbols: %s",
                  shown_name(search->module), problem);
@@ -149,11 +162,20 @@ Image *images_get(Images *images, ModuleId module)
     Image *image = *slot_of(images->images, module);
     if (!image) {
         image = *slot_of(images->images, module) = g_new(Image, 1);
-        *image =
-            (Image){.module = module, .store = images->store, .diagnostics = images->diagnostics};
+        *image = (Image){
+            .module = module,
+            .store = images->store,
+            .diagnostics = images->diagnostics,
+            .fields = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        };
         open_image(images, module, image);
     }
     return image;
+}
+
+const char *images_problem(Images *images, ModuleId module)
+{
+    return images_get(images, module)->problem;
 }
 
 bool images_address(Images *images, ModuleId module, uint64_t position, uint64_t *address)

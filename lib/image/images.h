@@ -38,8 +38,7 @@ bool image_store_check_files(ImageStore *store, GError **error);
 void image_store_lock(ImageStore *store);
 void image_store_unlock(ImageStore *store);
 
-/* Starts to load the kernel's symbols on another thread, since that takes long. These need no lock.
- */
+/* Starts the slow loading of kernel symbols on another thread. These two need no lock. */
 void image_store_expect_kernel(ImageStore *store);
 bool image_store_is_loading_kernel(const ImageStore *store);
 
@@ -70,7 +69,7 @@ typedef struct {
     bool is_return;
 } Site;
 
-/* One profile's view of a store. */
+/* One profile's view of a store. What it says does not depend on what other views were asked. */
 typedef struct Images Images;
 
 /* As it opens each image, it tells `diagnostics` where the symbols came from, or why not. */
@@ -80,6 +79,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Images, images_free)
 
 /* Never NULL: an image that could not be found answers nothing. */
 Image *images_get(Images *images, ModuleId module);
+
+/* Why a module has no usable binary, and what to do; NULL if it has one, or that hardly matters. */
+const char *images_problem(Images *images, ModuleId module);
 
 /* Turns a position in a module into a link-time address. */
 bool images_address(Images *images, ModuleId module, uint64_t position, uint64_t *address);

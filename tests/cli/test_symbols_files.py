@@ -151,6 +151,15 @@ def test_many_missing_files_make_few_warnings(tmp_path):
     assert "lib0.so: not a regular file" in messages
 
 
+def test_annotate_names_the_missing_file_with_most_samples(tmp_path):
+    recording = Recording()
+    for n, name in enumerate(["libx.so", "liby.so", "libz.so", "libw.so", "x.so"]):
+        recording.mmap(f"{tmp_path}/{name}", BIAS + (n << 12), 1 << 12)
+        recording.sample(BIAS + (n << 12), n + 1)
+    done = hotlock("annotate", "-i", recording.save(tmp_path / "perf.data"), "walk", status=1)
+    assert f"not all samples have names: {tmp_path}/x.so: " in done.stderr
+
+
 def test_perf_map(tmp_path):
     (tmp_path / "tmp").mkdir()
     (tmp_path / "tmp/perf-100.map").write_text(

@@ -18,3 +18,4 @@ foreach area : [
 endforeach
 executable('decoding', '../programs/decoding.c', dependencies: internal)
 executable('ask', '../programs/ask.c', dependencies: hotlock)
+executable('queries', '../programs/queries.c', dependencies: internal)

@@ -59,8 +59,8 @@ static GPtrArray *locations_to_try(const Search *search)
 bool samples_fit(const Search *search, const ElfFile *file, uint64_t shift)
 {
     g_autofree char *path = module_file_path(search->module);
-    Image trial = *search->image;
-    trial.backing = store_elf_backing(search->store, (ElfFile *)file, path);
+    Image trial =
+        image_on_trial(search->image, store_elf_backing(search->store, (ElfFile *)file, path));
     trial.shift = shift;
     g_autoptr(GPtrArray) locations = locations_to_try(search);
     size_t outcomes[MISS + 1] = {0}, count = MIN(locations->len, MOST_TRIED);

@@ -111,9 +111,9 @@ static void check_listing(Trial *trial, const Snapshot *listing)
 static char *objection_to(const Search *search, ElfFile *file)
 {
     g_autoptr(GHashTable) agreed = g_hash_table_new(NULL, NULL);
-    Trial trial = {.image = *search->image, .agreed = agreed};
     g_autofree char *path = module_file_path(search->module);
-    trial.image.backing = store_elf_backing(search->store, file, path);
+    Trial trial = {image_on_trial(search->image, store_elf_backing(search->store, file, path)),
+                   .agreed = agreed};
     const GArray *locations = survey_locations(search->survey, search->image->module);
     for (guint i = 0; locations && i < locations->len && !trial.objection; i++) {
         const Location *location =
