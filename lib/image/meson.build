@@ -9,6 +9,7 @@ lib_sources += files(
   'dwarf/debug_info.c',
   'dwarf/die.c',
   'dwarf/inlined_names.c',
+  'elf/debug_sections.c',
   'elf/eh_frame.c',
   'elf/elf_file.c',
   'elf/elf_symbols.c',
@@ -45,7 +46,6 @@ lib_sources += files(
 lib_dependencies += [
   dependency('libelf', include_type: 'system'),
   dependency('libdw', include_type: 'system'),
-  cc.find_library('deflate', has_headers: 'libdeflate.h'),
   dependency('liblzma', include_type: 'system'),
   dependency('libzstd', include_type: 'system'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),

@@ -90,6 +90,20 @@ def test_hot_function_of_a_real_run(tmp_path, mode):
     assert report(data, "--image", "program")[0].most_common(1)[0][0] == "hot_function"
 
 
+@pytest.mark.parametrize("target", ["i386-linux-gnu", "powerpc64-linux-gnu"])
+def test_zstd_in_another_class_or_byte_order(tmp_path, target):
+    source = tmp_path / "walk.c"
+    source.write_text("int walk(int *p) { return *p; }\n"
+                      + "".join(f"int variable_{n};\n" for n in range(50)))
+    binary = build(tmp_path / "walk", "-target", target, "-mabi=elfv2" if "64" in target else "-m32",
+                   "-shared", "-fPIC", "-nostdlib", "-fuse-ld=lld", compiler="clang", source=source)
+    run("objcopy", "-I", "elf64-big" if "64" in target else "elf32-i386",
+        "--compress-debug-sections=zstd", binary)
+    assert "ZSTD" in run("readelf", "-t", binary).stdout
+    data = recording_of(binary, [addresses(binary)["walk"]]).save(tmp_path / "perf.data")
+    assert report(data, "--raw", key="line")[0] == {"walk.c:1": 1}
+
+
 @pytest.mark.parametrize("source", ["fields.c", "fields.cc"])
 @pytest.mark.parametrize("mode", ["dwz", "dwz-5"])
 def test_dwz_loses_nothing(tmp_path, mode, source):

@@ -1,6 +1,7 @@
 #include "image/dwarf/debug_info.h"
 
 #include "image/dwarf/die.h"
+#include "image/elf/debug_sections.h"
 #include "image/ranges.h"
 #include "image/symbols/demangle.h"
 
@@ -84,8 +85,7 @@ static bool ends_its_strings(ElfFile *file, const char *section)
 
 static Dwarf *begin_dwarf(ElfFile *file)
 {
-    elf_file_inflate_dwarf(file);
-    Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    Dwarf *dwarf = dwarf_begin_elf(elf_file_for_dwarf(file)->elf, DWARF_C_READ, NULL);
     /* libdw would follow a last string that has no end out of its section. */
     if (!ends_its_strings(file, ".debug_str") || !ends_its_strings(file, ".debug_line_str"))
         g_clear_pointer(&dwarf, dwarf_end);

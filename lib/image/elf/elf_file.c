@@ -4,19 +4,13 @@
 #include "base/file.h"
 
 #include <elfutils/libdwelf.h>
-#include <libdeflate.h>
 #include <lzma.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
-enum {
-    MOST_SEGMENTS = 64,
-    COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older C libraries lack */
-    LARGEST_RATIO = 1000,     /* of inflated to compressed size; real DWARF stays under 20 */
-    LARGEST_UNPACKED = 256 << 20,
-};
+enum { MOST_SEGMENTS = 64, LARGEST_UNPACKED = 256 << 20 };
 
 BuildId build_id_from(const void *bytes, size_t size)
 {
@@ -122,7 +116,6 @@ static ElfFile *elf_file_new(const char *path)
         .path = g_strdup(path),
         .segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr)),
         .fd = -1,
-        .buffers = g_ptr_array_new_with_free_func(g_free),
     };
     return file;
 }
@@ -131,10 +124,12 @@ void elf_file_free(ElfFile *file)
 {
     if (!file)
         return;
+    elf_file_free(file->inflated);
     elf_end(file->elf);
+    if (!file->copy)
+        g_free(file->memory);
     file_copy_free(file->copy);
     file_close(&file->fd);
-    g_ptr_array_unref(file->buffers);
     g_array_unref(file->segments);
     g_free(file->path);
     g_free(file);
@@ -200,10 +195,9 @@ static Elf *begin_reading(ElfFile *file)
         return NULL;
     if (!are_descriptors_scarce(file->fd))
         return elf_begin(file->fd, ELF_C_READ, NULL);
-    uint8_t *all = file_copy_bytes(file->copy, 0, file->size);
-    file->memory = all;
+    file->memory = file_copy_bytes(file->copy, 0, file->size);
     file_close(&file->fd);
-    return all ? elf_memory((char *)all, file->size) : NULL;
+    return file->memory ? elf_memory((char *)file->memory, file->size) : NULL;
 }
 
 ElfFile *elf_file_open(const char *path, GError **error)
@@ -228,7 +222,6 @@ ElfFile *elf_file_open(const char *path, GError **error)
 ElfFile *elf_file_from_memory(const char *name, void *bytes, size_t size)
 {
     ElfFile *file = elf_file_new(name);
-    g_ptr_array_add(file->buffers, bytes);
     file->memory = bytes;
     file->size = size;
     file->elf = elf_memory(bytes, size);
@@ -295,67 +288,6 @@ bool elf_file_address_of(const ElfFile *file, uint64_t offset, uint64_t *address
         }
     }
     return false;
-}
-
-/* False unless it comes to exactly `size` bytes. */
-static bool inflate_bytes(uint32_t method, Cursor packed, void *plain, size_t size)
-{
-    if (method == COMPRESSED_WITH_ZSTD)
-        return ZSTD_decompress(plain, size, packed.at, cursor_left(&packed)) == size;
-    struct libdeflate_decompressor *inflater =
-        method == ELFCOMPRESS_ZLIB ? libdeflate_alloc_decompressor() : NULL;
-    bool is_whole =
-        inflater && libdeflate_zlib_decompress(inflater, packed.at, cursor_left(&packed), plain,
-                                               size, NULL) == LIBDEFLATE_SUCCESS;
-    libdeflate_free_decompressor(inflater);
-    return is_whole;
-}
-
-/* `budget` is shared by a file's sections, which could otherwise all name the same bytes. */
-static void inflate_section(ElfFile *file, Elf_Scn *section, uint64_t *budget)
-{
-    GElf_Shdr header;
-    GElf_Chdr packing;
-    if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_COMPRESSED) ||
-        !g_str_has_prefix(elf_file_section_name(file, &header), ".debug_") ||
-        !gelf_getchdr(section, &packing) || packing.ch_size > *budget)
-        return;
-    *budget -= packing.ch_size;
-    if (packing.ch_type == COMPRESSED_WITH_ZSTD && elf_compress(section, 0, 0) > 0)
-        return;
-    g_autofree void *plain = g_try_malloc(packing.ch_size);
-    /* libdw reads one or the other, depending on its version. */
-    Elf_Data *data = elf_getdata(section, NULL), *raw = elf_rawdata(section, NULL);
-    if (!plain || !data || !raw)
-        return;
-    Cursor packed = cursor_ahead(cursor_over(raw->d_buf, raw->d_size, false),
-                                 gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
-    if (!inflate_bytes(packing.ch_type, packed, plain, packing.ch_size))
-        return;
-    header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
-    header.sh_size = raw->d_size = data->d_size = packing.ch_size;
-    raw->d_buf = data->d_buf = plain;
-    raw->d_type = data->d_type = ELF_T_BYTE;
-    g_ptr_array_add(file->buffers, g_steal_pointer(&plain));
-    gelf_update_shdr(section, &header);
-}
-
-void elf_file_inflate_dwarf(ElfFile *file)
-{
-    uint64_t budget = file->size * LARGEST_RATIO;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
-        inflate_section(file, section, &budget);
-}
-
-Cursor elf_file_debug_section(ElfFile *file, const char *name)
-{
-    /* libdw inflates sections of the older kind in place, and leaves their names. */
-    g_autofree char *old_name = g_strconcat(".z", name + 1, NULL);
-    Elf_Scn *section = elf_file_section(file, name, NULL) ?: elf_file_section(file, old_name, NULL);
-    inflate_section(file, section, &(uint64_t){file->size * LARGEST_RATIO});
-    const Elf_Data *data = elf_getdata(section, NULL);
-    Cursor none = elf_file_read(file, 0, 0);
-    return data && data->d_buf ? cursor_over(data->d_buf, data->d_size, none.swapped) : none;
 }
 
 ElfFile *elf_file_embedded(const ElfFile *file)

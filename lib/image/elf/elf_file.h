@@ -9,21 +9,23 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
-typedef struct {
+typedef struct ElfFile ElfFile;
+
+struct ElfFile {
     Elf *elf;
     char *path;
     struct stat status; /* zero for an image in memory */
     GElf_Ehdr header;
     uint64_t size;
-    FileCopy *copy;        /* NULL for an image in memory */
-    const uint8_t *memory; /* all the bytes, or NULL if they are read on demand */
+    FileCopy *copy;  /* NULL for an image in memory */
+    uint8_t *memory; /* all the bytes, or NULL if they are read on demand; the copy's, if any */
     BuildId build_id;
-    GArray *segments;   /* GElf_Phdr: the PT_LOADs; for a kernel module, one made from .text */
-    bool has_code;      /* unlike a separate debug file */
-    bool is_program;    /* unlike a library */
-    int fd;             /* -1 if all the bytes are in memory */
-    GPtrArray *buffers; /* memory that `elf` points into */
-} ElfFile;
+    GArray *segments;  /* GElf_Phdr: the PT_LOADs; for a kernel module, one made from .text */
+    bool has_code;     /* unlike a separate debug file */
+    bool is_program;   /* unlike a library */
+    int fd;            /* -1 if all the bytes are in memory */
+    ElfFile *inflated; /* owned; see elf_file_for_dwarf() */
+};
 
 ElfFile *elf_file_open(const char *path, GError **error);
 /* Takes the bytes, even if they are not ELF and it returns NULL. */
@@ -54,12 +56,6 @@ uint64_t elf_file_read_word(const ElfFile *file, Cursor *cursor);
 bool elf_file_address_of(const ElfFile *file, uint64_t offset, uint64_t *address);
 /* The segment that holds `address` once it is loaded, or NULL. */
 const GElf_Phdr *elf_file_segment_at(const ElfFile *file, uint64_t address);
-
-/* Inflates compressed DWARF: libdw is slow at zlib, and before 0.189 passes over zstd. */
-void elf_file_inflate_dwarf(ElfFile *file);
-
-/* The contents of a .debug_ section, inflated; empty if there is none. */
-Cursor elf_file_debug_section(ElfFile *file, const char *name);
 
 /* The file in .gnu_debugdata ("MiniDebugInfo"), or NULL. */
 ElfFile *elf_file_embedded(const ElfFile *file);

@@ -1,6 +1,7 @@
 #include "image/find/debug_files.h"
 
 #include "base/error.h"
+#include "image/elf/debug_sections.h"
 #include "image/elf/elf_symbols.h"
 #include "image/find/process.h"
 #include "image/store.h"

@@ -3,6 +3,7 @@
 #include "image/source/source_files.h"
 
 #include "image/dwarf/die.h"
+#include "image/elf/debug_sections.h"
 #include "image/source/paths.h"
 #include "image/symbols/hash_index.h"
 
