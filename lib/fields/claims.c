@@ -85,7 +85,7 @@ static Type *pointer_within(const Reader *reader, Claim *claim, int64_t offset)
         return claim->type->kind == TYPE_POINTER && !offset ? claim->type : NULL;
     Path path;
     int size = machine_facts(reader->body->parts[0]->machine)->pointer_size;
-    path_find((Reach){claim->type, offset, .size = size, .is_single = true}, NULL, &path);
+    path_find((TypedAccess){claim->type, offset, .size = size, .is_single = true}, NULL, &path);
     claim->name = NULL;
     return path.fit == FIT_EXACT && path.leaf->kind == TYPE_POINTER ? path.leaf : NULL;
 }

@@ -55,14 +55,15 @@ static bool is_same_member(const Path *a, const Path *b)
 }
 
 /* The one reading that fits, or the one of several that `source` mentions; else NULL. */
-static const Value *choose(const Readings *readings, int64_t size, const char *source, Path *path)
+static const TypedValue *choose(const Readings *readings, int64_t size, const char *source,
+                                Path *path)
 {
-    const Value *chosen = NULL;
+    const TypedValue *chosen = NULL;
     bool is_tied = false, is_confirmed = false;
-    for (const Value *pointer = readings->pointers; pointer < readings->pointers + readings->count;
-         pointer++) {
+    for (const TypedValue *pointer = readings->pointers;
+         pointer < readings->pointers + readings->count; pointer++) {
         Path trial;
-        path_find(value_reach(*pointer, size), source, &trial);
+        path_find(access_through(*pointer, size), source, &trial);
         bool is_mentioned = trial.fit > FIT_DOUBTFUL && path_is_mentioned(&trial, source);
         if (trial.fit <= FIT_DOUBTFUL || is_mentioned < is_confirmed)
             continue;
@@ -93,7 +94,7 @@ static Field *describe(Fields *fields, Image *image, const Trace *trace, uint32_
     trace_readings(trace, index, &readings);
     if (!is_about_member(instruction, &readings))
         return NULL;
-    const Value *pointer = choose(&readings, access_size(instruction), NULL, &path);
+    const TypedValue *pointer = choose(&readings, access_size(instruction), NULL, &path);
     if (!pointer || path.is_ambiguous)
         pointer = choose(&readings, access_size(instruction),
                          image_source_at(image, instruction->address), &path);
@@ -169,7 +170,8 @@ char *image_variable_member(Image *image, uint64_t address)
     Path path;
     if (!catalog_variable_at(fields->catalog, image, NULL, address, &global))
         return NULL;
-    Reach reach = {global.type, (int64_t)(address - global.address), .size = 1, .is_single = true};
-    path_find(reach, NULL, &path);
+    TypedAccess access = {global.type, (int64_t)(address - global.address), .size = 1,
+                          .is_single = true};
+    path_find(access, NULL, &path);
     return path.fit == FIT_NONE ? NULL : name_element(global.name, &path);
 }

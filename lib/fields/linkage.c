@@ -12,7 +12,7 @@ typedef struct {
 
 struct Linkage {
     const ElfFile *file;
-    Range tables[G_N_ELEMENTS(table_names)];
+    AddressRange tables[G_N_ELEMENTS(table_names)];
     GArray *entries; /* those that a relocation fills; NULL until one is asked for */
 };
 
@@ -24,7 +24,7 @@ Linkage *linkage_new(const ElfFile *file)
     for (size_t i = 0; i < G_N_ELEMENTS(table_names); i++)
         if (elf_file_section(file, table_names[i], &header))
             linkage->tables[i] =
-                (Range){header.sh_addr, saturating_add(header.sh_addr, header.sh_size)};
+                (AddressRange){header.sh_addr, saturating_add(header.sh_addr, header.sh_size)};
     return linkage;
 }
 

@@ -70,7 +70,7 @@ static bool append_steps(GString *text, const Step *steps, int count, const char
     return has_member;
 }
 
-static const char *expression_of(StringPool *strings, Value pointer, const char *base,
+static const char *expression_of(StringPool *strings, TypedValue pointer, const char *base,
                                  const Path *path, int length)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -97,7 +97,7 @@ static size_t list_holders(const Path *path, Holder *holders)
     return count;
 }
 
-Field *name_field(StringPool *strings, Value pointer, const char *base, const Path *path)
+Field *name_field(StringPool *strings, TypedValue pointer, const char *base, const Path *path)
 {
     Holder holders[LONGEST_PATH + 1];
     int length = significant_length(path), first = naming_step(path, length);

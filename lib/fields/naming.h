@@ -8,7 +8,7 @@
  * `base` is the expression that gave the pointer, or NULL. The result and its holders are one
  * block, to be freed; it is NULL if there is nothing to say.
  */
-Field *name_field(StringPool *strings, Value pointer, const char *base, const Path *path);
+Field *name_field(StringPool *strings, TypedValue pointer, const char *base, const Path *path);
 
 /* As in "slots[3].xmin". To be freed. */
 char *name_element(const char *variable, const Path *path);

@@ -235,45 +235,45 @@ static Fit descend(Search *search, Type *type, int64_t offset, int64_t stride, P
 }
 
 /* Past either end of a struct may lie its neighbours in an array, or a header, or a payload. */
-static Fit fit_neighbour(Reach reach)
+static Fit fit_neighbour(TypedAccess access)
 {
-    if (!type_has_members(reach.type))
+    if (!type_has_members(access.type))
         return FIT_EXACT;
-    int64_t span = MAX(reach.stride, reach.type->size);
-    bool is_stepping = reach.stride && reach.stride % reach.type->size == 0;
-    return reach.offset < span && reach.offset >= (is_stepping ? -span : 0) ? FIT_EXACT
-                                                                            : FIT_DOUBTFUL;
+    int64_t span = MAX(access.stride, access.type->size);
+    bool is_stepping = access.stride && access.stride % access.type->size == 0;
+    return access.offset < span && access.offset >= (is_stepping ? -span : 0) ? FIT_EXACT
+                                                                              : FIT_DOUBTFUL;
 }
 
-static void search_path(Search *search, Reach reach, Path *path)
+static void search_path(Search *search, TypedAccess access, Path *path)
 {
-    int64_t size = reach.type->size;
+    int64_t size = access.type->size;
     Fit best = FIT_EXACT;
     path->length = 0;
     path->is_indexed = path->is_ambiguous = false;
-    if (!reach.is_single && size && (reach.offset < 0 || !type_is_open_ended(reach.type))) {
-        bool is_stepping = reach.stride && reach.stride % size == 0;
-        best = fit_neighbour(reach);
-        path->is_indexed = is_stepping || reach.offset < 0 || reach.offset >= size;
-        reach.offset = (reach.offset % size + size) % size;
-        reach.stride = is_stepping ? 0 : reach.stride;
+    if (!access.is_single && size && (access.offset < 0 || !type_is_open_ended(access.type))) {
+        bool is_stepping = access.stride && access.stride % size == 0;
+        best = fit_neighbour(access);
+        path->is_indexed = is_stepping || access.offset < 0 || access.offset >= size;
+        access.offset = (access.offset % size + size) % size;
+        access.stride = is_stepping ? 0 : access.stride;
     }
-    Fit fit = reach.offset > INT64_MAX / 4
+    Fit fit = access.offset > INT64_MAX / 4
                   ? FIT_NONE
-                  : descend(search, reach.type, reach.offset, reach.stride, path);
+                  : descend(search, access.type, access.offset, access.stride, path);
     path->fit = MIN(fit, best);
 }
 
-void path_find(Reach reach, const char *source, Path *path)
+void path_find(TypedAccess access, const char *source, Path *path)
 {
-    search_path(&(Search){.size = reach.size, .source = source}, reach, path);
+    search_path(&(Search){.size = access.size, .source = source}, access, path);
     if (path->fit == FIT_DOUBTFUL && !path->is_ambiguous && path_is_mentioned(path, source))
         path->fit = FIT_LOOSE;
 }
 
-bool reach_holds(Reach reach, Type *inner)
+bool access_starts_type(TypedAccess access, Type *inner)
 {
     Path path;
-    search_path(&(Search){.size = 1, .goal = inner}, reach, &path);
+    search_path(&(Search){.size = 1, .goal = inner}, access, &path);
     return path.fit == FIT_EXACT;
 }

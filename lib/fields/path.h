@@ -10,7 +10,7 @@ typedef struct {
     int64_t stride;
     int64_t size;
     bool is_single; /* it is one object, where a pointer may point into an array of them */
-} Reach;
+} TypedAccess;
 
 /* Worst first. */
 typedef enum {
@@ -42,10 +42,10 @@ typedef struct {
  * `source` is the line of code that makes the access, or NULL. A member that it mentions is
  * chosen among those that share their bytes, and is not doubtful.
  */
-void path_find(Reach reach, const char *source, Path *path);
+void path_find(TypedAccess access, const char *source, Path *path);
 
 /* Whether `source` mentions the last member of the path. */
 bool path_is_mentioned(const Path *path, const char *source);
 
-/* Whether a whole `inner` surely starts where `reach` does. Its size is not used. */
-bool reach_holds(Reach reach, Type *inner);
+/* Whether a whole `inner` surely starts where `access` does. Its size is not used. */
+bool access_starts_type(TypedAccess access, Type *inner);

@@ -2,32 +2,32 @@
 
 enum { LOWEST_FIXED_ADDRESS = 0x10000 };
 
-static Value pointer_to(Type *type)
+static TypedValue pointer_to(Type *type)
 {
-    return type->kind == TYPE_OPAQUE ? UNKNOWN_VALUE : (Value){type, .kind = VALUE_POINTER};
+    return type->kind == TYPE_OPAQUE ? UNKNOWN_VALUE : (TypedValue){type, .kind = VALUE_POINTER};
 }
 
-static Value moved(Value value, int64_t distance)
+static TypedValue moved(TypedValue value, int64_t distance)
 {
-    return value_add(value, (Value){.offset = distance});
+    return value_add(value, (TypedValue){.offset = distance});
 }
 
-static Value claimed_value(const Claim *claim)
+static TypedValue claimed_value(const Claim *claim)
 {
-    return (Value){claim->type, claim->name, -claim->offset, .kind = VALUE_POINTER};
+    return (TypedValue){claim->type, claim->name, -claim->offset, .kind = VALUE_POINTER};
 }
 
-static Value within_variable(const char *name, Type *type, Value address, int64_t start)
+static TypedValue within_variable(const char *name, Type *type, TypedValue address, int64_t start)
 {
-    return (Value){type,
-                   name,
-                   moved(address, -start).offset,
-                   address.stride,
-                   .kind = VALUE_POINTER,
-                   .is_variable = true};
+    return (TypedValue){type,
+                        name,
+                        moved(address, -start).offset,
+                        address.stride,
+                        .kind = VALUE_POINTER,
+                        .is_variable = true};
 }
 
-static Value static_to_pointer(const Stepper *stepper, Value address)
+static TypedValue static_to_pointer(const Stepper *stepper, TypedValue address)
 {
     Global global;
     Dwarf_Die unit = stepper->unit;
@@ -38,51 +38,51 @@ static Value static_to_pointer(const Stepper *stepper, Value address)
 }
 
 /* A pointer to bytes is how C spells a pointer to anything. */
-static bool is_telling(Value value)
+static bool has_useful_type(TypedValue value)
 {
     return value.kind == VALUE_POINTER && (value.type->kind != TYPE_SCALAR || value.type->size > 1);
 }
 
 /* A variable often gets its location only after its value has been copied. */
-static void retype_copies(State *state, Value number, Value pointer)
+static void retype_copies(State *state, TypedValue number, TypedValue pointer)
 {
     if (number.kind != VALUE_NUMBER || !number.origin || number.stride != 1)
         return;
-    for (Value *copy = state->registers; copy < state->registers + MOST_REGISTERS; copy++)
+    for (TypedValue *copy = state->registers; copy < state->registers + MOST_REGISTERS; copy++)
         if (copy->kind == VALUE_NUMBER && copy->origin == number.origin && copy->stride == 1)
             *copy = value_add(moved(pointer, copy->offset),
-                              value_scale((Value){.offset = number.offset}, -1));
+                              value_scale((TypedValue){.offset = number.offset}, -1));
 }
 
 /* Whether what the instructions show of a value has the claim's type in it, and so says more. */
-static bool subsumes(Value known, const Claim *claim)
+static bool subsumes(TypedValue known, const Claim *claim)
 {
     bool is_element = !type_has_members(claim->type) && (known.stride || known.offset);
     if (!is_element && type_equal(known.type, claim->type))
         return false;
-    return reach_holds(value_reach(moved(known, claim->offset), 0), claim->type);
+    return access_starts_type(access_through(moved(known, claim->offset), 0), claim->type);
 }
 
 /* `rival_rank` is that of the claim that last gave the register its type here, or zero. */
 static bool apply_claim(const Stepper *stepper, State *state, const Claim *claim, unsigned rank,
                         unsigned rival_rank)
 {
-    Value *value = &state->registers[claim->reg], claimed = claimed_value(claim);
+    TypedValue *value = &state->registers[claim->reg], claimed = claimed_value(claim);
     if (value->kind == VALUE_FRAME || value_is_constant(*value))
         return false;
-    Value known = value->kind == VALUE_STATIC ? static_to_pointer(stepper, *value) : *value;
-    if (!is_telling(known)) {
-        if (value->kind == VALUE_STATIC && !is_telling(claimed))
+    TypedValue known = value->kind == VALUE_STATIC ? static_to_pointer(stepper, *value) : *value;
+    if (!has_useful_type(known)) {
+        if (value->kind == VALUE_STATIC && !has_useful_type(claimed))
             return false;
         retype_copies(state, *value, claimed);
         *value = claimed;
         return true;
     }
-    if (!is_telling(claimed) || claim->offset || subsumes(known, claim))
+    if (!has_useful_type(claimed) || claim->offset || subsumes(known, claim))
         return false;
     bool is_same = type_equal(known.type, claim->type);
     bool is_related = is_same || (!known.offset && !known.stride &&
-                                  reach_holds(value_reach(claimed, 0), known.type));
+                                  access_starts_type(access_through(claimed, 0), known.type));
     if ((is_same && value->kind == VALUE_STATIC) || (!is_related && rank < MAX(rival_rank, 1)))
         return false;
     claimed.is_contested = is_related ? known.is_contested : rank == rival_rank;
@@ -104,43 +104,45 @@ void step_apply_claims(const Stepper *stepper, State *state, uint32_t index)
     }
     if (stepper->table_address)
         state->registers[stepper->facts->table_pointer] =
-            (Value){.kind = VALUE_STATIC, .offset = (int64_t)stepper->table_address};
+            (TypedValue){.kind = VALUE_STATIC, .offset = (int64_t)stepper->table_address};
 }
 
-static Value register_value(const State *state, Register reg)
+static TypedValue register_value(const State *state, Register reg)
 {
-    return reg == NO_REGISTER ? (Value){0} : state->registers[reg];
+    return reg == NO_REGISTER ? (TypedValue){0} : state->registers[reg];
 }
 
-static Value constant_value(const Stepper *stepper, const Instruction *instruction, int64_t number)
+static TypedValue constant_value(const Stepper *stepper, const Instruction *instruction,
+                                 int64_t number)
 {
     bool is_address = instruction->traits & TRAIT_PC_RELATIVE ||
                       (stepper->has_fixed_addresses && (uint64_t)number >= LOWEST_FIXED_ADDRESS &&
                        (instruction->traits & TRAIT_ADDRESS_PAGE) == 0 &&
                        image_segment_holds(stepper->image, (uint64_t)number));
-    return (Value){.kind = is_address ? VALUE_STATIC : VALUE_NUMBER, .offset = number};
+    return (TypedValue){.kind = is_address ? VALUE_STATIC : VALUE_NUMBER, .offset = number};
 }
 
 /* The address of an access, if register `reg` had the value `instead`. */
-static Value address_with(const Stepper *stepper, const State *state,
-                          const Instruction *instruction, Register reg, Value instead)
+static TypedValue address_with(const Stepper *stepper, const State *state,
+                               const Instruction *instruction, Register reg, TypedValue instead)
 {
     const MemoryOperand *memory = &instruction->memory;
     if ((!memory->is_plain && !memory->has_narrow_index) ||
         (instruction->traits & TRAIT_THREAD_LOCAL))
         return UNKNOWN_VALUE;
-    Value base = memory->base == reg ? instead : register_value(state, memory->base);
-    Value index = memory->index == reg ? instead : register_value(state, memory->index);
+    TypedValue base = memory->base == reg ? instead : register_value(state, memory->base);
+    TypedValue index = memory->index == reg ? instead : register_value(state, memory->index);
     return value_add(value_add(base, value_scale(index, memory->scale ?: 1)),
                      constant_value(stepper, instruction, memory->displacement));
 }
 
-static Value address_of(const Stepper *stepper, const State *state, const Instruction *instruction)
+static TypedValue address_of(const Stepper *stepper, const State *state,
+                             const Instruction *instruction)
 {
-    return address_with(stepper, state, instruction, NO_REGISTER, (Value){0});
+    return address_with(stepper, state, instruction, NO_REGISTER, (TypedValue){0});
 }
 
-static void add_reading(Readings *readings, Value pointer)
+static void add_reading(Readings *readings, TypedValue pointer)
 {
     if (pointer.kind != VALUE_POINTER)
         return;
@@ -156,15 +158,15 @@ static void add_reading(Readings *readings, Value pointer)
 
 /* Returns whether the memory is a variable that may change through a pointer to it. */
 static bool read_frame_address(const Stepper *stepper, const State *state, uint32_t index,
-                               Value address, Readings *readings)
+                               TypedValue address, Readings *readings)
 {
     bool is_fixed = false;
     ClaimList list = claims_of_memory(stepper->claims, index);
     for (uint32_t i = list.count; i-- > 0;) {
         const Claim *claim = list.claims[i];
-        Value base = claim->reg == FRAME_ADDRESS ? (Value){.kind = VALUE_FRAME}
-                                                 : state->registers[claim->reg];
-        Value pointer =
+        TypedValue base = claim->reg == FRAME_ADDRESS ? (TypedValue){.kind = VALUE_FRAME}
+                                                      : state->registers[claim->reg];
+        TypedValue pointer =
             within_variable(claim->name, claim->type, address, moved(base, claim->offset).offset);
         if (base.kind == VALUE_FRAME && !base.stride && pointer.offset >= 0 &&
             pointer.offset < claim->type->size) {
@@ -175,10 +177,10 @@ static bool read_frame_address(const Stepper *stepper, const State *state, uint3
     return is_fixed;
 }
 
-static Fit fit_of(Value pointer, int64_t size)
+static Fit fit_of(TypedValue pointer, int64_t size)
 {
     Path path;
-    path_find(value_reach(pointer, size), NULL, &path);
+    path_find(access_through(pointer, size), NULL, &path);
     return path.fit;
 }
 
@@ -190,7 +192,7 @@ static void read_claimed_addresses(const Stepper *stepper, const State *state, u
     for (uint32_t i = list.count; i-- > 0;) {
         const Claim *claim = list.claims[i];
         if ((claim->reg == instruction->memory.base || claim->reg == instruction->memory.index) &&
-            is_telling(claimed_value(claim)) && claim_rank(stepper->claims, claim, index))
+            has_useful_type(claimed_value(claim)) && claim_rank(stepper->claims, claim, index))
             add_reading(readings, address_with(stepper, state, instruction, claim->reg,
                                                claimed_value(claim)));
     }
@@ -200,7 +202,7 @@ void step_read_address(const Stepper *stepper, const State *state, uint32_t inde
                        Readings *readings)
 {
     const Instruction *instruction = body_instruction(stepper->body, index);
-    Value address = address_of(stepper, state, instruction);
+    TypedValue address = address_of(stepper, state, instruction);
     readings->count = 0;
     readings->needs_source = false;
     if (address.kind == VALUE_FRAME) {
@@ -219,13 +221,14 @@ void step_read_address(const Stepper *stepper, const State *state, uint32_t inde
 }
 
 /* The pointer that is `distance` past the address, if all readings that fit agree on its type. */
-static Value load_typed(const Stepper *stepper, const Readings *readings, int64_t distance)
+static TypedValue load_typed(const Stepper *stepper, const Readings *readings, int64_t distance)
 {
     Type *target = NULL;
     for (int i = 0; i < readings->count && !readings->needs_source; i++) {
         Path path;
-        path_find(value_reach(moved(readings->pointers[i], distance), stepper->facts->pointer_size),
-                  NULL, &path);
+        path_find(
+            access_through(moved(readings->pointers[i], distance), stepper->facts->pointer_size),
+            NULL, &path);
         if (path.fit <= FIT_DOUBTFUL)
             continue;
         if (path.leaf->kind != TYPE_POINTER ||
@@ -236,17 +239,18 @@ static Value load_typed(const Stepper *stepper, const Readings *readings, int64_
     return target ? pointer_to(target) : UNKNOWN_VALUE;
 }
 
-static Value load_from_frame(const Stepper *stepper, const State *state, uint32_t index,
-                             Value address)
+static TypedValue load_from_frame(const Stepper *stepper, const State *state, uint32_t index,
+                                  TypedValue address)
 {
     Readings readings = {.count = 0};
     bool is_fixed = read_frame_address(stepper, state, index, address, &readings);
-    Value spilled = address.stride ? UNKNOWN_VALUE : state_load(state, address.offset);
-    Value declared = load_typed(stepper, &readings, 0);
+    TypedValue spilled = address.stride ? UNKNOWN_VALUE : state_load(state, address.offset);
+    TypedValue declared = load_typed(stepper, &readings, 0);
     if (declared.kind != VALUE_POINTER)
         return is_fixed ? UNKNOWN_VALUE : spilled;
     if (!is_fixed && spilled.kind == VALUE_POINTER &&
-        (!is_telling(declared) || reach_holds(value_reach(spilled, 0), declared.type)))
+        (!has_useful_type(declared) ||
+         access_starts_type(access_through(spilled, 0), declared.type)))
         return spilled;
     if (readings.count > 0 && readings.pointers[0].type->kind == TYPE_POINTER)
         declared.name = readings.pointers[0].name;
@@ -255,23 +259,23 @@ static Value load_from_frame(const Stepper *stepper, const State *state, uint32_
     return declared;
 }
 
-static Value load(const Stepper *stepper, const State *state, uint32_t index, int64_t distance)
+static TypedValue load(const Stepper *stepper, const State *state, uint32_t index, int64_t distance)
 {
     const Instruction *instruction = body_instruction(stepper->body, index);
     if (access_size(instruction) != stepper->facts->pointer_size)
         return UNKNOWN_VALUE;
-    Value address = moved(address_of(stepper, state, instruction), distance);
+    TypedValue address = moved(address_of(stepper, state, instruction), distance);
     if (address.kind == VALUE_FRAME)
         return load_from_frame(stepper, state, index, address);
     Global entry;
     Dwarf_Die unit = stepper->unit;
     if (address.kind == VALUE_STATIC && !address.stride &&
         catalog_table_entry(stepper->catalog, &unit, (uint64_t)address.offset, &entry))
-        return entry.type ? within_variable(entry.name, entry.type, (Value){0}, 0)
-                          : (Value){.kind = VALUE_STATIC, .offset = (int64_t)entry.address};
+        return entry.type ? within_variable(entry.name, entry.type, (TypedValue){0}, 0)
+                          : (TypedValue){.kind = VALUE_STATIC, .offset = (int64_t)entry.address};
     Readings readings;
     step_read_address(stepper, state, index, &readings);
-    Value loaded = load_typed(stepper, &readings, distance);
+    TypedValue loaded = load_typed(stepper, &readings, distance);
     loaded.origin = loaded.kind == VALUE_POINTER && !distance ? index + 1 : 0;
     return loaded;
 }
@@ -279,7 +283,7 @@ static Value load(const Stepper *stepper, const State *state, uint32_t index, in
 static void store(const Stepper *stepper, State *state, const Instruction *instruction)
 {
     const Effect *effect = &instruction->effect;
-    Value address = address_of(stepper, state, instruction);
+    TypedValue address = address_of(stepper, state, instruction);
     int64_t word = stepper->facts->pointer_size, size = instruction->memory.size ?: UINT8_MAX;
     if (address.kind != VALUE_FRAME || address.stride)
         return;
@@ -299,20 +303,20 @@ static void learn_from_store(const Stepper *stepper, State *state, uint32_t inde
     if (instruction->effect.kind != EFFECT_STORE || instruction->effect.source == NO_REGISTER ||
         access_size(instruction) != stepper->facts->pointer_size)
         return;
-    Value *stored = &state->registers[instruction->effect.source];
-    if (is_telling(*stored) ||
+    TypedValue *stored = &state->registers[instruction->effect.source];
+    if (has_useful_type(*stored) ||
         !(stored->kind == VALUE_POINTER || (stored->kind == VALUE_NUMBER && stored->stride)))
         return;
     Readings readings;
     step_read_address(stepper, state, index, &readings);
-    Value typed = load_typed(stepper, &readings, 0);
+    TypedValue typed = load_typed(stepper, &readings, 0);
     typed.origin = index + 1;
-    if (is_telling(typed))
+    if (has_useful_type(typed))
         *stored = typed;
 }
 
 /* Only a number survives being cut short, and an index is taken not to overflow 32 bits. */
-static Value narrowed(const Stepper *stepper, Value value, const Effect *effect)
+static TypedValue narrowed(const Stepper *stepper, TypedValue value, const Effect *effect)
 {
     if (value.kind == VALUE_NUMBER && effect->width == 4)
         value.offset = (int32_t)value.offset;
@@ -338,26 +342,26 @@ static bool is_multiplication(const Instruction *instruction)
 }
 
 /* An element's size is often put in a register. The operands are told apart by their values. */
-static Value product_of(const State *state, const Instruction *instruction)
+static TypedValue product_of(const State *state, const Instruction *instruction)
 {
-    Value base = {0}, index = {0}, factor = {0};
+    TypedValue base = {0}, index = {0}, factor = {0};
     int operands = strstr(instruction->text, "add") ? 3 : 2;
     for (uint64_t rest = instruction->reads; rest; rest &= rest - 1) {
-        Value value = state->registers[__builtin_ctzll(rest)];
+        TypedValue value = state->registers[__builtin_ctzll(rest)];
         *(value.kind != VALUE_NUMBER ? &base : value.stride ? &index : &factor) = value;
     }
     if (!factor.offset || !index.stride || (base.kind != VALUE_NUMBER) != (operands == 3) ||
         __builtin_popcountll(instruction->reads) != operands)
         return UNKNOWN_VALUE;
-    return value_add(base, value_scale((Value){.stride = index.stride}, factor.offset));
+    return value_add(base, value_scale((TypedValue){.stride = index.stride}, factor.offset));
 }
 
-static Value result_of(const Stepper *stepper, const State *state, uint32_t index)
+static TypedValue result_of(const Stepper *stepper, const State *state, uint32_t index)
 {
     const Instruction *instruction = body_instruction(stepper->body, index);
     const Effect *effect = &instruction->effect;
-    Value source = register_value(state, effect->source);
-    Value other = register_value(state, effect->other);
+    TypedValue source = register_value(state, effect->source);
+    TypedValue other = register_value(state, effect->other);
     switch (effect->kind) {
     case EFFECT_SUM:
         return value_add(value_add(source, value_scale(other, effect->scale)),
@@ -381,8 +385,8 @@ static Value result_of(const Stepper *stepper, const State *state, uint32_t inde
 static bool call_for_address(const Stepper *stepper, State *state, const Instruction *call)
 {
     const CodeSource *code = image_code(stepper->image);
-    Value next = {.kind = VALUE_STATIC, .offset = (int64_t)(call->address + call->size)};
-    Value *stack = &state->registers[stepper->facts->stack_pointer];
+    TypedValue next = {.kind = VALUE_STATIC, .offset = (int64_t)(call->address + call->size)};
+    TypedValue *stack = &state->registers[stepper->facts->stack_pointer];
     if (code->machine != MACHINE_I386)
         return false;
     if (call->target == (uint64_t)next.offset && stack->kind == VALUE_FRAME) {
@@ -428,12 +432,12 @@ static void identify_operand(State *state, const Effect *effect, uint32_t index)
     Register reg = effect->source != NO_REGISTER ? effect->source : effect->other;
     if (effect->kind != EFFECT_SUM || reg == NO_REGISTER)
         return;
-    Value *value = &state->registers[reg];
+    TypedValue *value = &state->registers[reg];
     if (value->kind == VALUE_NUMBER && value->stride && !value->origin)
         value->origin = index + 1;
 }
 
-static void assign(State *state, Register reg, Value value)
+static void assign(State *state, Register reg, TypedValue value)
 {
     if (reg != NO_REGISTER)
         state->registers[reg] = value;
@@ -450,12 +454,13 @@ void step_execute(const Stepper *stepper, State *state, uint32_t index)
     }
     identify_operand(state, effect, index);
     bool is_product = effect->kind == EFFECT_OTHER && is_multiplication(instruction);
-    Value result = is_product ? product_of(state, instruction)
-                              : narrowed(stepper, result_of(stepper, state, index), effect);
-    Value stepped = moved(register_value(state, memory->base), memory->step);
-    Value displaced = register_value(state, effect->destination);
+    TypedValue result = is_product ? product_of(state, instruction)
+                                   : narrowed(stepper, result_of(stepper, state, index), effect);
+    TypedValue stepped = moved(register_value(state, memory->base), memory->step);
+    TypedValue displaced = register_value(state, effect->destination);
     bool is_pair = effect->kind == EFFECT_LOAD && effect->other != NO_REGISTER;
-    Value second = is_pair ? load(stepper, state, index, access_size(instruction)) : UNKNOWN_VALUE;
+    TypedValue second =
+        is_pair ? load(stepper, state, index, access_size(instruction)) : UNKNOWN_VALUE;
     if (memory->writes) {
         learn_from_store(stepper, state, index);
         store(stepper, state, instruction);

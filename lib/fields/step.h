@@ -20,7 +20,7 @@ enum { MOST_READINGS = 6 };
 
 /* The typed pointers that the address of an access may be. They do not all fit the access. */
 typedef struct {
-    Value pointers[MOST_READINGS];
+    TypedValue pointers[MOST_READINGS];
     int count;
     bool needs_source; /* there were other types, which are not among these */
 } Readings;

@@ -17,7 +17,7 @@ typedef struct {
 struct Trace {
     Body body;
     Span *accesses;   /* one for each instruction */
-    GArray *pointers; /* Value */
+    GArray *pointers; /* TypedValue */
 };
 
 typedef struct {
@@ -93,7 +93,7 @@ static void locate_frame(const Stepper *stepper, State *state, uint32_t index)
     if (frame && dwarf_frame_cfa(frame, &ops, &count) == 0 && count == 1 &&
         ops->atom == DW_OP_bregx && ops->number < MOST_REGISTERS)
         state->registers[ops->number] =
-            (Value){.kind = VALUE_FRAME, .offset = -(int64_t)(int32_t)ops->number2};
+            (TypedValue){.kind = VALUE_FRAME, .offset = -(int64_t)(int32_t)ops->number2};
     free(frame);
 }
 
@@ -124,7 +124,7 @@ static void seed(Solver *solver)
             stepper->facts->link_register == NO_REGISTER ? stepper->facts->pointer_size : 0;
         if (is_entry)
             state.registers[stepper->facts->stack_pointer] =
-                (Value){.kind = VALUE_FRAME, .offset = -pushed};
+                (TypedValue){.kind = VALUE_FRAME, .offset = -pushed};
         arrive(solver, &state, index);
     }
 }
@@ -236,7 +236,7 @@ Trace *trace_new(Catalog *catalog, Image *image, const Symbol *symbol)
         return NULL;
 
     Trace *trace = g_new(Trace, 1);
-    *trace = (Trace){body, g_new0(Span, body.count), g_array_new(FALSE, FALSE, sizeof(Value))};
+    *trace = (Trace){body, g_new0(Span, body.count), g_array_new(FALSE, FALSE, sizeof(TypedValue))};
     g_autoptr(Claims) claims =
         claims_new(catalog_types(catalog), &body, &g_array_index(scopes, Dwarf_Die, 0));
     stepper.body = &body;
@@ -267,5 +267,5 @@ void trace_readings(const Trace *trace, uint32_t index, Readings *readings)
     readings->count = access.count;
     readings->needs_source = access.needs_source;
     for (int i = 0; i < access.count; i++)
-        readings->pointers[i] = g_array_index(trace->pointers, Value, access.first + i);
+        readings->pointers[i] = g_array_index(trace->pointers, TypedValue, access.first + i);
 }

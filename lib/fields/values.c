@@ -23,16 +23,16 @@ static int32_t fitted_stride(int64_t stride)
     return 1 << MIN(__builtin_ctzll((uint64_t)stride), 30);
 }
 
-static int32_t common_stride(Value a, Value b)
+static int32_t common_stride(TypedValue a, TypedValue b)
 {
     return (int32_t)common_divisor((uint64_t)ABS(a.stride), (uint64_t)ABS(b.stride));
 }
 
-Value value_add(Value a, Value b)
+TypedValue value_add(TypedValue a, TypedValue b)
 {
     if (b.kind != VALUE_NUMBER)
         return a.kind == VALUE_NUMBER ? value_add(b, a) : UNKNOWN_VALUE;
-    Value sum = a;
+    TypedValue sum = a;
     sum.offset = (int64_t)((uint64_t)a.offset + (uint64_t)b.offset);
     if (sum.kind == VALUE_NUMBER && common_stride(a, b) == 1 &&
         (sum.offset > LARGEST_STEP || sum.offset < -LARGEST_STEP))
@@ -55,7 +55,7 @@ Value value_add(Value a, Value b)
     return sum;
 }
 
-Value value_scale(Value value, int64_t factor)
+TypedValue value_scale(TypedValue value, int64_t factor)
 {
     if (factor == 1)
         return value;
@@ -70,21 +70,21 @@ Value value_scale(Value value, int64_t factor)
     return value;
 }
 
-Value value_mask(Value value, int64_t mask)
+TypedValue value_mask(TypedValue value, int64_t mask)
 {
     if (value_is_constant(value) || !mask)
-        return (Value){.offset = value.offset & mask};
+        return (TypedValue){.offset = value.offset & mask};
     /* An aligned stack is at an unknown distance, so put it where it can overlap nothing. */
     if (value.kind == VALUE_FRAME && !value.stride && (int32_t)mask < 0)
-        return (Value){.kind = VALUE_FRAME, .offset = INT32_MIN};
+        return (TypedValue){.kind = VALUE_FRAME, .offset = INT32_MIN};
     /* Rounding a length does not make it an index. Picking out bits may. */
     bool is_rounding = (int32_t)mask < 0 && (int32_t)mask >= -16;
-    return (Value){.stride = is_rounding ? 1 : 1 << MIN(__builtin_ctzll((uint64_t)mask), 30)};
+    return (TypedValue){.stride = is_rounding ? 1 : 1 << MIN(__builtin_ctzll((uint64_t)mask), 30)};
 }
 
-static Value join_offsets(Value old, Value new)
+static TypedValue join_offsets(TypedValue old, TypedValue new)
 {
-    Value joined = old;
+    TypedValue joined = old;
     uint64_t distance =
         (uint64_t)MAX(old.offset, new.offset) - (uint64_t)MIN(old.offset, new.offset);
     uint64_t stride = common_divisor((uint64_t)common_stride(old, new), distance);
@@ -102,36 +102,37 @@ static Value join_offsets(Value old, Value new)
 }
 
 /* A pointer to a member and a pointer to that member's type have that type in common. */
-static Value join_types(Value old, Value new)
+static TypedValue join_types(TypedValue old, TypedValue new)
 {
-    Value inner = {.kind = VALUE_POINTER, .is_contested = old.is_contested || new.is_contested};
-    if (!old.offset && !old.stride && reach_holds(value_reach(new, 0), old.type))
+    TypedValue inner = {.kind = VALUE_POINTER,
+                        .is_contested = old.is_contested || new.is_contested};
+    if (!old.offset && !old.stride && access_starts_type(access_through(new, 0), old.type))
         inner.type = old.type;
-    else if (!new.offset && !new.stride && reach_holds(value_reach(old, 0), new.type))
+    else if (!new.offset && !new.stride && access_starts_type(access_through(old, 0), new.type))
         inner.type = new.type;
     return inner.type ? inner : UNKNOWN_VALUE;
 }
 
-static bool value_equal(Value a, Value b)
+static bool value_equal(TypedValue a, TypedValue b)
 {
     return a.kind == b.kind && a.type == b.type && a.offset == b.offset && a.stride == b.stride &&
            a.origin == b.origin && a.name == b.name && a.is_variable == b.is_variable &&
            a.is_contested == b.is_contested;
 }
 
-static bool is_null(Value value)
+static bool is_null(TypedValue value)
 {
     return value_is_constant(value) && !value.offset;
 }
 
-static bool share_variable(Image *image, Value a, Value b)
+static bool share_variable(Image *image, TypedValue a, TypedValue b)
 {
     const Symbol *variable = image_variable_at(image, (uint64_t)a.offset);
     return a.offset == b.offset ||
            (variable && variable == image_variable_at(image, (uint64_t)b.offset));
 }
 
-Value value_join(Image *image, Value old, Value new)
+TypedValue value_join(Image *image, TypedValue old, TypedValue new)
 {
     if (value_equal(old, new) || (old.kind == VALUE_POINTER && is_null(new)))
         return old;
@@ -167,11 +168,11 @@ void state_copy(State *to, const State *from)
     memcpy(to, from, used_size(from));
 }
 
-static bool join_into(Image *image, Value *old, Value new)
+static bool join_into(Image *image, TypedValue *old, TypedValue new)
 {
     if (value_equal(*old, new))
         return false;
-    Value before = *old;
+    TypedValue before = *old;
     *old = value_join(image, before, new);
     return !value_equal(before, *old);
 }
@@ -186,7 +187,7 @@ bool state_join(Image *image, State *old, const State *new)
     return has_changed;
 }
 
-Value state_load(const State *state, int64_t offset)
+TypedValue state_load(const State *state, int64_t offset)
 {
     for (uint32_t i = 0; i < state->slot_count; i++)
         if (state->slots[i].offset == offset)
@@ -194,7 +195,7 @@ Value state_load(const State *state, int64_t offset)
     return UNKNOWN_VALUE;
 }
 
-static bool says_nothing(Value value)
+static bool says_nothing(TypedValue value)
 {
     return value.kind == VALUE_NUMBER && ABS(value.stride) == 1;
 }
@@ -208,7 +209,7 @@ void state_forget(State *state, int64_t first, int64_t end)
     state->slot_count = kept;
 }
 
-void state_store(State *state, int64_t offset, Value value)
+void state_store(State *state, int64_t offset, TypedValue value)
 {
     if (!says_nothing(value) && state->slot_count < MOST_SLOTS)
         state->slots[state->slot_count++] = (Slot){offset, value};

@@ -25,37 +25,38 @@ typedef struct {
     ValueKind kind;
     bool is_variable;  /* `name` is the object itself */
     bool is_contested; /* variables of unrelated types have held it */
-} Value;
+} TypedValue;
 
-static const Value UNKNOWN_VALUE = {.stride = 1};
+static const TypedValue UNKNOWN_VALUE = {.stride = 1};
 
-static inline bool value_is_constant(Value value)
+static inline bool value_is_constant(TypedValue value)
 {
     return value.kind == VALUE_NUMBER && !value.stride;
 }
 
-static inline Reach value_reach(Value pointer, int64_t size)
+static inline TypedAccess access_through(TypedValue pointer, int64_t size)
 {
-    return (Reach){pointer.type, pointer.offset, ABS(pointer.stride), size, pointer.is_variable};
+    return (TypedAccess){pointer.type, pointer.offset, ABS(pointer.stride), size,
+                         pointer.is_variable};
 }
 
-Value value_add(Value a, Value b);
-Value value_scale(Value value, int64_t factor);
-Value value_mask(Value value, int64_t mask);
+TypedValue value_add(TypedValue a, TypedValue b);
+TypedValue value_scale(TypedValue value, int64_t factor);
+TypedValue value_mask(TypedValue value, int64_t mask);
 
 /* What is true of both. `old` is kept as it is if it covers `new`. */
-Value value_join(Image *image, Value old, Value new);
+TypedValue value_join(Image *image, TypedValue old, TypedValue new);
 
 enum { MOST_SLOTS = 40 };
 
 /* A pointer-sized piece of the frame. */
 typedef struct {
     int64_t offset;
-    Value value;
+    TypedValue value;
 } Slot;
 
 typedef struct {
-    Value registers[MOST_REGISTERS];
+    TypedValue registers[MOST_REGISTERS];
     uint32_t slot_count;
     Slot slots[MOST_SLOTS];
 } State;
@@ -69,8 +70,8 @@ void state_copy(State *to, const State *from);
 /* Whether `old` changed. */
 bool state_join(Image *image, State *old, const State *new);
 
-Value state_load(const State *state, int64_t offset);
-void state_store(State *state, int64_t offset, Value value);
+TypedValue state_load(const State *state, int64_t offset);
+void state_store(State *state, int64_t offset, TypedValue value);
 
 /* Forgets the slots that start from `first` up to `end`. */
 void state_forget(State *state, int64_t first, int64_t end);

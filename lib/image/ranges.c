@@ -76,6 +76,6 @@ void *last_up_to_address(GArray *items, uint64_t address)
 
 void *range_holding(GArray *items, uint64_t address)
 {
-    Range *range = last_up_to_address(items, address);
+    AddressRange *range = last_up_to_address(items, address);
     return range && address < range->end ? range : NULL;
 }

@@ -8,7 +8,7 @@
 typedef struct {
     uint64_t start;
     uint64_t end;
-} Range;
+} AddressRange;
 
 static inline uint64_t saturating_add(uint64_t a, uint64_t b)
 {
@@ -24,5 +24,6 @@ guint first_from_address(GArray *items, uint64_t address);
 /* The last item at `address` or below, or NULL. */
 void *last_up_to_address(GArray *items, uint64_t address);
 
-/* For items that start with a Range: the last to start at `address` or below, if it holds it. */
+/* For items that start with a AddressRange: the last to start at `address` or below, if it holds
+ * it. */
 void *range_holding(GArray *items, uint64_t address);

@@ -12,12 +12,13 @@ static const char *name_at(SymbolTable *table, uint64_t address)
     return symbol ? symbol->name : "nothing";
 }
 
-static SymbolTable *table_of(const SymbolEntry *entries, const Range *frames, size_t frame_count)
+static SymbolTable *table_of(const SymbolEntry *entries, const AddressRange *frames,
+                             size_t frame_count)
 {
     SymbolTable *table = symbol_table_new(ALIAS_BEST);
     for (; entries->name; entries++)
         symbol_table_add(table, entries);
-    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(Range));
+    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(AddressRange));
     symbol_table_finish(table, g_array_append_vals(ranges, frames, frame_count));
     return table;
 }
@@ -31,7 +32,7 @@ static void unnamed_code_is_not_given_to_its_neighbour(UNUSED_STATE)
         {0x300, 0, 0x310, "last_of_its_section"},
         {0},
     };
-    const Range frames[] = {{0x100, 0x110}, {0x120, 0x140}, {0x200, 0x208}, {0x210, 0x220}};
+    const AddressRange frames[] = {{0x100, 0x110}, {0x120, 0x140}, {0x200, 0x208}, {0x210, 0x220}};
     g_autoptr(SymbolTable) table = table_of(entries, frames, G_N_ELEMENTS(frames));
     const struct {
         uint64_t address;

@@ -18,12 +18,12 @@ typedef struct {
 } Unit;
 
 typedef struct {
-    Range range;
+    AddressRange range;
     Unit *unit;
 } UnitRange;
 
 typedef struct {
-    Range range;
+    AddressRange range;
     Dwarf_Die die;
 } FunctionRange;
 
@@ -48,7 +48,7 @@ static void unit_free(void *data)
 
 /* Code that the linker dropped keeps its DWARF, at address zero or thereabouts. */
 static bool next_range(DebugInfo *info, Dwarf_Die *die, ptrdiff_t *at, Dwarf_Addr *base,
-                       Range *range)
+                       AddressRange *range)
 {
     while (info->ranges_read < MOST_RANGES &&
            (*at = dwarf_ranges(die, *at, base, &range->start, &range->end)) > 0) {

@@ -106,7 +106,7 @@ static bool find_frames(Frames *frames)
 
 static void add_function(const Frames *frames, Cursor entry, uint8_t encoding, GArray *ranges)
 {
-    Range range = {.start = read_pointer(frames, &entry, encoding)};
+    AddressRange range = {.start = read_pointer(frames, &entry, encoding)};
     range.end = saturating_add(range.start, read_value(frames->file, &entry, encoding));
     const GElf_Phdr *segment = elf_file_segment_at(frames->file, range.start);
     if (!entry.failed && range.start && range.end > range.start && segment &&
@@ -116,7 +116,7 @@ static void add_function(const Frames *frames, Cursor entry, uint8_t encoding, G
 
 GArray *eh_frame_functions(const ElfFile *file)
 {
-    GArray *ranges = g_array_new(FALSE, FALSE, sizeof(Range));
+    GArray *ranges = g_array_new(FALSE, FALSE, sizeof(AddressRange));
     Frames frames = {.file = file};
     if (!find_frames(&frames))
         return ranges;

@@ -35,5 +35,5 @@ void elf_symbols_add_variables(const ElfSymbols *symbols, SymbolTable *table);
 /* Adds NAME@plt for each stub, by the slot that its code jumps through. */
 void plt_add_stubs(const ElfFile *file, const ElfSymbols *all, SymbolTable *table);
 
-/* The sorted Ranges of the functions that .eh_frame describes. */
+/* The sorted AddressRanges of the functions that .eh_frame describes. */
 GArray *eh_frame_functions(const ElfFile *file);

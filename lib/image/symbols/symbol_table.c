@@ -187,7 +187,7 @@ static inline void append(Builder *builder, uint32_t entry, uint64_t address, ui
 static void append_frames_before(Builder *builder, uint64_t address)
 {
     for (; builder->frames && builder->next_frame < builder->frames->len; builder->next_frame++) {
-        Range frame = g_array_index(builder->frames, Range, builder->next_frame);
+        AddressRange frame = g_array_index(builder->frames, AddressRange, builder->next_frame);
         if (frame.start >= address)
             return;
         if (frame.start >= builder->covered)
@@ -200,11 +200,11 @@ static uint64_t frame_limit(GArray *frames, uint64_t address)
 {
     if (!frames)
         return UINT64_MAX;
-    const Range *own = range_holding(frames, address);
+    const AddressRange *own = range_holding(frames, address);
     if (own)
         return own->end;
     guint next = first_from_address(frames, address);
-    return next < frames->len ? g_array_index(frames, Range, next).start : UINT64_MAX;
+    return next < frames->len ? g_array_index(frames, AddressRange, next).start : UINT64_MAX;
 }
 
 void symbol_table_finish(SymbolTable *table, GArray *frames)

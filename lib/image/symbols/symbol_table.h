@@ -45,8 +45,8 @@ uint32_t symbol_table_add_unit(SymbolTable *table, const char *file);
 void symbol_table_add(SymbolTable *table, const SymbolEntry *entry);
 
 /*
- * Ends the adding. `frames` is NULL, or the sorted Ranges of the functions in .eh_frame: those that
- * have no name become unnamed symbols.
+ * Ends the adding. `frames` is NULL, or the sorted AddressRanges of the functions in .eh_frame:
+ * those that have no name become unnamed symbols.
  */
 void symbol_table_finish(SymbolTable *table, GArray *frames);
 
