@@ -1,5 +1,6 @@
 """Each parser under libFuzzer: a short seeded run, or ten minutes with --full."""
 
+import lzma
 import os
 import shutil
 from pathlib import Path
@@ -8,7 +9,7 @@ import pytest
 
 from support import perfdata as p
 from support.perfdata import Event, Recording
-from support.tools import BUILD, ROOT, missing, run
+from support.tools import BUILD, PROGRAMS, ROOT, compile_program, missing, run
 
 TARGETS = sorted(path.stem.removeprefix("fuzz_") for path in (ROOT / "tests/fuzz").glob("fuzz_*.c"))
 
@@ -40,12 +41,36 @@ def write_perf_data_seeds(folder):
         (folder / f"pipe{ord(order)}").write_bytes(recording.as_pipe())
 
 
+def write_elf_seeds(folder):
+    def link(name, machine, *flags):
+        return compile_program(
+            folder / name, PROGRAMS / "linking.c", "-target", f"{machine}-linux-gnu", "-g0",
+            "-fexceptions", "-fPIC", "-shared", "-nostdlib", "-fuse-ld=lld",
+            "-Wl,--build-id,-z,max-page-size=16,-z,norelro", *flags, compiler="clang")
+
+    link("i386", "i386")
+    link("aarch64", "aarch64", "-mbranch-protection=bti", "-Wl,-z,force-bti")
+    link("big-endian", "powerpc64", "-mabi=elfv2")
+    link("endbr", "x86_64", "-fcf-protection")
+    run("objcopy", "--compress-debug-sections=zstd", link("zstd", "x86_64", "-g"))
+    compile_program(folder / "module", PROGRAMS / "linking.c", "-c", "-g0")
+    plain = link("plain", "x86_64")
+    image = plain.read_bytes()
+    (folder / "no-sections").write_bytes(image[:40] + bytes(8) + image[48:60] + bytes(4) + image[64:])
+    packed = folder / "xz"
+    packed.write_bytes(lzma.compress(image, preset=0))
+    run("objcopy", "--strip-all", f"--add-section=.gnu_debugdata={packed}", plain, folder / "mini")
+    packed.unlink()
+
+
 def fuzz(target, folder, limit):
     fuzzer = Path(os.environ.get("HOTLOCK_FUZZ_BUILD", BUILD)) / "tests/fuzz" / f"fuzz_{target}"
     if not fuzzer.exists():
         missing("no build has the fuzz targets; docs/testing.md says how to make one")
     if target == "perf_data":
         write_perf_data_seeds(folder)
+    elif target == "elf":
+        write_elf_seeds(folder)
     else:
         seeds = "tests/packs" if target == "pack" else f"tests/fuzz/seeds/{target}"
         shutil.copytree(ROOT / seeds, folder, dirs_exist_ok=True)

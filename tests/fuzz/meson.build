@@ -1,4 +1,14 @@
-foreach parser : ['perf_data', 'text', 'xml', 'run_output', 'code', 'symbol_list', 'pack', 'lock_data']
+foreach parser : [
+  'perf_data',
+  'text',
+  'xml',
+  'run_output',
+  'code',
+  'elf',
+  'symbol_list',
+  'pack',
+  'lock_data',
+]
   executable(
     'fuzz_' + parser,
     'fuzz_@0@.c'.format(parser),
