@@ -125,7 +125,10 @@ static void add_location(Reader *reader, Claim claim, const Dwarf_Op *ops, size_
         add_piece(reader, claim, ops, count, 0, true);
 }
 
-/* An empty range holds between two statements; at a label, for only one of the ways in. */
+/*
+ * An empty range holds between two statements. At a jump's target it holds for only one of the
+ * ways in, and so is not used.
+ */
 static bool place_claim(const Body *body, uint64_t start, uint64_t end, Claim *claim)
 {
     claim->first = body_index_from(body, start);

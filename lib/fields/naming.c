@@ -104,7 +104,7 @@ Field *name_field(StringPool *strings, TypedValue pointer, const char *base, con
     Field field = {.holder_count = list_holders(path, holders)};
     if (base)
         field.expression = expression_of(strings, pointer, base, path, length);
-    /* A variable is the only name that a struct without one has. */
+    /* A struct that has no name goes by that of its variable. */
     const char *type = first >= 0 ? path->steps[first].holder->name : NULL;
     if (!type && pointer.is_variable && path->length > 0) {
         type = pointer.name;

@@ -54,7 +54,7 @@ static void retype_copies(State *state, TypedValue number, TypedValue pointer)
                               value_scale((TypedValue){.offset = number.offset}, -1));
 }
 
-/* Whether what the instructions show of a value has the claim's type in it, and so says more. */
+/* Whether the type that was traced contains the one that DWARF claims, and so says more. */
 static bool subsumes(TypedValue known, const Claim *claim)
 {
     bool is_element = !type_has_members(claim->type) && (known.stride || known.offset);
@@ -426,7 +426,7 @@ static void call(const Stepper *stepper, State *state, const Instruction *instru
         state->registers[stepper->facts->result] = pointer_to(type_target(result));
 }
 
-/* Gives the operand's unknown an identity, which its copies and multiples will share. */
+/* Gives an unknown number an origin, so that its copies and multiples are known as such. */
 static void identify_operand(State *state, const Effect *effect, uint32_t index)
 {
     Register reg = effect->source != NO_REGISTER ? effect->source : effect->other;

@@ -15,7 +15,7 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
     return a;
 }
 
-/* Any divisor of a stride is true too, so one that is too large gives way to a power of two. */
+/* A multiple of a stride is one of its divisors too, so a huge stride becomes a power of two. */
 static int32_t fitted_stride(int64_t stride)
 {
     if (stride > -INT32_MAX && stride < INT32_MAX)

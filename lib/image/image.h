@@ -1,6 +1,6 @@
 /*
- * An image answers: which symbol, instructions, source line and field are at this address? It is
- * backed by an ELF file, kallsyms, a perf map or a listing, and loads each part when first asked.
+ * An image answers: which symbol, instructions and source line are at this address? It is backed
+ * by an ELF file, kallsyms, a perf map or a snapshot, and loads each part when first asked.
  * Addresses are link-time. Answers last as long as the store and the Images that gave the image.
  */
 #pragma once

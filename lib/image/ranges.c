@@ -24,8 +24,7 @@ static void distribute(const SortKey *from, SortKey *to, guint count, unsigned s
         to[next[(uint8_t)(from[i].address >> shift)]++] = from[i];
 }
 
-/* The addresses of one file differ in about three bytes, which makes this quicker than comparing.
- */
+/* Quicker than comparing, since the addresses of one file differ in only about three bytes. */
 static void radix_sort(GArray *items, size_t size)
 {
     g_autofree SortKey *both = g_new(SortKey, 2 * (size_t)items->len);

@@ -151,7 +151,7 @@ static void note_instruction(Builder *builder, const Symbol *symbol, const Funct
     note_field(builder, symbol, instruction);
 }
 
-static const uint8_t *watched_bytes_at(void *data, uint64_t address, size_t size)
+static const uint8_t *noted_bytes_at(void *data, uint64_t address, size_t size)
 {
     const Builder *builder = data;
     const CodeSource *code = image_code(builder->image);
@@ -161,19 +161,18 @@ static const uint8_t *watched_bytes_at(void *data, uint64_t address, size_t size
     return bytes;
 }
 
-/* The image's bytes, seen through a watch on which are read: jump tables are found only that way.
- */
-static CodeSource watched_code(Builder *builder)
+/* The image's bytes, with each read noted. Only that shows which jump tables a pack needs. */
+static CodeSource noting_code(Builder *builder)
 {
     const CodeSource *code = image_code(builder->image);
-    return (CodeSource){code->machine, code->big_endian, watched_bytes_at, builder};
+    return (CodeSource){code->machine, code->big_endian, noted_bytes_at, builder};
 }
 
 static bool note_bytes(Builder *builder, const Symbol *symbol)
 {
     if (!image_code(builder->image))
         return false;
-    CodeSource code = watched_code(builder);
+    CodeSource code = noting_code(builder);
     g_autoptr(Function) again =
         function_decode(builder->image->store->decoder, &code, symbol->address, symbol->size);
     return again != NULL;
@@ -219,7 +218,7 @@ static void note_return(Builder *builder, uint64_t address)
     const Symbol *callee = image_callee_before(builder->image, address);
     note_function(builder, callee);
     if (callee && image_code(builder->image)) {
-        CodeSource code = watched_code(builder);
+        CodeSource code = noting_code(builder);
         call_target_before(&code, address);
     }
 }

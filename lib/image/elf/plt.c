@@ -162,8 +162,7 @@ static void add_stubs(const Stubs *stubs, const GElf_Shdr *section, SymbolTable 
     }
 }
 
-/* How many of the dynamic relocations come first and only add the load address: often nearly all.
- */
+/* How many dynamic relocations, often nearly all, come first and only add the load address. */
 static uint64_t count_relative(const ElfFile *file)
 {
     GElf_Shdr header;

@@ -95,7 +95,7 @@ static bool accept_as_moved(Search *search, const char *path)
     return false;
 }
 
-/* The module has the name of its process, which tells whether that still has its id. */
+/* The module is named after its process, which tells whether the pid has been used again. */
 static bool is_still_running(const Search *search)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/comm", search->module->pid);

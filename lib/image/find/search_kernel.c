@@ -130,7 +130,7 @@ static KernelList cached_list(ImageStore *store, const Module *kernel, const Bui
     return found;
 }
 
-/* Whether all speaks for this very boot, where there are no two build ids to compare. */
+/* Whether the recording seems to be of this boot, where there are no build ids to compare. */
 static bool seems_running(const Search *search, const Module *kernel)
 {
     return host_is_same_boot(&search->profile->origin) &&

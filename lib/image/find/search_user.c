@@ -217,7 +217,7 @@ static bool assume_given(Search *search)
     for (char **given = binaries; given && *given; given++)
         if (has_recorded_inode(search, *given) && assume(search, *given, true))
             return true;
-    /* The file that ran needs no stand-in, which is then meant for the one that it replaced. */
+    /* If another build of this program is lost, the given file is meant for that one. */
     if (!file_check_is_refusal(search->module->check) &&
         search->siblings->lost_program.name == search->module->name)
         return false;
@@ -240,7 +240,7 @@ static void search_without_proof(Search *search, const char *path)
         search_cache_by_inode(search, path);
 }
 
-static void take_back(Search *search, const char *objection)
+static void reject_accepted(Search *search, const char *objection)
 {
     const char *path = image_elf_file(search->image)->path;
     search_accept(search, NULL, IMAGE_MISSING, NULL);
@@ -254,8 +254,8 @@ static void check_proof(Search *search)
     if (!module->inode || module->check == FILE_UNCHANGED || !search->image->backing ||
         samples_fit(search, image_elf_file(search->image), 0))
         return;
-    take_back(search, "has the build id that perf read when the recording ended, but " MISFIT
-                      ", so it is not used; name the build that ran with --binary FILE");
+    reject_accepted(search, "has the build id that perf read when the recording ended, but " MISFIT
+                            ", so it is not used; name the build that ran with --binary FILE");
     assume_given(search);
 }
 
@@ -272,8 +272,9 @@ void search_binary(Search *search)
     }
     if (module->start && search->image->backing &&
         !samples_fit(search, image_elf_file(search->image), 0))
-        take_back(search, "had anonymous code mapped in its place, which is not a copy of its own "
-                          "and has no names");
+        reject_accepted(search,
+                        "had anonymous code mapped in its place, which is not a copy of its own "
+                        "and has no names");
     if (!search->image->backing && !search->problem) {
         search_fail(search, IMAGE_MISSING, "%s is not a file", module->name);
         search->is_usual = true;

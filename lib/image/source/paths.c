@@ -28,8 +28,9 @@ static size_t shared_folder(const char *a, const char *b)
 }
 
 /*
- * Where the end of `path` must start to differ from that of `rival`. Builds are made in directories
- * of any name, so it reaches neither above what the two share, nor out for a system's header.
+ * Where the label of `path` must start, to differ from that of `rival`. A build may be made in any
+ * directory, so a label has no part of the directory that the two share, and is not made longer
+ * for the sake of a system header.
  */
 static size_t distinct_from(const char *path, const char *rival)
 {

@@ -1,5 +1,4 @@
-/* libdw gives a table's files only after decoding all its lines, so this reads the headers itself.
- */
+/* libdw gives a table's files only after decoding all its lines, so this reads the headers. */
 #include "image/source/source_files.h"
 
 #include "image/dwarf/die.h"

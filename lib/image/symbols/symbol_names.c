@@ -22,7 +22,7 @@ typedef struct {
     StringPool *strings;
     GHashTable *functions; /* by signature and origin */
     GHashTable *by_name;   /* to a GPtrArray that owns its SourceFunctions */
-} Sorter;
+} Namer;
 
 /* A mangled name starts with its scopes and its identifier, each after its length. */
 static uint32_t hash_identifiers(const char *raw)
@@ -70,31 +70,30 @@ static const char *keep_and_free(StringPool *strings, char *text)
 }
 
 /* In a list of symbols nothing says whose a clone is, so it counts as a function of its own. */
-static char *stem_of(const Sorter *sorter, const char *raw)
+static char *stem_of(const Namer *namer, const char *raw)
 {
-    return g_strndup(raw, sorter->sources.file_at ? name_stem_length(raw) : strlen(raw));
+    return g_strndup(raw, namer->sources.file_at ? name_stem_length(raw) : strlen(raw));
 }
 
-static bool is_clone(const Sorter *sorter, const NamedSymbol *symbol)
+static bool is_clone(const Namer *namer, const NamedSymbol *symbol)
 {
-    g_autofree char *stem = stem_of(sorter, symbol->raw);
+    g_autofree char *stem = stem_of(namer, symbol->raw);
     g_autofree char *suffix = unique_suffix(symbol->raw);
     return strlen(stem) + strlen(suffix) < strlen(symbol->raw);
 }
 
-static const char *key_of(const Sorter *sorter, const char *signature, const char *raw,
-                          uint32_t unit)
+static const char *key_of(const Namer *namer, const char *signature, const char *raw, uint32_t unit)
 {
     g_autofree char *suffix = unique_suffix(raw);
     g_autofree char *hash = rust_hash(raw);
-    return string_pool_printf(sorter->strings, "%s\n%s\n%s\n%u", signature, hash ?: "",
+    return string_pool_printf(namer->strings, "%s\n%s\n%s\n%u", signature, hash ?: "",
                               hash ? "" : suffix, hash ? 0 : unit);
 }
 
-static SourceFunction *add_function(Sorter *sorter, const NamedSymbol *symbol, const char *stem,
+static SourceFunction *add_function(Namer *namer, const NamedSymbol *symbol, const char *stem,
                                     const char *signature)
 {
-    const char *hash = keep_and_free(sorter->strings, rust_hash(symbol->raw));
+    const char *hash = keep_and_free(namer->strings, rust_hash(symbol->raw));
     g_autofree char *suffix = unique_suffix(symbol->raw);
     SourceFunction *function = g_new(SourceFunction, 1);
     *function =
@@ -104,10 +103,10 @@ static SourceFunction *add_function(Sorter *sorter, const NamedSymbol *symbol, c
     /* The current version of a function keeps its name to itself. */
     g_autofree char *plain = demangle(stem);
     const char *name =
-        string_pool_printf(sorter->strings, "%s\n%d", plain ?: stem, symbol->is_old_version);
-    GPtrArray *namesakes = g_hash_table_lookup(sorter->by_name, name);
+        string_pool_printf(namer->strings, "%s\n%d", plain ?: stem, symbol->is_old_version);
+    GPtrArray *namesakes = g_hash_table_lookup(namer->by_name, name);
     if (!namesakes)
-        g_hash_table_insert(sorter->by_name, (char *)name,
+        g_hash_table_insert(namer->by_name, (char *)name,
                             namesakes = g_ptr_array_new_with_free_func(g_free));
     g_ptr_array_add(namesakes, function);
     return function;
@@ -117,34 +116,33 @@ static SourceFunction *add_function(Sorter *sorter, const NamedSymbol *symbol, c
  * The variants of a constructor are one function, and a clone is of the function in its own file,
  * or else of the global one. But one name at two addresses is two functions, except for stubs.
  */
-static SourceFunction *function_of(Sorter *sorter, const NamedSymbol *symbol)
+static SourceFunction *function_of(Namer *namer, const NamedSymbol *symbol)
 {
-    g_autofree char *stem = stem_of(sorter, symbol->raw);
+    g_autofree char *stem = stem_of(namer, symbol->raw);
     const char *signature =
-        keep_and_free(sorter->strings, demangle_signature(stem) ?: g_strdup(stem));
-    const char *key = key_of(sorter, signature, symbol->raw, symbol->unit);
-    SourceFunction *function = g_hash_table_lookup(sorter->functions, key);
-    if (!function && is_clone(sorter, symbol))
-        function =
-            g_hash_table_lookup(sorter->functions, key_of(sorter, signature, symbol->raw, 0));
+        keep_and_free(namer->strings, demangle_signature(stem) ?: g_strdup(stem));
+    const char *key = key_of(namer, signature, symbol->raw, symbol->unit);
+    SourceFunction *function = g_hash_table_lookup(namer->functions, key);
+    if (!function && is_clone(namer, symbol))
+        function = g_hash_table_lookup(namer->functions, key_of(namer, signature, symbol->raw, 0));
     g_autofree char *hash = rust_hash(symbol->raw);
     if (function &&
         (hash || !g_str_equal(function->raw, symbol->raw) || g_str_has_suffix(stem, "@plt")))
         return function;
-    function = add_function(sorter, symbol, stem, signature);
-    g_hash_table_insert(sorter->functions, (char *)key, function);
+    function = add_function(namer, symbol, stem, signature);
+    g_hash_table_insert(namer->functions, (char *)key, function);
     return function;
 }
 
 /* A symbol table has only the base names of files, and after link-time optimization none. */
-static void find_files(const Sorter *sorter, const GPtrArray *namesakes)
+static void find_files(const Namer *namer, const GPtrArray *namesakes)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) repeated = g_hash_table_new(NULL, NULL);
     g_autofree const char **keys = g_new(const char *, namesakes->len);
     for (guint i = 0; i < namesakes->len; i++) {
         const Namesake *namesake = namesakes->pdata[i];
-        keys[i] = string_pool_printf(sorter->strings, "%s\n%s", namesake->signature,
+        keys[i] = string_pool_printf(namer->strings, "%s\n%s", namesake->signature,
                                      path_base_name(namesake->file ?: ""));
         if (!g_hash_table_add(seen, (char *)keys[i]))
             g_hash_table_add(repeated, (char *)keys[i]);
@@ -154,11 +152,11 @@ static void find_files(const Sorter *sorter, const GPtrArray *namesakes)
         Namesake *namesake = &function->namesake;
         if (!namesake->is_global && (!namesake->file || g_hash_table_contains(repeated, keys[i])))
             namesake->file =
-                sorter->sources.file_at(sorter->sources.data, function->address) ?: namesake->file;
+                namer->sources.file_at(namer->sources.data, function->address) ?: namesake->file;
     }
 }
 
-static const char *qualified_name(const Sorter *sorter, const NamedSymbol *symbol,
+static const char *qualified_name(const Namer *namer, const NamedSymbol *symbol,
                                   const Namesake *namesake)
 {
     const char *place =
@@ -167,18 +165,18 @@ static const char *qualified_name(const Sorter *sorter, const NamedSymbol *symbo
         return NULL;
     g_autofree char *name =
         (namesake->needs_signature ? demangle_signature : demangle)(symbol->raw);
-    return string_pool_printf(sorter->strings, "%s%s", name ?: symbol->raw, place);
+    return string_pool_printf(namer->strings, "%s%s", name ?: symbol->raw, place);
 }
 
 /* The symbols whose plain name another has too. Most that share a hash are only like each other. */
-static GPtrArray *find_repeated(const Sorter *sorter, GArray *symbols)
+static GPtrArray *find_repeated(const Namer *namer, GArray *symbols)
 {
     g_autoptr(GHashTable) is_repeated = g_hash_table_new(NULL, NULL);
     g_autofree const char **names = g_new(const char *, symbols->len);
     for (guint i = 0; i < symbols->len; i++) {
-        g_autofree char *stem = stem_of(sorter, g_array_index(symbols, NamedSymbol, i).raw);
+        g_autofree char *stem = stem_of(namer, g_array_index(symbols, NamedSymbol, i).raw);
         g_autofree char *plain = demangle(stem);
-        names[i] = string_pool_keep(sorter->strings, plain ?: stem);
+        names[i] = string_pool_keep(namer->strings, plain ?: stem);
         g_hash_table_insert(is_repeated, (char *)names[i],
                             GINT_TO_POINTER(g_hash_table_contains(is_repeated, names[i])));
     }
@@ -195,25 +193,25 @@ void symbols_qualify(GArray *symbols, SourceFinder sources, StringPool *strings)
     g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_name =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    Sorter sorter = {sources, scratch, functions, by_name};
-    g_autoptr(GPtrArray) repeated = find_repeated(&sorter, symbols);
+    Namer namer = {sources, scratch, functions, by_name};
+    g_autoptr(GPtrArray) repeated = find_repeated(&namer, symbols);
     NamedSymbol **all = (NamedSymbol **)repeated->pdata;
     g_autofree SourceFunction **owners = g_new0(SourceFunction *, repeated->len);
     for (int clones = 0; clones < 2; clones++)
         for (guint i = 0; i < repeated->len; i++)
-            if (is_clone(&sorter, all[i]) == clones)
-                owners[i] = function_of(&sorter, all[i]);
+            if (is_clone(&namer, all[i]) == clones)
+                owners[i] = function_of(&namer, all[i]);
     GHashTableIter names;
     g_hash_table_iter_init(&names, by_name);
     for (void *value; g_hash_table_iter_next(&names, NULL, &value);) {
         const GPtrArray *namesakes = value;
         if (namesakes->len > 1 && sources.file_at)
-            find_files(&sorter, namesakes);
+            find_files(&namer, namesakes);
         namesakes_qualify((Namesake *const *)namesakes->pdata, namesakes->len, scratch);
     }
     for (guint i = 0; i < repeated->len; i++)
         all[i]->name =
-            string_pool_keep(strings, qualified_name(&sorter, all[i], &owners[i]->namesake));
+            string_pool_keep(strings, qualified_name(&namer, all[i], &owners[i]->namesake));
 }
 
 char *symbol_full_name(const NamedSymbol *symbol)

@@ -39,8 +39,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymbolTable, symbol_table_free)
 const char *symbol_table_keep(SymbolTable *table, const char *name);
 /* Makes room, which saves moving the entries as they grow. */
 void symbol_table_expect(SymbolTable *table, size_t more);
-/* `file` outlives the table. It is NULL for a unit that the linker made, which has no one source.
- */
+/* `file` outlives the table. It is NULL for a unit that the linker made from many sources. */
 uint32_t symbol_table_add_unit(SymbolTable *table, const char *file);
 void symbol_table_add(SymbolTable *table, const SymbolEntry *entry);
 

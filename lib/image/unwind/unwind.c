@@ -10,8 +10,7 @@ enum { MOST_OPERATIONS = 16 };
 /* AArch64 may sign a return address in the bits above these. */
 #define AARCH64_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 
-/* Nearly all are an offset from the frame's base (the CFA); the rest need their DWARF expression.
- */
+/* Where a register was saved: mostly at an offset from the CFA, else as an expression says. */
 typedef struct {
     unsigned number;
     int64_t offset;
@@ -216,8 +215,7 @@ static bool restore(Unwinding *unwinding, const Recipe *recipe, uint64_t base, u
         if (!evaluate(unwinding, recipe, base, &address))
             return false;
     }
-    /* In an epilogue the rule still names a slot that was popped, and so is back in its register.
-     */
+    /* In an epilogue the rule may name a slot that was popped: the register has its value back. */
     if (address < unwinding->stack_address)
         return registers_get(&unwinding->registers, recipe->number, value);
     return load(unwinding, address, value);
