@@ -56,7 +56,8 @@ def write_elf_seeds(folder):
     compile_program(folder / "module", PROGRAMS / "linking.c", "-c", "-g0")
     plain = link("plain", "x86_64")
     image = plain.read_bytes()
-    (folder / "no-sections").write_bytes(image[:40] + bytes(8) + image[48:60] + bytes(4) + image[64:])
+    no_sections = image[:40] + bytes(8) + image[48:60] + bytes(4) + image[64:]  # e_shoff, e_shnum
+    (folder / "no-sections").write_bytes(no_sections)
     packed = folder / "xz"
     packed.write_bytes(lzma.compress(image, preset=0))
     run("objcopy", "--strip-all", f"--add-section=.gnu_debugdata={packed}", plain, folder / "mini")

@@ -90,15 +90,15 @@ def test_hot_function_of_a_real_run(tmp_path, mode):
     assert report(data, "--image", "program")[0].most_common(1)[0][0] == "hot_function"
 
 
-@pytest.mark.parametrize("target", ["i386-linux-gnu", "powerpc64-linux-gnu"])
-def test_zstd_in_another_class_or_byte_order(tmp_path, target):
+@pytest.mark.parametrize("machine, abi, form", [
+    ("i386", "-m32", "elf32-i386"), ("powerpc64", "-mabi=elfv2", "elf64-big")])
+def test_zstd_in_another_class_or_byte_order(tmp_path, machine, abi, form):
     source = tmp_path / "walk.c"
     source.write_text("int walk(int *p) { return *p; }\n"
                       + "".join(f"int variable_{n};\n" for n in range(50)))
-    binary = build(tmp_path / "walk", "-target", target, "-mabi=elfv2" if "64" in target else "-m32",
-                   "-shared", "-fPIC", "-nostdlib", "-fuse-ld=lld", compiler="clang", source=source)
-    run("objcopy", "-I", "elf64-big" if "64" in target else "elf32-i386",
-        "--compress-debug-sections=zstd", binary)
+    binary = build(tmp_path / "walk", "-target", f"{machine}-linux-gnu", abi, "-shared", "-fPIC",
+                   "-nostdlib", "-fuse-ld=lld", compiler="clang", source=source)
+    run("objcopy", "-I", form, "--compress-debug-sections=zstd", binary)
     assert "ZSTD" in run("readelf", "-t", binary).stdout
     data = recording_of(binary, [addresses(binary)["walk"]]).save(tmp_path / "perf.data")
     assert report(data, "--raw", key="line")[0] == {"walk.c:1": 1}

@@ -2,7 +2,7 @@
 extern int imported(int), counter;
 int table[4];
 
-static int plain(int n)
+__attribute__((used)) static int plain(int n)
 {
     return table[n & 3];
 }
@@ -24,3 +24,11 @@ int exported(int n)
     __attribute__((cleanup(release))) int held = n;
     return imported(held) + chosen(counter);
 }
+
+/* In the older ABI of POWER, a function's symbol names a descriptor. */
+#ifdef __powerpc64__
+__asm__(".pushsection .opd, \"aw\"\n"
+        ".type described, @function\n"
+        "described: .quad plain, 0, 0\n"
+        ".popsection");
+#endif
