@@ -1,15 +1,20 @@
-#include "analysis/analysis.h"
 #include "fuzz.h"
+
+#include "analysis/open.h"
+#include "view/view.h"
 
 /* A pack brings its own code and symbols, so what is made of them is tried as well. */
 static void ask_questions(int fd, ImageStore *store)
 {
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
     ReadRequest request = {.options.jobs = 1, .keep = KEEP_ALL, .store = store};
-    g_autoptr(Analysis) analysis = analysis_open((const char *[]){path}, 1, &request, NULL);
-    for (View view = VIEW_TABLE; analysis && view <= VIEW_ANNOTATE; view++)
-        result_free(analysis_answer(
-            analysis, &(Query){view, .wants = WANT_PEOPLE, .with_inlined = true}, NULL));
+    g_autoptr(Profile) profile =
+        profile_open((const char *[]){path}, 1, &request, &(LockFiles){0}, NULL);
+    for (ViewKind kind = VIEW_TABLE; profile && kind <= VIEW_ANNOTATE; kind++) {
+        g_autoptr(Analysis) analysis = analysis_new(profile, store, 1);
+        View view = {kind, .query.with_inlined = true, .wants = WANT_PEOPLE};
+        result_free(view_answer(analysis, &view, NULL));
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
