@@ -1,4 +1,4 @@
-#include "read/perf/spaces.h"
+#include "read/perf/processes/spaces.h"
 #include "unit.h"
 
 enum { ADDRESSES = 64, VERSIONS = 2000 };

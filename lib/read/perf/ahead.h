@@ -8,7 +8,7 @@
 
 #include "read/perf/preload.h"
 #include "read/perf/skim.h"
-#include "read/perf/tasks.h"
+#include "read/perf/processes/tasks.h"
 
 typedef struct {
     uint64_t begin;  /* the first stretch starts before what it skims, with the file */

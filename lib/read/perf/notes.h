@@ -1,7 +1,7 @@
 /* What the records between samples say: of processes, of events, and of what was lost. */
 #pragma once
 
-#include "read/perf/tasks.h"
+#include "read/perf/processes/tasks.h"
 
 typedef struct {
     Recording *recording;

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "read/perf/preload.h"
-#include "read/perf/shares.h"
+#include "read/perf/samples/shares.h"
 
 enum { LARGE_RECORDING = 8 << 20 };
 

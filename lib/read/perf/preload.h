@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "read/perf/recording.h"
+#include "read/perf/format/recording.h"
 
 typedef struct Preload Preload;
 

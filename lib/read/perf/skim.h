@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "read/perf/recording.h"
+#include "read/perf/format/recording.h"
 
 /* A piece starts with the first record at or after each multiple of this. */
 enum { PIECE_SIZE = 2 << 20 };

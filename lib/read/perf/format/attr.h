@@ -1,0 +1,45 @@
+/* An event as the recording declares it, and the layout of its records that follows from that. */
+#pragma once
+
+#include "base/cursor.h"
+#include "profile/profile.h"
+#include "read/perf/format/abi.h"
+
+typedef struct {
+    uint32_t type;
+    uint64_t config;
+    uint64_t config1;
+    uint64_t period; /* or frequency */
+    uint64_t fields;
+    uint64_t read_format;
+    uint64_t branch_type;
+    uint64_t user_registers;
+    uint16_t most_frames;
+    uint16_t time_offset; /* in a sample's body, or NO_FIELD */
+    bool by_frequency;
+    bool inherited;
+    bool has_trailers; /* sample_id_all */
+    bool maps_data;
+    bool tracks_switches;
+    bool defers_chains;
+    bool has_own_clock; /* perf record -k chose it */
+    const char *name;   /* or NULL */
+    EventId event;
+} Attr;
+
+enum { SMALLEST_ATTR = 64, NO_FIELD = UINT16_MAX /* past the end of any record */ };
+
+/* `bytes` is one perf_event_attr of any size. */
+Attr attr_parse(Cursor bytes);
+
+/* Where a field starts in a sample's body; it must be READ, or one before it. */
+size_t attr_sample_offset(const Attr *attr, uint64_t field);
+
+/* How far from the end of any other kernel record a field of its trailer starts. */
+size_t attr_trailer_distance(const Attr *attr, uint64_t field);
+
+/* The field that tells whose a record is, or zero if there is none. */
+static inline uint64_t attr_id_field(const Attr *attr)
+{
+    return attr->fields & HAS_IDENTIFIER ? HAS_IDENTIFIER : attr->fields & HAS_ID;
+}

@@ -1,0 +1,142 @@
+#include "read/perf/format/recording.h"
+
+#include "events/events.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+void recording_init(Recording *recording, const Input *input, Profile *profile)
+{
+    *recording = (Recording){
+        .input = input,
+        .profile = profile,
+        .files = g_array_new(FALSE, FALSE, sizeof(Range)),
+        .attrs = g_ptr_array_new_with_free_func(g_free),
+        .build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .pmu_names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .type_names = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
+    };
+    interner_init(&recording->ids, sizeof(uint64_t), sizeof(EventOwner));
+}
+
+void recording_clear(Recording *recording)
+{
+    for (guint i = 1; i < recording->files->len; i++)
+        close(g_array_index(recording->files, Range, i).fd);
+    g_array_unref(recording->files);
+    g_ptr_array_unref(recording->attrs);
+    interner_clear(&recording->ids);
+    g_hash_table_unref(recording->build_ids);
+    g_hash_table_unref(recording->pmu_names);
+    g_hash_table_unref(recording->type_names);
+}
+
+/* The kernel's ABI has all events keep their id in the same place, so the first one tells. */
+static void update_layout(Recording *recording, const Attr *added)
+{
+    const Attr *first = recording->attrs->pdata[0];
+    recording->has_times = (added == first || recording->has_times) && added->has_trailers &&
+                           (added->fields & HAS_TIME);
+    recording->needs_ids = added != first && attr_id_field(first);
+    if (recording->needs_ids)
+        recording->id_offset = attr_sample_offset(first, attr_id_field(first));
+}
+
+bool recording_add_attr(Recording *recording, Cursor attr, Cursor ids)
+{
+    if (recording->attrs->len == MOST_EVENTS ||
+        recording->ids.count + cursor_left(&ids) / sizeof(uint64_t) > MOST_EVENT_IDS)
+        return false;
+    Attr *added = g_new(Attr, 1);
+    *added = attr_parse(attr);
+    g_ptr_array_add(recording->attrs, added);
+    while (cursor_left(&ids) >= sizeof(uint64_t)) {
+        uint64_t id = cursor_u64(&ids);
+        ((EventOwner *)interner_get(&recording->ids, &id, sizeof id))->attr = added;
+    }
+    update_layout(recording, added);
+    return true;
+}
+
+static Cursor trailer_field(const Attr *attr, const Record *record, uint64_t field)
+{
+    /* Records that perf made up may be too short for a trailer; the cursor then reads zero. */
+    size_t distance = attr->fields & field ? attr_trailer_distance(attr, field) : 0;
+    return cursor_ahead(record->body, cursor_left(&record->body) - distance);
+}
+
+Trailer recording_trailer(const Recording *recording, const Record *record)
+{
+    Trailer trailer = {UNKNOWN_ID, UNKNOWN_ID, UNKNOWN_ID, record->number};
+    const Attr *attr = recording->attrs->len ? recording->attrs->pdata[0] : NULL;
+    if (!attr || !attr->has_trailers)
+        return trailer;
+    Cursor id = trailer_field(attr, record, attr_id_field(attr));
+    attr = recording_attr_by_id(recording, cursor_u64(&id)) ?: attr;
+
+    Cursor task = trailer_field(attr, record, HAS_TID), cpu = trailer_field(attr, record, HAS_CPU);
+    Cursor time = trailer_field(attr, record, HAS_TIME);
+    if (attr->fields & HAS_TID) {
+        trailer.pid = (int32_t)cursor_u32(&task);
+        trailer.tid = (int32_t)cursor_u32(&task);
+    }
+    if (attr->fields & HAS_CPU)
+        trailer.cpu = (int32_t)cursor_u32(&cpu);
+    uint64_t stamp = cursor_u64(&time);
+    trailer.time = recording_moment(recording, record, stamp == UINT64_MAX ? 0 : stamp);
+    return trailer;
+}
+
+/* On a hybrid processor a generic event says in its config which kind of core it is for. */
+static uint32_t pmu_type(const Attr *attr)
+{
+    bool is_generic = attr->type == TYPE_HARDWARE || attr->type == TYPE_CACHE;
+    return is_generic && attr->config >> 32 ? (uint32_t)(attr->config >> 32) : attr->type;
+}
+
+static Event describe(const Recording *recording, const Attr *attr)
+{
+    const Origin *origin = &recording->profile->origin;
+    EventSpec spec = {
+        .name = attr->name ?: g_hash_table_lookup(recording->type_names, &attr->config),
+        .has_attr = true,
+        .type = attr->type,
+        .config = attr->config,
+        .config1 = attr->config1,
+        .pmu = g_hash_table_lookup(recording->pmu_names, GUINT_TO_POINTER(pmu_type(attr))),
+        .cpu_id = origin->cpu_id,
+    };
+    /* Those old names go by config alone, which only identifies a tracepoint. */
+    if (!attr->name && attr->type != TYPE_TRACEPOINT && recording->attrs->len > 1)
+        spec.name = NULL;
+    Event event = {0};
+    event_identify(&spec, recording->profile->strings, &event);
+    *(attr->by_frequency ? &event.frequency : &event.interval) = attr->period;
+    return event;
+}
+
+void recording_name_events(Recording *recording)
+{
+    Profile *profile = recording->profile;
+    g_ptr_array_set_size(profile->events, 0);
+    for (guint i = 0; i < recording->attrs->len; i++) {
+        Attr *attr = recording->attrs->pdata[i];
+        Event event = describe(recording, attr);
+        EventId fresh = profile->events->len;
+        attr->event = profile_add_event(profile, &event);
+        /* An event that was recorded twice must not count double. */
+        if (attr->event != fresh) {
+            event.name = string_pool_printf(profile->strings, "%s#%u", event.name, i + 1);
+            attr->event = profile_add_event(profile, &event);
+        }
+        profile->origin.has_data_mappings |= attr->maps_data;
+    }
+}
+
+Machine recording_machine(const Recording *recording)
+{
+    struct utsname host;
+    return machine_from_name(recording->profile->origin.architecture
+                                 ?: uname(&host) == 0 ? host.machine
+                                                      : "");
+}

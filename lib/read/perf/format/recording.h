@@ -1,0 +1,94 @@
+/* What a perf.data file says about itself: its events, its machine and where its records are. */
+#pragma once
+
+#include "read/format.h"
+#include "read/perf/format/attr.h"
+#include "read/perf/format/stream.h"
+
+enum { MOST_EVENT_IDS = 1 << 22 };
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+
+typedef struct {
+    const Input *input;
+    Profile *profile;
+    bool swapped;
+    bool is_directory; /* its records are spread over data.N files */
+    GArray *files;     /* Range; all but the first have descriptors of their own */
+    GPtrArray *attrs;
+    Interner ids;           /* EventOwner */
+    size_t id_offset;       /* in a sample's body */
+    bool needs_ids;         /* there are several events, and records say whose they are */
+    bool has_times;         /* all records carry one; otherwise their order in the file must do */
+    GHashTable *build_ids;  /* by path; unknown for one that is listed with several */
+    GHashTable *pmu_names;  /* by type */
+    GHashTable *type_names; /* by config: how the oldest recordings name their events */
+    struct {
+        uint64_t time_of_day; /* zero if the recording does not say */
+        uint64_t moment;      /* the same instant on its own clock */
+    } reference;
+} Recording;
+
+typedef struct {
+    uint64_t id;
+    Attr *attr;
+} EventOwner;
+
+void recording_init(Recording *recording, const Input *input, Profile *profile);
+void recording_clear(Recording *recording);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recording, recording_clear)
+
+/* Reads the header and all the sections but the data. */
+bool recording_read_header(Recording *recording, GError **error);
+bool recording_has_magic(Cursor head);
+
+/* False past the limits above. */
+bool recording_add_attr(Recording *recording, Cursor attr, Cursor ids);
+
+/* These take what a file keeps in sections, and a pipe in records. */
+bool recording_wants_feature(uint64_t number);
+void recording_add_feature(Recording *recording, uint64_t number, Cursor section);
+void recording_add_build_id(Recording *recording, Record *record);
+void recording_add_event_type(Recording *recording, Cursor *entry);
+
+/* Gives the profile its events anew, by all that has been read of their names. */
+void recording_name_events(Recording *recording);
+
+/* NULL if no event has that id. */
+static inline Attr *recording_attr_by_id(const Recording *recording, uint64_t id)
+{
+    uint32_t index = interner_find(&recording->ids, &id, sizeof id);
+    if (index != NOT_INTERNED)
+        return ((EventOwner *)interner_item(&recording->ids, index))->attr;
+    /* perf leaves the id zero in records of its own making. */
+    return (id == 0 || !recording->needs_ids) && recording->attrs->len ? recording->attrs->pdata[0]
+                                                                       : NULL;
+}
+
+static inline const Attr *recording_sample_attr(const Recording *recording, const Record *sample)
+{
+    if (!recording->needs_ids)
+        return recording->attrs->len ? recording->attrs->pdata[0] : NULL;
+    Cursor id = cursor_ahead(sample->body, recording->id_offset);
+    return recording_attr_by_id(recording, cursor_u64(&id));
+}
+
+/* The end of a kernel record that is not a sample. */
+typedef struct {
+    int32_t pid;
+    int32_t tid;
+    int32_t cpu;
+    uint64_t time; /* as recording_moment() gives it */
+} Trailer;
+
+Trailer recording_trailer(const Recording *recording, const Record *record);
+
+/* When a record happened, for comparing with other records. */
+static inline uint64_t recording_moment(const Recording *recording, const Record *record,
+                                        uint64_t time)
+{
+    return recording->has_times ? time : record->number;
+}
+
+/* One that does not name its machine can only be unwound on the one that has its files. */
+Machine recording_machine(const Recording *recording);

@@ -1,0 +1,270 @@
+#include "read/perf/samples/stacks.h"
+
+#include "base/table_memory.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum {
+    WORD = sizeof(uint64_t),
+    CHAIN_CACHE_SIZE = 1 << 14,
+    LBR_DEPTH = 32, /* the most that any processor keeps */
+};
+
+typedef struct {
+    uint64_t hash;
+    StackId stack;
+} CachedChain;
+
+struct StackReader {
+    Places *places;
+    Machine machine;
+    ImageStore *store;
+    Images *images;
+    GPtrArray *rules; /* by location; NULL until asked for */
+    uint32_t most_frames;
+    Stack stack; /* under construction, in `frames` */
+    LocationId frames[MOST_FRAMES];
+    CachedChain recent_chains[CHAIN_CACHE_SIZE];
+};
+
+StackReader *stack_reader_new(Places *places, Machine machine, ImageStore *store, Images *images)
+{
+    StackReader *reader = table_memory_new0(sizeof *reader);
+    reader->places = places;
+    reader->machine = machine;
+    reader->store = store;
+    reader->images = images;
+    reader->rules = g_ptr_array_new_with_free_func((GDestroyNotify)frame_rule_free);
+    reader->most_frames = places->profile->kept & KEEP_STACK ? MOST_FRAMES : CALLER_DEPTH;
+    return reader;
+}
+
+void stack_reader_free(StackReader *reader)
+{
+    if (reader)
+        g_ptr_array_unref(reader->rules);
+    g_free(reader);
+}
+
+static void begin_stack(StackReader *reader)
+{
+    reader->stack = (Stack){.frames = reader->frames};
+}
+
+static bool has_ended(const StackReader *reader)
+{
+    return reader->stack.flags & (STACK_BROKEN | STACK_CUT_SHORT);
+}
+
+static void push(StackReader *reader, LocationId location)
+{
+    if (reader->stack.depth == reader->most_frames)
+        reader->stack.flags |= STACK_CUT_SHORT;
+    else
+        reader->frames[reader->stack.depth++] = location;
+}
+
+/* Whatever follows a user address outside all code was not reached through a real frame. */
+static LocationId push_user(StackReader *reader, const Task *task, uint64_t address, bool is_return)
+{
+    LocationId location = places_location(reader->places, task->state.user, address, is_return);
+    if (location)
+        push(reader, location);
+    else
+        reader->stack.flags |= STACK_BROKEN;
+    return location;
+}
+
+static CpuMode mode_of_marker(uint64_t marker)
+{
+    return marker == CONTEXT_KERNEL ? MODE_KERNEL
+           : marker == CONTEXT_USER ? MODE_USER
+                                    : MODE_UNKNOWN;
+}
+
+/* A chain starts with the sampled address, perhaps after a marker of its mode. */
+static inline Cursor without_leaf(Cursor chain, CpuMode mode)
+{
+    Cursor rest = chain;
+    uint64_t first = cursor_u64(&rest);
+    if (first < CONTEXT_LOWEST)
+        return rest;
+    bool has_leaf = mode_of_marker(first) == mode && cursor_u64(&rest) < CONTEXT_LOWEST;
+    return has_leaf ? rest : chain;
+}
+
+/* The first address after a marker is where that mode was interrupted; the rest are returns. */
+static void push_chain(StackReader *reader, const Task *task, Cursor chain, CpuMode mode,
+                       bool is_return)
+{
+    while (cursor_left(&chain) && !has_ended(reader)) {
+        uint64_t address = cursor_u64(&chain);
+        if (address == CONTEXT_DEFERRED || (address == 0 && is_return))
+            return;
+        if (address >= CONTEXT_LOWEST) {
+            mode = mode_of_marker(address);
+        } else if (mode == MODE_USER) {
+            reader->stack.flags |= STACK_FRAME_POINTERS;
+            push_user(reader, task, address, is_return);
+        } else {
+            push(reader,
+                 places_location(reader->places, task_space(task, mode), address, is_return));
+        }
+        is_return = address < CONTEXT_LOWEST;
+    }
+}
+
+/* The part of a chain before its user frames. */
+static Cursor kernel_part(Cursor chain, CpuMode mode)
+{
+    size_t words = 0;
+    for (Cursor rest = chain;
+         mode != MODE_USER && cursor_left(&rest) && cursor_u64(&rest) != CONTEXT_USER;)
+        words++;
+    return cursor_take(&chain, words, WORD);
+}
+
+/* Each branch is a call that has not returned: from the call instruction to the callee's entry. */
+static void push_branches(StackReader *reader, const Task *task, Cursor branches, CpuMode mode)
+{
+    unsigned count = 0;
+    for (; cursor_left(&branches) && !has_ended(reader); count++) {
+        uint64_t from = cursor_u64(&branches), to = cursor_u64(&branches);
+        cursor_skip(&branches, WORD);
+        if (count == 0 && mode != MODE_USER)
+            push_user(reader, task, to, false);
+        if (from && !has_ended(reader))
+            push_user(reader, task, from, false);
+    }
+    if (count >= LBR_DEPTH)
+        reader->stack.flags |= STACK_CUT_SHORT;
+}
+
+static FrameRule *find_rule(StackReader *reader, const Location *location)
+{
+    image_store_lock(reader->store);
+    uint64_t address;
+    Image *image = images_get(reader->images, location->module);
+    bool found = images_address(reader->images, location->module, location->position, &address);
+    FrameRule *rule = frame_rule_new(found ? image : NULL,
+                                     found ? address - !!(location->flags & LOCATION_RETURN) : 0);
+    image_store_unlock(reader->store);
+    return rule;
+}
+
+static const FrameRule *rule_at(StackReader *reader, LocationId id)
+{
+    if (id >= reader->rules->len)
+        g_ptr_array_set_size(reader->rules, (int)reader->places->profile->locations.count);
+    if (!reader->rules->pdata[id])
+        reader->rules->pdata[id] = find_rule(reader, profile_location(reader->places->profile, id));
+    return reader->rules->pdata[id];
+}
+
+static void push_unwound(StackReader *reader, const Task *task, Unwinding *unwinding, CpuMode mode)
+{
+    uint64_t pc = unwinding->registers.pc;
+    LocationId location = mode == MODE_USER
+                              ? places_location(reader->places, task->state.user, pc, false)
+                              : push_user(reader, task, pc, false);
+    while (location && !has_ended(reader)) {
+        UnwindStep step = unwind_step(unwinding, rule_at(reader, location));
+        if (step == UNWIND_OUTERMOST)
+            return;
+        if (step == UNWIND_CALLED || step == UNWIND_INTERRUPTED)
+            location = push_user(reader, task, unwinding->registers.pc, step == UNWIND_CALLED);
+        else
+            reader->stack.flags |= step == UNWIND_COPY_ENDS ? STACK_CUT_SHORT : STACK_BROKEN;
+    }
+    if (!location)
+        reader->stack.flags |= STACK_BROKEN;
+}
+
+static StackId stack_of_chain(StackReader *reader, const Task *task, const Sample *sample,
+                              Cursor chain)
+{
+    begin_stack(reader);
+    push_chain(reader, task, chain, sample->mode, true);
+    /* The kernel's limit counts the leaf too. */
+    if (!has_ended(reader) && reader->stack.depth + 1 >= sample->attr->most_frames)
+        reader->stack.flags |= STACK_CUT_SHORT;
+    return profile_add_stack(reader->places->profile, reader->stack);
+}
+
+/* The same callers recur, so a hash of the chain's bytes usually saves looking at its frames. */
+static inline StackId stack_of_chain_cached(StackReader *reader, const Task *task,
+                                            const Sample *sample, Cursor chain)
+{
+    uint64_t context =
+        ((uint64_t)task->state.user << 32 | task->state.kernel) * 0x9e3779b97f4a7c15 + sample->mode;
+    /* Each frame that is kept may come after a marker, and one more shows that there are more. */
+    size_t size = MIN(cursor_left(&chain), (2 * reader->most_frames + 1) * WORD);
+    uint64_t hash = XXH3_64bits(chain.at, size) ^ context;
+    CachedChain *cached = &reader->recent_chains[hash % CHAIN_CACHE_SIZE];
+    if (cached->hash != hash)
+        *cached = (CachedChain){hash, stack_of_chain(reader, task, sample, chain)};
+    return cached->stack;
+}
+
+StackId stack_of_plain_chain(StackReader *reader, const Task *task, const Sample *sample,
+                             Cursor *body)
+{
+    Cursor chain = cursor_take(body, cursor_u64(body), WORD);
+    if (needs_only_innermost(reader->places->profile->kept, reader->machine))
+        chain = chain_innermost(chain);
+    return stack_of_chain_cached(reader, task, sample, without_leaf(chain, sample->mode));
+}
+
+StackId stack_of_sample(StackReader *reader, const Task *task, const Sample *sample,
+                        const SampleTail *tail)
+{
+    Cursor chain = without_leaf(tail->chain, sample->mode);
+    bool has_calls =
+        sample->attr->branch_type & BRANCHES_CALL_STACK && cursor_left(&tail->branches);
+    Unwinding unwinding;
+    bool has_copy = cursor_left(&tail->stack) &&
+                    sample_registers(sample, tail, reader->machine, &unwinding.registers) &&
+                    unwind_begin(&unwinding, tail->stack);
+    if (!has_calls && !has_copy)
+        return stack_of_chain_cached(reader, task, sample, chain);
+    begin_stack(reader);
+    push_chain(reader, task, kernel_part(chain, sample->mode), sample->mode, true);
+    if (has_calls)
+        push_branches(reader, task, tail->branches, sample->mode);
+    else if (!has_ended(reader))
+        push_unwound(reader, task, &unwinding, sample->mode);
+    return profile_add_stack(reader->places->profile, reader->stack);
+}
+
+DeferredStack stack_of_deferred(StackReader *reader, const Task *task, Cursor chain)
+{
+    DeferredStack deferred;
+    begin_stack(reader);
+    push_chain(reader, task, chain, MODE_USER, false);
+    deferred.whole = profile_add_stack(reader->places->profile, reader->stack);
+    begin_stack(reader);
+    push_chain(reader, task, cursor_ahead(chain, WORD), MODE_USER, true);
+    deferred.callers = profile_add_stack(reader->places->profile, reader->stack);
+    return deferred;
+}
+
+StackId stack_joined(StackReader *reader, StackId inner, StackId outer)
+{
+    Profile *profile = reader->places->profile;
+    Stack parts[] = {profile_stack(profile, inner), profile_stack(profile, outer)};
+    begin_stack(reader);
+    for (size_t part = 0; part < G_N_ELEMENTS(parts); part++)
+        for (uint32_t i = 0; i < parts[part].depth; i++)
+            push(reader, parts[part].frames[i]);
+    reader->stack.flags |= outer ? parts[1].flags : STACK_BROKEN;
+    return profile_add_stack(profile, reader->stack);
+}
+
+bool chain_is_deferred(Cursor chain, uint64_t *cookie)
+{
+    cursor_skip(&chain, cursor_left(&chain) - 2 * WORD);
+    bool is_deferred = cursor_u64(&chain) == CONTEXT_DEFERRED;
+    *cookie = cursor_u64(&chain);
+    return is_deferred;
+}
