@@ -1,6 +1,6 @@
 #include "read/perf/ahead.h"
 
-#include "read/perf/samples/tally.h"
+#include "read/perf/samples/count.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 /* What a run-time data address is part of: a module's statics, shared memory, or private memory. */
 #pragma once
 
-#include "read/perf/samples/places.h"
+#include "read/perf/samples/resolver.h"
 
 /* The recording's code. All but `store` is used under that store's lock. */
 typedef struct {

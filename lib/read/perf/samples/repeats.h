@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "read/perf/samples/places.h"
+#include "read/perf/samples/resolver.h"
 #include "read/perf/skim.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Dividing the second pass among threads. */
 #pragma once
 
-#include "read/perf/samples/tally.h"
+#include "read/perf/samples/count.h"
 
 /* Counts all samples into the recording's profile, and returns how many were unreadable. */
 uint64_t count_in_shares(const TallyPlan *plan, const Survey *survey);

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "read/perf/samples/places.h"
+#include "read/perf/samples/resolver.h"
 #include "read/perf/format/sample.h"
 
 typedef struct StackReader StackReader;

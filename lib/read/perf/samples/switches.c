@@ -1,4 +1,4 @@
-#include "read/perf/samples/waits.h"
+#include "read/perf/samples/switches.h"
 
 #include "base/text.h"
 

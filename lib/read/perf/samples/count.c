@@ -1,7 +1,7 @@
-#include "read/perf/samples/tally.h"
+#include "read/perf/samples/count.h"
 
 #include "read/perf/samples/repeats.h"
-#include "read/perf/samples/sequence.h"
+#include "read/perf/samples/time_order.h"
 
 enum {
     STACK_FIELDS = HAS_CALLCHAIN | HAS_BRANCH_STACK | HAS_STACK_USER,

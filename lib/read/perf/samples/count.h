@@ -2,7 +2,7 @@
 #pragma once
 
 #include "read/perf/samples/accesses.h"
-#include "read/perf/samples/waits.h"
+#include "read/perf/samples/switches.h"
 
 /* What all counting threads share. */
 typedef struct {

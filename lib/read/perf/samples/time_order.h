@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "read/perf/samples/waits.h"
+#include "read/perf/samples/switches.h"
 
 typedef struct Sequence Sequence;
 

@@ -1,6 +1,6 @@
-#include "read/perf/survey.h"
+#include "read/perf/scan.h"
 
-#include "read/perf/notes.h"
+#include "read/perf/side_band.h"
 
 /* Counting ahead starts after a piece in which no process changed, or else here. */
 enum { LONGEST_START = 8 * PIECE_SIZE };

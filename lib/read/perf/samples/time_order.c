@@ -1,4 +1,4 @@
-#include "read/perf/samples/sequence.h"
+#include "read/perf/samples/time_order.h"
 
 struct Sequence {
     Profile *profile;

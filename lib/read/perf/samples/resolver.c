@@ -1,4 +1,4 @@
-#include "read/perf/samples/places.h"
+#include "read/perf/samples/resolver.h"
 
 #include "base/table_memory.h"
 

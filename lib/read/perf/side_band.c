@@ -1,4 +1,4 @@
-#include "read/perf/notes.h"
+#include "read/perf/side_band.h"
 
 #include "base/text.h"
 #include "read/perf/skim.h"

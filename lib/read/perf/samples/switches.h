@@ -2,7 +2,7 @@
 #pragma once
 
 #include "read/perf/samples/stacks.h"
-#include "read/perf/survey.h"
+#include "read/perf/scan.h"
 
 typedef enum {
     STEP_SAMPLE,
