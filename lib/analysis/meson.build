@@ -22,4 +22,5 @@ lib_sources += files(
   'stack_quality.c',
   'stalls.c',
   'type_usage.c',
+  'waits.c',
 )

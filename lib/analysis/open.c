@@ -1,5 +1,6 @@
 #include "analysis/open.h"
 
+#include "analysis/waits.h"
 #include "locks/oracle.h"
 #include "runs/beside.h"
 
@@ -24,7 +25,7 @@ Profile *profile_open(const char *const *paths, size_t count, const ReadRequest 
     CodeOracle oracle = lock_oracle(catalogue);
     ReadRequest with_oracle = *request;
     with_oracle.oracle = &oracle;
-    Profile *profile = read_profiles(paths, count, &with_oracle, error);
+    Profile *profile = read_profiles(paths, count, &with_oracle, waits_add, error);
     if (!profile)
         return NULL;
     find_outputs(profile, paths, count, request->inputs);

@@ -1,7 +1,5 @@
 #include "base/interner.h"
 
-#include "base/table_memory.h"
-
 enum { FIRST_ITEMS = 8 };
 
 /* The table is kept at most half full. */
@@ -33,7 +31,7 @@ static void resize(Interner *interner, size_t slot_count)
 {
     g_autofree InternerSlot *old = interner->slots;
     size_t old_count = old ? (size_t)interner->mask + 1 : 0;
-    interner->slots = table_memory_new0(slot_count * sizeof(InternerSlot));
+    interner->slots = g_new0(InternerSlot, slot_count);
     interner->mask = (uint32_t)(slot_count - 1);
     for (size_t i = 0; i < old_count; i++)
         if (old[i].id)
@@ -77,7 +75,7 @@ void interner_seal(Interner *interner, const uint32_t *new_ids)
     g_auto(Interner) old = *interner;
     interner->blocks = g_new(uint8_t *, block_count(&old));
     for (size_t i = 0; i < block_count(&old); i++)
-        interner->blocks[i] = table_memory_new(items_in_block(&old, i) * old.item_size);
+        interner->blocks[i] = g_malloc(items_in_block(&old, i) * old.item_size);
     for (uint32_t id = 0; id < old.count; id++)
         memcpy(interner_item(interner, new_ids[id]), interner_item(&old, id), old.item_size);
 }
@@ -90,7 +88,7 @@ static void make_room_for_item(Interner *interner)
     } else if (count > 0 && count % ITEMS_PER_BLOCK == 0) {
         size_t block = count / ITEMS_PER_BLOCK;
         interner->blocks = g_renew(uint8_t *, interner->blocks, (size_t)1 << g_bit_storage(block));
-        interner->blocks[block] = table_memory_new((size_t)ITEMS_PER_BLOCK * interner->item_size);
+        interner->blocks[block] = g_malloc((size_t)ITEMS_PER_BLOCK * interner->item_size);
     }
 }
 

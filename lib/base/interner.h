@@ -15,7 +15,7 @@
 
 #define NOT_INTERNED UINT32_MAX
 
-enum { MOST_IN_BATCH = 32, ITEMS_PER_BLOCK = 1024 };
+enum { ITEMS_PER_BLOCK = 1024 };
 
 typedef struct {
     uint32_t hash;
@@ -74,24 +74,6 @@ static inline uint32_t interner_probe(const Interner *interner, const void *key,
             return NOT_INTERNED;
         if (slot.hash == hash && memcmp(interner_item(interner, slot.id - 1), key, size) == 0)
             return slot.id - 1;
-    }
-}
-
-/* Starts to fetch what looking up a few keys, `stride` bytes apart, will need. */
-static inline void interner_prefetch(const Interner *interner, const void *keys, size_t size,
-                                     size_t stride, uint32_t count)
-{
-    const InternerSlot *slots[MOST_IN_BATCH];
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t hash = interner_hash((const uint8_t *)keys + i * stride, size);
-        __builtin_prefetch(slots[i] = &interner->slots[hash & interner->mask]);
-    }
-    /* A free slot leads to the first item, which is harmless and saves a branch. */
-    for (uint32_t i = 0; i < count; i++) {
-        const uint8_t *item = interner_item(interner, slots[i]->id - (slots[i]->id != 0));
-        __builtin_prefetch(item);
-        __builtin_prefetch(item + interner->item_size - 1);
-        __asm__ volatile(""); /* or gcc drops the loop, as one without effect */
     }
 }
 

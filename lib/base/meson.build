@@ -8,7 +8,6 @@ lib_sources += files(
   'output_file.c',
   'parallel.c',
   'string_pool.c',
-  'table_memory.c',
   'text.c',
 )
 lib_dependencies += dependency('libxxhash', include_type: 'system')

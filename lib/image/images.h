@@ -38,9 +38,8 @@ bool image_store_check_files(ImageStore *store, GError **error);
 void image_store_lock(ImageStore *store);
 void image_store_unlock(ImageStore *store);
 
-/* Starts the slow loading of kernel symbols on another thread. These two need no lock. */
+/* Starts the slow loading of kernel symbols on another thread. It needs no lock. */
 void image_store_expect_kernel(ImageStore *store);
-bool image_store_is_loading_kernel(const ImageStore *store);
 
 typedef struct {
     Image *image;

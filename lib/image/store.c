@@ -173,7 +173,6 @@ static void *load_ahead(void *data)
 {
     KernelLoad *load = data;
     load->list = read_kallsyms(load->path, &load->is_unwanted);
-    load->is_busy = false;
     return NULL;
 }
 
@@ -196,17 +195,9 @@ void image_store_expect_kernel(ImageStore *store)
     if (!load->path && !store->search.vmlinux && !store->search.kallsyms) {
         load->path = likeliest_kallsyms(store);
         file_set_add_path(store->inputs, load->path);
-        load->is_busy = true;
         load->is_running = pthread_create(&load->thread, NULL, load_ahead, load) == 0;
-        if (!load->is_running)
-            load->is_busy = false;
     }
     pthread_mutex_unlock(&load->lock);
-}
-
-bool image_store_is_loading_kernel(const ImageStore *store)
-{
-    return store->kernel.is_busy;
 }
 
 static Kallsyms *take_or_read_kallsyms(KernelLoad *load, const char *path)

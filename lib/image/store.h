@@ -16,7 +16,6 @@ typedef struct {
     pthread_t thread;
     char *path; /* NULL until it is started */
     bool is_running;
-    atomic_bool is_busy;
     atomic_bool is_unwanted;
     Kallsyms *list;
 } KernelLoad;

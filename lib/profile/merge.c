@@ -1,12 +1,5 @@
 /* Adding one profile to another: every id of the second is translated to the first's. */
-#include "profile/profile.h"
-
-#define SWAP(a, b)                                                                                 \
-    ({                                                                                             \
-        __auto_type was = (a);                                                                     \
-        (a) = (b);                                                                                 \
-        (b) = was;                                                                                 \
-    })
+#include "profile/spells.h"
 
 typedef struct {
     Profile *to;
@@ -19,16 +12,13 @@ typedef struct {
     LocationId *locations;
     StackId *stacks;
     AccessId *accesses;
-    bool has_moved_ids;
 } Merge;
 
 static uint32_t *translate(Merge *merge, uint32_t count, uint32_t (*add)(Merge *, uint32_t))
 {
     uint32_t *ids = g_new(uint32_t, count);
-    for (uint32_t id = 0; id < count; id++) {
+    for (uint32_t id = 0; id < count; id++)
         ids[id] = add(merge, id);
-        merge->has_moved_ids |= ids[id] != id;
-    }
     g_ptr_array_add(merge->tables, ids);
     return ids;
 }
@@ -66,30 +56,13 @@ static ModuleId add_module(Merge *merge, ModuleId id)
     return added;
 }
 
-static Location translate_location(const Merge *merge, LocationId id)
+static LocationId add_location(Merge *merge, LocationId id)
 {
     Location location = *profile_location(merge->from, id);
     location.module = merge->modules[location.module];
     location.symbol = merge->strings[location.symbol];
     location.file = merge->strings[location.file];
-    return location;
-}
-
-static LocationId *add_locations(Merge *merge)
-{
-    uint32_t count = merge->from->locations.count;
-    LocationId *ids = g_new(LocationId, count);
-    Location batch[MOST_IN_BATCH];
-    for (uint32_t first = 0, size; first < count; first += size) {
-        size = MIN(MOST_IN_BATCH, count - first);
-        for (uint32_t i = 0; i < size; i++)
-            batch[i] = translate_location(merge, first + i);
-        interner_prefetch(&merge->to->locations, batch, sizeof(Location), sizeof(Location), size);
-        for (uint32_t i = 0; i < size; i++)
-            ids[first + i] = profile_add_location(merge->to, &batch[i]);
-    }
-    g_ptr_array_add(merge->tables, ids);
-    return ids;
+    return profile_add_location(merge->to, &location);
 }
 
 static StackId add_stack(Merge *merge, StackId id)
@@ -110,29 +83,42 @@ static AccessId add_access(Merge *merge, AccessId id)
     return profile_add_access(merge->to, &access);
 }
 
-static Count translate_count(Merge *merge, const Count *count)
+static SampleKey translate_key(const Merge *merge, SampleKey key)
 {
-    SampleKey key = count->key;
+    _Static_assert(sizeof key == 32, "if the new part of the key is an id, translate it here");
     key.event = merge->events[key.event];
     key.thread = merge->threads[key.thread];
     key.location = merge->locations[key.location];
     key.stack = merge->stacks[key.stack];
     key.access = merge->accesses[key.access];
     key.level = merge->strings[key.level];
-    if (count->key.access && !key.access && (merge->to->kept & KEEP_ACCESS))
-        merge->to->lost.accesses += count->amount.samples;
-    return (Count){key, count->amount};
+    return key;
 }
 
 static void add_counts(Merge *merge)
 {
-    Count batch[MOST_IN_BATCH];
-    uint32_t indexes[MOST_IN_BATCH];
-    for (uint32_t first = 0, size; first < merge->from->counts.count; first += size) {
-        size = MIN(MOST_IN_BATCH, merge->from->counts.count - first);
-        for (uint32_t i = 0; i < size; i++)
-            batch[i] = translate_count(merge, profile_count(merge->from, first + i));
-        profile_add_counts(merge->to, batch, size, indexes);
+    for (uint32_t i = 0; i < merge->from->counts.count; i++) {
+        const Count *count = profile_count(merge->from, i);
+        SampleKey key = translate_key(merge, count->key);
+        if (count->key.access && !key.access && (merge->to->kept & KEEP_ACCESS))
+            merge->to->lost.accesses += count->amount.samples;
+        profile_add_count(merge->to, key, count->amount);
+    }
+}
+
+/* The times and tids of two recordings have nothing in common, so their threads stay apart. */
+static void add_spells(Merge *merge)
+{
+    const GPtrArray *known = merge->to->spells;
+    uint32_t first = known->len ? ((ThreadSpells *)known->pdata[known->len - 1])->input + 1 : 0;
+    for (guint i = 0; i < merge->from->spells->len; i++) {
+        const ThreadSpells *from = merge->from->spells->pdata[i];
+        ThreadSpells *to = profile_add_thread_spells(merge->to, from->tid, first + from->input);
+        SpellIterator spells = spells_of(merge->from, from);
+        for (Spell spell; spells_next(&spells, &spell);) {
+            spell.at = translate_key(merge, spell.at);
+            profile_add_spell(merge->to, to, &spell);
+        }
     }
 }
 
@@ -144,61 +130,28 @@ static void add_origin(Profile *profile, const Origin *more)
     origin->read_registers |= more->read_registers;
     origin->has_data_mappings |= more->has_data_mappings;
     origin->has_stacks |= more->has_stacks;
+    origin->has_switches |= more->has_switches;
     if (!origin->architecture)
         origin->architecture = string_pool_keep(profile->strings, more->architecture);
-}
-
-static void merge_header(Merge *merge)
-{
-    Profile *profile = merge->to;
-    const Profile *more = merge->from;
-    merge->strings = translate(merge, string_pool_count(more->strings), add_string);
-    merge->events = translate(merge, more->events->len, add_event);
-    merge->modules = translate(merge, more->modules->len, add_module);
-    add_origin(profile, &more->origin);
-    profile->lost.samples += more->lost.samples;
-    profile->lost.accesses += more->lost.accesses;
-    diagnostics_append(profile->diagnostics, more->diagnostics);
-}
-
-static void merge_samples(Merge *merge)
-{
-    merge->threads = translate(merge, merge->from->threads.count, add_thread);
-    merge->locations = add_locations(merge);
-    merge->stacks = translate(merge, merge->from->stacks.count, add_stack);
-    merge->accesses = translate(merge, merge->from->accesses.count, add_access);
-    add_counts(merge);
 }
 
 void profile_merge(Profile *profile, const Profile *more)
 {
     g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(g_free);
     Merge merge = {.to = profile, .from = more, .tables = tables};
-    merge_header(&merge);
-    merge_samples(&merge);
-}
-
-static void swap_samples(Profile *a, Profile *b)
-{
-    SWAP(a->threads, b->threads);
-    SWAP(a->locations, b->locations);
-    SWAP(a->stacks, b->stacks);
-    SWAP(a->frames, b->frames);
-    SWAP(a->accesses, b->accesses);
-    SWAP(a->counts, b->counts);
-}
-
-void profile_absorb(Profile *profile, Profile *more)
-{
-    g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(g_free);
-    Merge merge = {.to = profile, .from = more, .tables = tables};
-    bool is_empty =
-        profile->counts.count == 0 && profile->locations.count == 1 && profile->threads.count == 1;
-    merge_header(&merge);
-    if (is_empty && !merge.has_moved_ids && profile->kept == more->kept)
-        swap_samples(profile, more);
-    else
-        merge_samples(&merge);
+    merge.strings = translate(&merge, string_pool_count(more->strings), add_string);
+    merge.events = translate(&merge, more->events->len, add_event);
+    merge.modules = translate(&merge, more->modules->len, add_module);
+    merge.threads = translate(&merge, more->threads.count, add_thread);
+    merge.locations = translate(&merge, more->locations.count, add_location);
+    merge.stacks = translate(&merge, more->stacks.count, add_stack);
+    merge.accesses = translate(&merge, more->accesses.count, add_access);
+    add_counts(&merge);
+    add_spells(&merge);
+    add_origin(profile, &more->origin);
+    profile->lost.samples += more->lost.samples;
+    profile->lost.accesses += more->lost.accesses;
+    diagnostics_append(profile->diagnostics, more->diagnostics);
 }
 
 Profile *profile_copy_header(const Profile *profile)

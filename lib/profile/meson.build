@@ -1,1 +1,1 @@
-lib_sources += files('merge.c', 'order.c', 'profile.c', 'snapshot.c')
+lib_sources += files('merge.c', 'order.c', 'profile.c', 'snapshot.c', 'spells.c')

@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include "profile/spells.h"
+
 #include <inttypes.h>
 
 #define XXH_INLINE_ALL
@@ -40,12 +42,14 @@ Profile *profile_new(Keep kept)
         .modules = g_ptr_array_new_with_free_func(module_free),
         .module_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .frames = g_array_sized_new(FALSE, FALSE, sizeof(LocationId), 1),
+        .spells = g_ptr_array_new_with_free_func(thread_spells_free),
     };
     interner_init(&profile->threads, sizeof(Thread), sizeof(Thread));
     interner_init(&profile->locations, sizeof(Location), sizeof(Location));
     interner_init(&profile->stacks, sizeof(XXH128_hash_t), sizeof(StoredStack));
     interner_init(&profile->accesses, sizeof(Access), sizeof(Access));
     interner_init(&profile->counts, sizeof(SampleKey), sizeof(Count));
+    interner_init(&profile->spell_keys, sizeof(SampleKey), sizeof(SampleKey));
     add_unknowns(profile);
     return profile;
 }
@@ -54,6 +58,8 @@ void profile_free(Profile *profile)
 {
     if (!profile)
         return;
+    interner_clear(&profile->spell_keys);
+    g_ptr_array_unref(profile->spells);
     interner_clear(&profile->counts);
     interner_clear(&profile->accesses);
     interner_clear(&profile->stacks);
@@ -123,17 +129,6 @@ ModuleId profile_add_module(Profile *profile, const Module *module)
     return id;
 }
 
-static gboolean is_known_module(G_GNUC_UNUSED void *identity, void *id, G_GNUC_UNUSED void *data)
-{
-    return id != NULL;
-}
-
-void profile_drop_modules(Profile *profile)
-{
-    g_hash_table_foreach_remove(profile->module_ids, is_known_module, NULL);
-    g_ptr_array_set_size(profile->modules, 1);
-}
-
 Snapshot *profile_snapshot(Profile *profile, ModuleId module)
 {
     Module *owner = profile_module(profile, module);
@@ -194,25 +189,15 @@ void profile_add_to_count(Profile *profile, uint32_t index, Amount amount)
     amount_add(&((Count *)interner_item(&profile->counts, index))->amount, amount);
 }
 
-void profile_add_counts(Profile *profile, Count *counts, uint32_t size, uint32_t *indexes)
+uint32_t profile_add_count(Profile *profile, SampleKey key, Amount amount)
 {
-    for (uint32_t i = 0; i < size; i++) {
-        if (!(profile->kept & KEEP_CPU))
-            counts[i].key.cpu = UNKNOWN_ID;
-        if (!(profile->kept & KEEP_LEVEL))
-            counts[i].key.level = 0;
-    }
-    if (size > 1)
-        interner_prefetch(&profile->counts, counts, sizeof(SampleKey), sizeof(Count), size);
-    for (uint32_t i = 0; i < size; i++) {
-        indexes[i] = interner_add(&profile->counts, &counts[i].key, sizeof(SampleKey));
-        profile_add_to_count(profile, indexes[i], counts[i].amount);
-    }
-}
-
-void profile_add_count(Profile *profile, SampleKey key, Amount amount)
-{
-    profile_add_counts(profile, &(Count){key, amount}, 1, &(uint32_t){0});
+    if (!(profile->kept & KEEP_CPU))
+        key.cpu = UNKNOWN_ID;
+    if (!(profile->kept & KEEP_LEVEL))
+        key.level = 0;
+    uint32_t index = interner_add(&profile->counts, &key, sizeof key);
+    profile_add_to_count(profile, index, amount);
+    return index;
 }
 
 Amount profile_total(const Profile *profile, EventId event)

@@ -194,6 +194,7 @@ typedef enum {
     SAMPLE_PREEMPTED = 1 << 1, /* a wait for a CPU, not a sleep */
 } SampleFlags;
 
+/* Keys are compared as bytes, so this has no padding. */
 typedef struct {
     EventId event;
     ThreadId thread;
@@ -234,8 +235,9 @@ typedef struct {
     bool read_registers; /* for addresses; a pack has only what came of that */
     bool has_data_mappings;
     bool has_stacks;
-    bool is_folded;  /* read as folded stacks, which any lines of words and a number resemble */
-    bool is_excerpt; /* a window of time, or several inputs added up: not one whole run */
+    bool is_folded;    /* read as folded stacks, which any lines of words and a number resemble */
+    bool has_switches; /* a thread was seen to leave the CPU; packs keep only the waits */
+    bool is_excerpt;   /* a window of time, or several inputs added up: not one whole run */
 } Origin;
 
 typedef struct {
@@ -258,6 +260,8 @@ typedef struct {
     GArray *frames;
     Interner accesses;
     Interner counts;
+    GPtrArray *spells;   /* ThreadSpells; see spells.h */
+    Interner spell_keys; /* the SampleKeys that those refer to */
 } Profile;
 
 Profile *profile_new(Keep kept);
@@ -272,8 +276,6 @@ EventId profile_add_event(Profile *profile, const Event *event);
 ThreadId profile_add_thread(Profile *profile, Thread thread);
 /* The module's snapshot is not copied. */
 ModuleId profile_add_module(Profile *profile, const Module *module);
-/* Drops all but the unknown one. Nothing may refer to them. */
-void profile_drop_modules(Profile *profile);
 /* Keeps no more frames than were asked for. */
 StackId profile_add_stack(Profile *profile, Stack stack);
 /* Returns zero once there are MOST_DATA_ACCESSES, or for a lock's MOST_ACCESSES. */
@@ -291,11 +293,11 @@ static inline void amount_add(Amount *sum, Amount more)
     sum->weight += more.weight;
 }
 
-/* Drops the cpu and the level unless they are kept. Mind that an unknown cpu is not zero. */
-void profile_add_count(Profile *profile, SampleKey key, Amount amount);
-
-/* Up to MOST_IN_BATCH, which it may alter. Adding them at once hides the latency of memory. */
-void profile_add_counts(Profile *profile, Count *counts, uint32_t size, uint32_t *indexes);
+/*
+ * Returns the index of the count. Drops the cpu and the level unless they are kept. Mind that an
+ * unknown cpu is not zero.
+ */
+uint32_t profile_add_count(Profile *profile, SampleKey key, Amount amount);
 
 void profile_add_to_count(Profile *profile, uint32_t index, Amount amount);
 
@@ -304,10 +306,6 @@ Snapshot *profile_snapshot(Profile *profile, ModuleId module);
 
 /* Adds `more` to `profile`, keeping the order in which things first appeared. */
 void profile_merge(Profile *profile, const Profile *more);
-
-/* The same, but quicker where `profile` has no samples, since `more` may be left without its own.
- */
-void profile_absorb(Profile *profile, Profile *more);
 
 /* A copy of a profile that has no samples yet, in which everything has the same id. */
 Profile *profile_copy_header(const Profile *profile);

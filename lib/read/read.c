@@ -128,15 +128,20 @@ static bool add_up(Profile *sum, const Profile *more, GError **error)
 }
 
 Profile *read_profiles(const char *const *paths, size_t count, const ReadRequest *request,
-                       GError **error)
+                       void (*derive)(Profile *), GError **error)
 {
-    g_autoptr(Profile) sum = read_profile(paths[0], request, error);
-    for (size_t i = 1; sum && i < count; i++) {
+    g_autoptr(Profile) sum = NULL;
+    for (size_t i = 0; i < count; i++) {
         g_autoptr(Profile) more = read_profile(paths[i], request, error);
-        if (!more || !add_up(sum, more, error))
+        if (!more)
+            return NULL;
+        derive(more);
+        if (!sum)
+            sum = g_steal_pointer(&more);
+        else if (!add_up(sum, more, error))
             return NULL;
     }
-    if (sum && count > 1) {
+    if (count > 1) {
         sum->origin.name =
             string_pool_printf(sum->strings, "%s and %zu more", sum->origin.name, count - 1);
         sum->origin.run_output = NULL;

@@ -32,6 +32,11 @@ static inline TimeSpan time_span_join(TimeSpan a, TimeSpan b)
     return (TimeSpan){MIN(a.first, b.first), MAX(a.last, b.last)};
 }
 
+static inline bool time_span_holds(TimeSpan span, uint64_t time)
+{
+    return time >= span.first && time <= span.last;
+}
+
 static inline bool time_range_is_set(const TimeRange *range)
 {
     return range->from.kind != TIME_OPEN || range->until.kind != TIME_OPEN;
@@ -97,9 +102,9 @@ typedef struct {
 /* Reads a file, a directory from `perf record --threads`, or standard input for "-". */
 Profile *read_profile(const char *path, const ReadRequest *request, GError **error);
 
-/* Reads several, which add up. */
+/* Reads several, which add up. `derive` first adds to each what follows from it alone. */
 Profile *read_profiles(const char *const *paths, size_t count, const ReadRequest *request,
-                       GError **error);
+                       void (*derive)(Profile *), GError **error);
 
 /* Whether a path has the magic number of a recording or a pack. Text has none. */
 bool read_is_binary_profile(const char *path);

@@ -39,6 +39,16 @@ def write_perf_data_seeds(folder):
         recording.add(81, b"\x28\xb5\x2f\xfd\0\0" + block)
         (folder / f"file{ord(order)}").write_bytes(recording.as_file())
         (folder / f"pipe{ord(order)}").write_bytes(recording.as_pipe())
+    fields = "".join(f"field:int {name}; offset:{4 * n}; size:4;\n"
+                     for n, name in enumerate(["prev_pid", "prev_state", "next_pid"]))
+    traced = Recording([Event("sched:sched_switch", (2, 300), p.USUAL | p.RAW)],
+                       tracing=f"name: sched_switch\nID: 300\n{fields}".encode())
+    for leaves, arrives in [(100, 101), (101, 100)]:
+        traced.sample(0x1100, tid=leaves, raw=traced.pack("iii", leaves, 1, arrives))
+    (folder / "traced").write_bytes(traced.as_pipe())
+    plain = Recording([Event(fields=p.USUAL | p.CALLCHAIN)])
+    plain.sample(0x1100, count=4, chain=[p.CONTEXT_USER, 0x1100, 0x1200])
+    (folder / "repeats").write_bytes(plain.as_file())
 
 
 def write_elf_seeds(folder):

@@ -25,7 +25,7 @@ def several_pieces(tmp_path_factory, calls):
     recording.load(calls)
     for pid in range(101, 141):
         recording.fork(100, pid)
-        for _ in range(12000 if pid == 105 else 250):  # a quiet stretch is counted ahead
+        for _ in range(12000 if pid == 105 else 250):
             chain = dice.choices(addresses, k=dice.randrange(1, 5))
             recording.sample(chain[0], pid=pid, period=dice.randrange(1, 9), raw=bytes(1020),
                              chain=[p.CONTEXT_USER, *chain])

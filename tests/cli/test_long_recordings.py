@@ -1,4 +1,4 @@
-"""Recordings long enough to be skimmed and counted ahead, where every sample's place is known."""
+"""Recordings long enough to be divided among threads, where every sample's place is known."""
 
 import random
 import re
@@ -8,7 +8,7 @@ import pytest
 
 from support import perfdata as p
 from support.perfdata import Event, Recording
-from support.tools import hotlock, parse_tsv
+from support.tools import hotlock, parse_tsv, table
 
 CODE, KERNEL_CODE = 0x400000, 0xffffffff81000000
 SAMPLES = 18000  # of 1 KiB each, which makes nine pieces
@@ -16,11 +16,11 @@ SERVERS = (100, 101, 102)
 
 
 class Server:
-    """Three processes that run `first`. It keeps the tally that a reader should arrive at."""
+    """Three processes that run `first`. It keeps the counts that a reader should arrive at."""
 
-    def __init__(self, padding=bytes(956)):
-        self.recording = Recording([Event(fields=p.USUAL | p.CALLCHAIN | p.RAW)])
-        self.padding, self.dice = padding, random.Random(5)
+    def __init__(self):
+        self.recording = Recording([Event(fields=p.USUAL | p.CALLCHAIN)])
+        self.dice = random.Random(5)
         self.samples, self.history = [], {pid: [(0, "server", "first")] for pid in SERVERS}
         self.kernel = [(0, "[kernel.kallsyms]")]
         self.recording.mmap("[kernel.kallsyms]_text", KERNEL_CODE, 1 << 20, pid=-1)
@@ -34,9 +34,10 @@ class Server:
             pid, period = self.dice.choice(list(self.history)), self.dice.randrange(1, 99)
             in_kernel = self.dice.random() < 0.2
             ip = (KERNEL_CODE if in_kernel else CODE) + self.dice.randrange(64)
-            self.recording.sample(ip, pid=pid, period=period, raw=self.padding,
+            self.recording.sample(ip, pid=pid, period=period,
                                   misc=p.KERNEL if in_kernel else p.USER,
-                                  chain=[p.CONTEXT_KERNEL if in_kernel else p.CONTEXT_USER, ip])
+                                  chain=[p.CONTEXT_KERNEL if in_kernel else p.CONTEXT_USER, ip,
+                                         *[0] * 119])
             self.samples.append((self.recording.now, pid, period, in_kernel))
             if len(self.samples) % 700 == 0:
                 self.recording.add(68)  # the end of a round
@@ -75,13 +76,10 @@ class Server:
 
     def check(self, path, as_pipe=False):
         path.write_bytes(self.recording.as_pipe() if as_pipe else self.recording.as_file())
-        # One thread may count everything while the kernel's symbols load, unless they are given.
-        path.with_name("kallsyms").write_text(f"{KERNEL_CODE:x} T _text\n")
-        at_once = ("--kallsyms", path.with_name("kallsyms"))
         expected = self.expected()
-        for jobs in ([1], [2], [2, *at_once], [3, *at_once]):
+        for jobs in (1, 2, 3):
             done = hotlock("report", path, "--by", "pid,comm,image", "--format", "tsv",
-                           "--jobs", *jobs)
+                           "--jobs", jobs)
             assert {(row["pid"], row["comm"], row["image"]): (int(row["samples"]),
                                                               int(row["period"]))
                     for row in parse_tsv(done.stdout)} == expected
@@ -112,14 +110,6 @@ def test_a_child_inherits_a_mapping_whose_record_comes_last(tmp_path):
     server.history = {103: [(0, "server", "second")]}
     server.run(SAMPLES)
     server.recording.mmap("/missing/second", CODE, 1 << 20, time=early)
-    server.check(tmp_path / "data")
-
-
-def test_bytes_that_look_like_records_are_not_counted(tmp_path):
-    inner = Recording([Event(fields=p.USUAL | p.CALLCHAIN | p.RAW)])
-    inner.sample(CODE, count=13, pid=101)
-    server = Server(padding=bytes(4) + b"".join(inner.records))
-    server.run(SAMPLES)
     server.check(tmp_path / "data")
 
 
@@ -167,3 +157,46 @@ def test_more_kinds_of_sample_than_are_remembered(tmp_path, keys):
     rows = parse_tsv(hotlock("report", recording.save(tmp_path / "data"), "--symfs", tmp_path,
                              "--by", keys, "--format", "tsv").stdout)
     assert {row[keys]: int(row["period"]) for row in rows} == expected
+
+
+def test_chains_that_a_multiplicative_hash_confuses(tmp_path):
+    """A change in a product's top bit stays there, and one in a later word can cancel it."""
+    recording = Recording([Event(fields=p.USUAL | p.CALLCHAIN)])
+    recording.mmap("/missing/low", CODE, 4096)
+    recording.mmap("/missing/middle", CODE | 1 << 31, 4096)
+    recording.mmap("/missing/high", CODE | 1 << 63, 4096)
+    for high, middle in [(0, 0), (1 << 63, 1 << 31)] * 2:
+        chain = [p.CONTEXT_USER, CODE, CODE + 1, CODE + 2 | high, CODE + 3, CODE + 4 | middle,
+                 CODE + 5]
+        recording.sample(CODE, count=5, chain=chain)
+        recording.add(68)
+    rows = table("report", recording.save(tmp_path / "data"), "--by", "stack")
+    assert sorted(("high" in row["stack"], row["samples"]) for row in rows) == [
+        (False, "10"), (True, "10")]
+
+
+def test_samples_that_differ_in_one_field_are_no_repeats(tmp_path):
+    fields = p.USUAL | p.CALLCHAIN
+    recording = Recording([Event(fields=fields), Event("cycles", fields=fields)])
+    recording.mmap("[kernel.kallsyms]_text", CODE, 4096, pid=-1)
+    recording.mmap("/missing/first", CODE, 4096)
+    recording.mmap("/missing/second", CODE + 4096, 4096)
+    recording.mmap("/missing/third", CODE, 4096, pid=200)
+    changes = [{}, {"ip": CODE + 4096}, {"event": 1}, {"pid": 200}, {"tid": 101}, {"cpu": 1},
+               {"cpu": 1 << 16}, {"misc": p.KERNEL}, {"chain": [p.CONTEXT_USER, CODE, CODE + 4097]}]
+    for _ in range(3):
+        for change in changes:
+            recording.sample(**{"ip": CODE, "chain": [p.CONTEXT_USER, CODE], **change}, count=40)
+    rows = table("report", recording.save(tmp_path / "data"), "--by", "tid,cpu,image,stack")
+    assert [row["samples"] for row in rows] == ["120"] * len(changes)
+
+
+def test_a_sample_cut_short_is_skipped_whatever_is_asked(tmp_path):
+    recording = Recording([Event(fields=p.USUAL | p.CALLCHAIN)])
+    recording.sample(CODE, count=50, chain=[p.CONTEXT_USER, CODE])
+    recording.add(9, recording.records[-1][8:-8], p.USER)
+    path = recording.save(tmp_path / "data")
+    for key in ("image", "stack"):
+        done = hotlock("report", path, "--by", key, "--format", "tsv")
+        assert [row["samples"] for row in parse_tsv(done.stdout)] == ["50"]
+        assert "skipped 1 sample" in done.stderr

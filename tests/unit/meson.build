@@ -17,5 +17,6 @@ foreach area : [
   test(area, program, workdir: meson.project_source_root() / 'tests')
 endforeach
 executable('decoding', '../programs/decoding.c', dependencies: internal)
+executable('spells', '../programs/spells.c', dependencies: internal)
 executable('ask', '../programs/ask.c', dependencies: hotlock)
 executable('queries', '../programs/queries.c', dependencies: internal)

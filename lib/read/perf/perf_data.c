@@ -1,19 +1,22 @@
 /*
  * Reading perf.data in two passes. A mapping can come after its samples, so the first pass builds
- * the history of every process. The second then counts the samples in any order, and so on
- * several threads, each with a stretch of the file and a profile of its own.
+ * the history of every process. The second then counts the samples without sorting them, and so on
+ * several threads, each with a share of the file and a profile of its own.
  */
 #include "base/error.h"
 #include "base/text.h"
+#include "read/perf/format/sched_switch.h"
 #include "read/perf/preload.h"
-#include "read/perf/samples/shares.h"
+#include "read/perf/shares.h"
 
 enum { LARGE_RECORDING = 8 << 20 };
 
 /* Images look at a profile of their own. What they would say is said again by the query. */
-static CodeView code_view_open(const Profile *profile, const ReadRequest *request)
+static CodeView code_view_open(const Recording *recording, const ReadRequest *request)
 {
-    CodeView code = {request->store, profile_copy_header(profile), .oracle = request->oracle};
+    const Profile *profile = recording->profile;
+    CodeView code = {recording_machine(recording), request->store, profile_copy_header(profile),
+                     .oracle = request->oracle};
     image_store_lock(code.store);
     code.images = images_new(code.store, code.modules, code.modules->diagnostics);
     if (code.oracle && profile->kept & KEEP_ACCESS)
@@ -32,19 +35,34 @@ static void code_view_close(const CodeView *code)
     profile_free(code->modules);
 }
 
-static void count_samples(Recording *recording, const Tasks *tasks, const Survey *survey,
+/* Where waits can only be told apart by thread, this makes the profile keep threads. */
+static SwitchPlan plan_switches(Recording *recording, const Scan *scan)
+{
+    Profile *profile = recording->profile;
+    SwitchPlan plan = {scan->side_band.switches ? SWITCHES_FROM_RECORDS : SWITCHES_UNRECORDED,
+                       MAX(scan->span.last, scan->side_band.switch_span.last)};
+    bool has_stacks = false;
+    for (guint i = 0; i < recording->attrs->len; i++) {
+        const Attr *attr = recording->attrs->pdata[i];
+        has_stacks |=
+            attr_marks_switches(attr, profile) && attr->fields & (HAS_CALLCHAIN | HAS_STACK_USER);
+        if (!plan.source && recording->has_times && attr_is_sched_switch(attr, profile) &&
+            attr->fields & HAS_RAW)
+            plan.source = SWITCHES_FROM_TRACEPOINT;
+    }
+    if (plan.source && !has_stacks)
+        profile->kept |= KEEP_COMM | KEEP_TID;
+    return plan;
+}
+
+static void count_samples(Recording *recording, const Tasks *tasks, const Scan *scan,
                           const ReadRequest *request)
 {
     Profile *profile = recording->profile;
-    TimeSpan window = time_range_resolve(&request->options.time, survey->span);
-    TallyPlan plan = {recording,
-                      tasks,
-                      request,
-                      window,
-                      recording_machine(recording),
-                      code_view_open(profile, request),
-                      waits_plan(recording, survey, window)};
-    uint64_t unreadable = count_in_shares(&plan, survey);
+    CountPlan plan = {recording, tasks, time_range_resolve(&request->options.time, scan->span),
+                      .switches = plan_switches(recording, scan)};
+    plan.code = code_view_open(recording, request);
+    uint64_t unreadable = count_in_shares(&plan, scan, request);
     if (unreadable)
         diagnose(profile->diagnostics, SEVERITY_LOSS,
                  "%s: skipped %s sample%s that are damaged or of no known event",
@@ -52,13 +70,11 @@ static void count_samples(Recording *recording, const Tasks *tasks, const Survey
     code_view_close(&plan.code);
 }
 
-static void describe_origin(const Recording *recording, const Survey *survey,
-                            const TimeRange *range)
+static void describe_origin(const Recording *recording, const Scan *scan, const TimeRange *range)
 {
     Origin *origin = &recording->profile->origin;
-    TimeSpan window = time_range_resolve(range, survey->span);
-    uint64_t first = MAX(window.first, survey->span.first),
-             last = MIN(window.last, survey->span.last);
+    TimeSpan window = time_range_resolve(range, scan->span);
+    uint64_t first = MAX(window.first, scan->span.first), last = MIN(window.last, scan->span.last);
     origin->duration = last > first ? last - first : 0;
     for (guint i = 0; i < recording->attrs->len; i++) {
         const Attr *attr = recording->attrs->pdata[i];
@@ -68,39 +84,32 @@ static void describe_origin(const Recording *recording, const Survey *survey,
     }
 }
 
-static bool has_samples(const Recording *recording, const Survey *survey, GError **error)
+static bool has_samples(const Recording *recording, const Scan *scan, GError **error)
 {
-    if (survey->samples + survey->switches > 0 && recording->attrs->len > 0)
+    if (scan->samples + scan->side_band.switches > 0 && recording->attrs->len > 0)
         return true;
     /* The diagnostics are lost with the profile, and the first may be the reason. */
     const Diagnostics *diagnostics = recording->profile->diagnostics;
     if (diagnostics_count(diagnostics) > 0)
         return failure(error, "%s; no samples were found", diagnostics_at(diagnostics, 0)->text);
     return failure(error, "%s: the recording has no %s", recording->input->name,
-                   survey->samples ? "events" : "samples");
+                   scan->samples ? "events" : "samples");
 }
 
-static bool read_records(Recording *recording, const ReadRequest *request, const Preload *preload,
-                         GError **error)
+static bool read_records(Recording *recording, const ReadRequest *request, GError **error)
 {
     g_autoptr(Tasks) tasks = tasks_new(recording);
-    g_auto(Survey) survey;
-    survey_recording(&survey, recording, tasks, request, preload);
-    if (!has_samples(recording, &survey, error))
+    g_auto(Scan) scan;
+    scan_recording(&scan, recording, tasks, &request->progress);
+    if (!has_samples(recording, &scan, error))
         return false;
-    if (time_range_is_set(&request->options.time) && survey.span.first > survey.span.last)
+    if (time_range_is_set(&request->options.time) && scan.span.first > scan.span.last)
         return failure(error, "%s: --time needs samples with times; record with -T",
                        recording->input->name);
     recording_name_events(recording);
-    describe_origin(recording, &survey, &request->options.time);
-    if (tasks_check_files(tasks,
-                          (TimeSpan){survey.span.first, MAX(survey.span.last, survey.last_exit)})) {
-        if (survey.counted)
-            g_array_set_size(survey.counted, 0);
-        profile_drop_modules(recording->profile);
-    }
-    tasks_replay(tasks);
-    count_samples(recording, tasks, &survey, request);
+    describe_origin(recording, &scan, &request->options.time);
+    tasks_replay(tasks, (TimeSpan){scan.span.first, MAX(scan.span.last, scan.side_band.last_exit)});
+    count_samples(recording, tasks, &scan, request);
     return true;
 }
 
@@ -113,12 +122,12 @@ static bool read_perf_data(const Input *input, const ReadRequest *request, Profi
     if (!recording_read_header(&recording, error))
         return false;
     for (guint i = 0; i < recording.files->len; i++)
-        file_set_add(request->inputs, g_array_index(recording.files, Range, i).fd);
+        file_set_add(request->inputs, g_array_index(recording.files, FileRange, i).fd);
 
-    bool has_time_to_hide =
+    bool is_worth_a_thread =
         input->size >= LARGE_RECORDING && parallel_jobs(request->options.jobs) > 1;
-    Preload *preload = has_time_to_hide ? preload_start(&recording, request) : NULL;
-    bool is_read = read_records(&recording, request, preload, error);
+    Preload *preload = is_worth_a_thread ? preload_start(&recording, request) : NULL;
+    bool is_read = read_records(&recording, request, error);
     preload_stop(preload);
     return is_read;
 }

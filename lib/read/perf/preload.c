@@ -10,7 +10,6 @@ struct Preload {
     pthread_t thread;
     bool is_running;
     atomic_bool is_stopped;
-    atomic_bool is_done;
 };
 
 static bool is_wanted(const Preload *preload, Image *image)
@@ -34,7 +33,6 @@ static void *load_symbols(void *data)
     image_store_lock(preload->store);
     images_free(images);
     image_store_unlock(preload->store);
-    preload->is_done = true;
     return NULL;
 }
 
@@ -58,12 +56,6 @@ Preload *preload_start(const Recording *recording, const ReadRequest *request)
                                                          *(BuildId *)id});
     preload->is_running = pthread_create(&preload->thread, NULL, load_symbols, preload) == 0;
     return preload;
-}
-
-bool preload_is_busy(const Preload *preload)
-{
-    return preload && ((preload->is_running && !preload->is_done) ||
-                       image_store_is_loading_kernel(preload->store));
 }
 
 void preload_stop(Preload *preload)

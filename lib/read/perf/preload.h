@@ -10,8 +10,5 @@ typedef struct Preload Preload;
 
 Preload *preload_start(const Recording *recording, const ReadRequest *request);
 
-/* Whether it, or the loading of the kernel's symbols, still takes a processor. NULL does not. */
-bool preload_is_busy(const Preload *preload);
-
 /* Waits only for the file that is being loaded, and frees `preload`, which may be NULL. */
 void preload_stop(Preload *preload);

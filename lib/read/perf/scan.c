@@ -1,165 +1,98 @@
 #include "read/perf/scan.h"
 
-#include "read/perf/side_band.h"
+enum { PIECE_SIZE = 2 << 20 };
 
-/* Counting ahead starts after a piece in which no process changed, or else here. */
-enum { LONGEST_START = 8 * PIECE_SIZE };
-
-typedef struct {
-    Survey *survey;
-    Recording *recording;
-    Tasks *tasks;
-    const ReadRequest *request;
-    const Preload *preload;
-    Notes notes;
-    uint64_t total_size;
-    SampleSummary samples;
-    size_t changes;       /* of processes, when the last piece ended */
-    guint next_stretch;   /* the first of those counted that is still to be reached */
-    uint64_t last_before; /* the time of the last sample that was surveyed before them */
-} Surveyor;
-
-static void note_sample(Surveyor *surveyor, const Record *record)
+static TimeSpan span_with(TimeSpan span, const Recording *recording, const Record *sample)
 {
-    const Attr *attr = recording_sample_attr(surveyor->recording, record);
-    sample_summary_take(&surveyor->samples, record->body, attr ? attr->time_offset : NO_FIELD);
+    const Attr *attr = recording_sample_attr(recording, sample);
+    Cursor field = cursor_ahead(sample->body, attr ? attr->offsets.time : NO_FIELD);
+    uint64_t time = cursor_u64(&field);
+    return time ? time_span_join(span, (TimeSpan){time, time}) : span;
 }
 
-/* Ends a piece where the stream now is, and makes `piece` the next one. */
-static void end_piece(Surveyor *surveyor, Range *piece, uint64_t end, uint64_t next_number)
+/* Notes a sample, and those that follow it in the stream's window. */
+__attribute__((flatten)) static void note_samples(Scan *scan, const Recording *recording,
+                                                  Stream *stream, Record sample)
 {
-    piece->end = end;
-    g_array_append_val(surveyor->survey->pieces, *piece);
-    surveyor->survey->size += piece->end - piece->begin;
-    piece->begin = end;
-    piece->first_number = next_number;
-}
-
-static void take_skimmed(Surveyor *surveyor, Stream *stream, const Skimmed *skimmed)
-{
-    sample_summary_add(&surveyor->samples, skimmed->samples);
-    surveyor->notes.lost_records += skimmed->lost;
-    stream_skip(stream, skimmed->size, skimmed->records);
+    Cursor unread = stream_at_hand(stream);
+    TimeSpan span = span_with(scan->span, recording, &sample);
+    uint64_t more = 0;
+    for (; stream_take_sample(&unread, &sample); more++)
+        span = span_with(span, recording, &sample);
+    stream_advance(stream, unread.at, more);
+    scan->span = span;
+    scan->samples += 1 + more;
 }
 
 /* False once the file has ended. */
-static bool survey_piece(Surveyor *surveyor, Stream *stream, Skimmer *skimmer)
+static bool scan_piece(Scan *scan, Recording *recording, Stream *stream)
 {
-    uint64_t begin = stream_offset(stream), end = (begin / PIECE_SIZE + 1) * PIECE_SIZE;
-    const Skimmed *skimmed =
-        surveyor->survey->counted && !stream->unpacker ? skimmer_piece_at(skimmer, begin) : NULL;
-    if (skimmed)
-        take_skimmed(surveyor, stream, skimmed);
+    uint64_t end = stream_offset(stream) + PIECE_SIZE;
     for (Record record; stream_offset(stream) < end;) {
         if (!stream_next(stream, &record))
             return false;
-        if (G_LIKELY(record.type == RECORD_SAMPLE))
-            note_sample(surveyor, &record);
+        if (record.type == RECORD_SAMPLE)
+            note_samples(scan, recording, stream, record);
         else
-            notes_take(&surveyor->notes, &record, stream_offset(stream));
+            side_band_take(&scan->side_band, &record, stream_offset(stream));
     }
     return true;
 }
 
-/* Passes over the stretches that start here. Skimming then stops short of the next. */
-static void take_counted(Surveyor *surveyor, Stream *stream, Range *piece, Skimmer *skimmer)
+/* Ends a piece, and makes `piece` the next one. */
+static void end_piece(Scan *scan, FileRange *piece, uint64_t end, uint64_t next_number)
 {
-    GArray *counted = surveyor->survey->counted;
-    for (; surveyor->next_stretch < counted->len; surveyor->next_stretch++) {
-        Stretch *stretch = &g_array_index(counted, Stretch, surveyor->next_stretch);
-        if (stretch->skimmed.begin > stream_offset(stream)) {
-            skimmer->file.end = stretch->skimmed.begin;
-            return;
-        }
-        *skimmer = (Skimmer){skimmer->recording, stream->range, skimmer->jobs};
-        stretch->is_reached = stretch->skimmed.begin == stream_offset(stream);
-        if (stretch->is_reached && stretch->skimmed.size) {
-            take_skimmed(surveyor, stream, &stretch->skimmed);
-            end_piece(surveyor, piece, stream_offset(stream), stream->next_number);
-        }
-    }
-}
-
-static void between_pieces(Surveyor *surveyor, Stream *stream, Range *piece, Skimmer *skimmer)
-{
-    Survey *survey = surveyor->survey;
-    end_piece(surveyor, piece, stream_offset(stream), stream->next_number);
-    size_t changes = tasks_change_count(surveyor->tasks);
-    if (!survey->counted && (changes == surveyor->changes || piece->begin >= LONGEST_START)) {
-        survey->counted = count_ahead(surveyor->recording, surveyor->tasks, surveyor->request,
-                                      surveyor->preload, piece->begin);
-        surveyor->last_before = surveyor->samples.span.last;
-        surveyor->notes.has_new_header = false;
-    }
-    surveyor->changes = changes;
-    if (survey->counted)
-        take_counted(surveyor, stream, piece, skimmer);
+    piece->end = end;
+    g_array_append_val(scan->pieces, *piece);
+    scan->size += piece->end - piece->begin;
+    piece->begin = end;
+    piece->first_number = next_number;
 }
 
 /* Returns the number of the next file's first record. */
-static uint64_t survey_file(Surveyor *surveyor, Range piece)
+static uint64_t scan_file(Scan *scan, Recording *recording, FileRange piece,
+                          const Progress *progress, uint64_t total_size)
 {
     g_auto(Stream) stream;
-    stream_init(&stream, &piece, surveyor->recording->swapped);
-    Skimmer skimmer = {surveyor->recording, piece, surveyor->request->options.jobs};
-    while (survey_piece(surveyor, &stream, &skimmer)) {
+    stream_init(&stream, &piece, recording->swapped);
+    while (scan_piece(scan, recording, &stream)) {
         /* Compressed data can only be read from its start. */
         if (!stream.unpacker)
-            between_pieces(surveyor, &stream, &piece, &skimmer);
-        uint64_t done = surveyor->survey->size + stream_offset(&stream) - piece.begin;
-        progress_report(&surveyor->request->progress, "reading",
-                        SURVEY_PART * (double)done / (double)surveyor->total_size);
+            end_piece(scan, &piece, stream_offset(&stream), stream.next_number);
+        uint64_t done = scan->size + stream_offset(&stream) - piece.begin;
+        progress_report(progress, "reading", SCAN_PART * (double)done / (double)total_size);
     }
-    end_piece(surveyor, &piece, stream.range.end, 0);
-    surveyor->notes.trace_size += stream.trace_size;
+    end_piece(scan, &piece, stream.range.end, 0);
+    scan->side_band.trace_size += stream.trace_size;
+    FileRange tracing = stream.tracing_data;
+    if (tracing.end && piece.fd == recording->input->fd)
+        recording_read_feature(recording, FEATURE_TRACING_DATA, tracing.begin,
+                               tracing.end - tracing.begin);
     if (stream.damage)
-        diagnose(surveyor->recording->profile->diagnostics, SEVERITY_LOSS, "%s: %s", piece.name,
+        diagnose(recording->profile->diagnostics, SEVERITY_LOSS, "%s: %s", piece.name,
                  stream.damage);
     return stream.next_number;
 }
 
-static void drop_outdated(const Surveyor *surveyor)
+void scan_recording(Scan *scan, Recording *recording, Tasks *tasks, const Progress *progress)
 {
-    const Survey *survey = surveyor->survey;
-    for (guint i = survey->counted ? survey->counted->len : 0; i-- > 0;) {
-        const Stretch *stretch = &g_array_index(survey->counted, Stretch, i);
-        uint64_t last = MAX(stretch->skimmed.samples.span.last, surveyor->last_before);
-        if (!stretch->is_reached || surveyor->notes.has_new_header || survey->switches ||
-            tasks_have_changed(surveyor->tasks, stretch->met, last))
-            g_array_remove_index(survey->counted, i);
-    }
-}
-
-void survey_recording(Survey *survey, Recording *recording, Tasks *tasks,
-                      const ReadRequest *request, const Preload *preload)
-{
-    *survey = (Survey){.pieces = g_array_new(FALSE, FALSE, sizeof(Range))};
-    Surveyor surveyor = {survey,
-                         recording,
-                         tasks,
-                         request,
-                         preload,
-                         {recording, tasks, .switch_span = NO_TIME_SPAN},
-                         .samples.span = NO_TIME_SPAN};
+    *scan = (Scan){.pieces = g_array_new(FALSE, FALSE, sizeof(FileRange)),
+                   .span = NO_TIME_SPAN,
+                   .side_band = {recording, tasks, .switch_span = NO_TIME_SPAN}};
+    uint64_t total_size = 0, number = 0;
     for (guint i = 0; i < recording->files->len; i++)
-        surveyor.total_size += g_array_index(recording->files, Range, i).end;
-    uint64_t number = 0;
+        total_size += g_array_index(recording->files, FileRange, i).end;
     for (guint i = 0; i < recording->files->len; i++) {
-        Range file = g_array_index(recording->files, Range, i);
+        FileRange file = g_array_index(recording->files, FileRange, i);
         file.first_number = number;
-        number = survey_file(&surveyor, file);
+        number = scan_file(scan, recording, file, progress, total_size);
     }
-    survey->samples = surveyor.samples.count;
-    survey->switches = surveyor.notes.switches;
-    survey->last_exit = surveyor.notes.last_exit;
-    survey->switch_span = surveyor.notes.switch_span;
-    survey->span = survey->samples ? surveyor.samples.span : survey->switch_span;
-    drop_outdated(&surveyor);
-    notes_report_losses(&surveyor.notes);
+    if (!scan->samples)
+        scan->span = scan->side_band.switch_span;
+    side_band_report_losses(&scan->side_band);
 }
 
-void survey_clear(Survey *survey)
+void scan_clear(Scan *scan)
 {
-    g_clear_pointer(&survey->counted, g_array_unref);
-    g_clear_pointer(&survey->pieces, g_array_unref);
+    g_clear_pointer(&scan->pieces, g_array_unref);
 }

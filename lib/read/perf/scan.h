@@ -1,25 +1,21 @@
 /* The first pass: everything but the samples, and where the second pass may be divided. */
 #pragma once
 
-#include "read/perf/ahead.h"
+#include "read/perf/side_band.h"
 
-/* How much of the progress of reading is the survey's. */
-#define SURVEY_PART 0.4
+/* How much of the progress of reading is this pass's. */
+#define SCAN_PART 0.4
 
 typedef struct {
-    GArray *pieces;  /* Ranges that can be read on their own, in order */
-    uint64_t size;   /* of them all */
-    GArray *counted; /* Stretches of whole pieces that need no second pass, in order; or NULL */
+    GArray *pieces; /* FileRanges that can be read on their own, in order */
+    uint64_t size;  /* of them all */
     uint64_t samples;
-    TimeSpan span; /* of the samples; backwards if they have no times */
-    uint64_t switches;
-    uint64_t last_exit; /* when a thread last ended, or zero */
-    TimeSpan switch_span;
-} Survey;
+    TimeSpan span; /* of the samples, or else of the switches; backwards if they have no times */
+    SideBand side_band;
+} Scan;
 
-void survey_clear(Survey *survey);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
+void scan_clear(Scan *scan);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
 
 /* Damage ends a file early, and goes to the profile's diagnostics. */
-void survey_recording(Survey *survey, Recording *recording, Tasks *tasks,
-                      const ReadRequest *request, const Preload *preload);
+void scan_recording(Scan *scan, Recording *recording, Tasks *tasks, const Progress *progress);

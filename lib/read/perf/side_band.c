@@ -1,17 +1,16 @@
 #include "read/perf/side_band.h"
 
 #include "base/text.h"
-#include "read/perf/skim.h"
 
 #include <inttypes.h>
 
-static void note_switch(Notes *notes, const Record *record)
+static void note_switch(SideBand *side_band, const Record *record)
 {
-    uint64_t time = recording_trailer(notes->recording, record).time;
-    if (!notes->recording->has_times || !time)
+    uint64_t time = recording_trailer(side_band->recording, record).time;
+    if (!side_band->recording->has_times || !time)
         return;
-    notes->switches++;
-    notes->switch_span = time_span_join(notes->switch_span, (TimeSpan){time, time});
+    side_band->switches++;
+    side_band->switch_span = time_span_join(side_band->switch_span, (TimeSpan){time, time});
 }
 
 static bool add_attr(Recording *recording, Cursor *body)
@@ -33,32 +32,32 @@ static void update_event(Recording *recording, Cursor *body)
 }
 
 /* False if the record is damaged. Unknown types are no concern of ours. */
-static bool note_record(Notes *notes, Record *record)
+static bool note_record(SideBand *side_band, Record *record)
 {
-    Recording *recording = notes->recording;
+    Recording *recording = side_band->recording;
     Cursor *body = &record->body;
-    notes->has_new_header |= record->type >= RECORD_ATTR && !record_is_plain(record);
     switch (record->type) {
     case RECORD_MMAP:
     case RECORD_MMAP2:
-        notes->maps_timed_out |= (record->misc & MISC_MAPS_TIMED_OUT) != 0;
-        return tasks_add(notes->tasks, record);
+        side_band->maps_timed_out |= (record->misc & MISC_MAPS_TIMED_OUT) != 0;
+        return tasks_add(side_band->tasks, record);
     case RECORD_KSYMBOL:
     case RECORD_COMM:
     case RECORD_FORK:
-        return tasks_add(notes->tasks, record);
+        return tasks_add(side_band->tasks, record);
     case RECORD_SWITCH:
     case RECORD_SWITCH_CPU_WIDE:
-        note_switch(notes, record);
+        note_switch(side_band, record);
         break;
     case RECORD_EXIT:
-        notes->last_exit = MAX(notes->last_exit, recording_trailer(recording, record).time);
+        side_band->last_exit = MAX(side_band->last_exit, recording_trailer(recording, record).time);
         break;
     case RECORD_LOST:
-        notes->lost_records += take_lost(body);
+        cursor_skip(body, sizeof(uint64_t)); /* id */
+        side_band->lost_records += cursor_u64(body);
         break;
     case RECORD_LOST_SAMPLES:
-        notes->lost_samples += record->misc & MISC_LOST_TO_FILTER ? 0 : cursor_u64(body);
+        side_band->lost_samples += record->misc & MISC_LOST_TO_FILTER ? 0 : cursor_u64(body);
         break;
     case RECORD_ATTR:
         return add_attr(recording, body);
@@ -82,35 +81,35 @@ static bool note_record(Notes *notes, Record *record)
     return !body->failed;
 }
 
-void notes_take(Notes *notes, Record *record, uint64_t end)
+void side_band_take(SideBand *side_band, Record *record, uint64_t end)
 {
-    if (!note_record(notes, record) && !notes->damaged++)
-        notes->first_damage = end;
+    if (!note_record(side_band, record) && !side_band->damaged++)
+        side_band->first_damage = end;
 }
 
-void notes_report_losses(const Notes *notes)
+void side_band_report_losses(const SideBand *side_band)
 {
-    Profile *profile = notes->recording->profile;
-    const char *name = notes->recording->input->name;
+    Profile *profile = side_band->recording->profile;
+    const char *name = side_band->recording->input->name;
     /* Newer versions of perf report the same drops in both ways. */
-    profile->lost.samples = MAX(notes->lost_records, notes->lost_samples);
+    profile->lost.samples = MAX(side_band->lost_records, side_band->lost_samples);
     if (profile->lost.samples)
         diagnose(profile->diagnostics, SEVERITY_WARNING,
                  "%s: the kernel dropped %s sample%s; record with a larger buffer (-m) or a lower "
                  "rate (-F)",
                  name, text_grouped(profile->lost.samples).text,
                  text_plural(profile->lost.samples));
-    if (notes->damaged)
+    if (side_band->damaged)
         diagnose(profile->diagnostics, SEVERITY_LOSS,
                  "%s: skipped %s damaged record%s, the first just before byte %" PRIu64, name,
-                 text_grouped(notes->damaged).text, text_plural(notes->damaged),
-                 notes->first_damage);
-    if (notes->trace_size)
+                 text_grouped(side_band->damaged).text, text_plural(side_band->damaged),
+                 side_band->first_damage);
+    if (side_band->trace_size)
         diagnose(profile->diagnostics, SEVERITY_WARNING,
                  "%s: skipped %s bytes of AUX hardware trace; perf inject --itrace turns it into "
                  "samples",
-                 name, text_grouped(notes->trace_size).text);
-    if (notes->maps_timed_out)
+                 name, text_grouped(side_band->trace_size).text);
+    if (side_band->maps_timed_out)
         diagnose(profile->diagnostics, SEVERITY_WARNING,
                  "%s: perf gave up listing a process's mappings, so some code is [unknown]; record "
                  "with a larger --proc-map-timeout",

@@ -1,4 +1,4 @@
-/* What the records between samples say: of processes, of events, and of what was lost. */
+/* Side-band records: those between samples, which tell of processes, events and losses. */
 #pragma once
 
 #include "read/perf/processes/tasks.h"
@@ -14,12 +14,11 @@ typedef struct {
     uint64_t damaged;
     uint64_t first_damage;
     bool maps_timed_out;
-    bool has_new_header; /* set by each record that perf itself wrote, but for the ends of rounds */
-    uint64_t last_exit;  /* when a thread last ended, or zero */
-} Notes;
+    uint64_t last_exit; /* when a thread last ended, or zero */
+} SideBand;
 
 /* Takes a record that is no sample, and ends at that offset in its file. */
-void notes_take(Notes *notes, Record *record, uint64_t end);
+void side_band_take(SideBand *side_band, Record *record, uint64_t end);
 
 /* To the profile's diagnostics. */
-void notes_report_losses(const Notes *notes);
+void side_band_report_losses(const SideBand *side_band);

@@ -1,5 +1,4 @@
-/* The numbers of the perf.data format. The build host's kernel headers may be older than the file.
- */
+/* The numbers of the perf.data format, which may be newer than the build host's headers. */
 #pragma once
 
 #include <stdint.h>
@@ -29,7 +28,6 @@ enum {
     RECORD_COMPRESSED2 = 83,
     RECORD_LAST_PLAUSIBLE = 0xffff, /* simpleperf's own start at 0x8000 */
     RECORD_HEADER_SIZE = 8,
-    RECORD_ALIGNMENT = 8,
 };
 
 typedef enum {
@@ -110,6 +108,7 @@ enum {
 #define CONTEXT_LOWEST ((uint64_t)-4095)
 
 enum {
+    FEATURE_TRACING_DATA = 1,
     FEATURE_BUILD_ID = 2,
     FEATURE_HOSTNAME = 3,
     FEATURE_OSRELEASE = 4,

@@ -6,7 +6,6 @@ enum {
     FLAG_MMAP_DATA = 17,
     FLAG_SAMPLE_ID_ALL = 18,
     FLAG_USE_CLOCKID = 25,
-    FLAG_CONTEXT_SWITCH = 26,
     FLAG_DEFER_CALLCHAIN = 38,
 };
 
@@ -23,8 +22,35 @@ static void parse_flags(Cursor *bytes, Attr *attr)
     attr->maps_data = flags >> (FLAG_MMAP_DATA ^ mirror) & 1;
     attr->has_trailers = flags >> (FLAG_SAMPLE_ID_ALL ^ mirror) & 1;
     attr->has_own_clock = flags >> (FLAG_USE_CLOCKID ^ mirror) & 1;
-    attr->tracks_switches = flags >> (FLAG_CONTEXT_SWITCH ^ mirror) & 1;
     attr->defers_chains = flags >> (FLAG_DEFER_CALLCHAIN ^ mirror) & 1;
+}
+
+static size_t bytes_before(const Attr *attr, const uint64_t *order, uint64_t field)
+{
+    size_t size = 0;
+    for (; *order != field; order++)
+        size += attr->fields & *order ? sizeof(uint64_t) : 0;
+    return size;
+}
+
+static const uint64_t sample_order[] = {HAS_IDENTIFIER, HAS_IP,  HAS_TID,       HAS_TIME,
+                                        HAS_ADDR,       HAS_ID,  HAS_STREAM_ID, HAS_CPU,
+                                        HAS_PERIOD,     HAS_READ};
+
+static uint16_t offset_of(const Attr *attr, uint64_t field)
+{
+    return attr->fields & field ? bytes_before(attr, sample_order, field) : NO_FIELD;
+}
+
+static SampleOffsets sample_offsets(const Attr *attr)
+{
+    return (SampleOffsets){
+        .id = offset_of(attr, attr_id_field(attr)),
+        .ip = offset_of(attr, HAS_IP),
+        .time = offset_of(attr, HAS_TIME),
+        .cpu = offset_of(attr, HAS_CPU),
+        .end = bytes_before(attr, sample_order, HAS_READ),
+    };
 }
 
 /* The fields that an older, shorter attr lacks read as zero, which is what they mean. */
@@ -46,23 +72,8 @@ Attr attr_parse(Cursor bytes)
     attr.most_frames = cursor_u16(&bytes);
     if (!attr.most_frames)
         attr.most_frames = USUAL_MOST_FRAMES;
-    attr.time_offset = attr.fields & HAS_TIME ? attr_sample_offset(&attr, HAS_TIME) : NO_FIELD;
+    attr.offsets = sample_offsets(&attr);
     return attr;
-}
-
-static size_t bytes_before(const Attr *attr, const uint64_t *order, uint64_t field)
-{
-    size_t size = 0;
-    for (; *order != field; order++)
-        size += attr->fields & *order ? sizeof(uint64_t) : 0;
-    return size;
-}
-
-size_t attr_sample_offset(const Attr *attr, uint64_t field)
-{
-    static const uint64_t order[] = {HAS_IDENTIFIER, HAS_IP,        HAS_TID, HAS_TIME,   HAS_ADDR,
-                                     HAS_ID,         HAS_STREAM_ID, HAS_CPU, HAS_PERIOD, HAS_READ};
-    return bytes_before(attr, order, field);
 }
 
 size_t attr_trailer_distance(const Attr *attr, uint64_t field)

@@ -5,6 +5,15 @@
 #include "profile/profile.h"
 #include "read/perf/format/abi.h"
 
+/* Where some fields of fixed size start in a sample's body, or NO_FIELD. */
+typedef struct {
+    uint16_t id;
+    uint16_t ip;
+    uint16_t time;
+    uint16_t cpu;
+    uint16_t end; /* of all such fields, the last of which is the period */
+} SampleOffsets;
+
 typedef struct {
     uint32_t type;
     uint64_t config;
@@ -15,12 +24,11 @@ typedef struct {
     uint64_t branch_type;
     uint64_t user_registers;
     uint16_t most_frames;
-    uint16_t time_offset; /* in a sample's body, or NO_FIELD */
+    SampleOffsets offsets;
     bool by_frequency;
     bool inherited;
     bool has_trailers; /* sample_id_all */
     bool maps_data;
-    bool tracks_switches;
     bool defers_chains;
     bool has_own_clock; /* perf record -k chose it */
     const char *name;   /* or NULL */
@@ -31,9 +39,6 @@ enum { SMALLEST_ATTR = 64, NO_FIELD = UINT16_MAX /* past the end of any record *
 
 /* `bytes` is one perf_event_attr of any size. */
 Attr attr_parse(Cursor bytes);
-
-/* Where a field starts in a sample's body; it must be READ, or one before it. */
-size_t attr_sample_offset(const Attr *attr, uint64_t field);
 
 /* How far from the end of any other kernel record a field of its trailer starts. */
 size_t attr_trailer_distance(const Attr *attr, uint64_t field);

@@ -1,6 +1,6 @@
 /* The header's features: the machine, the names of the events, and the build ids. */
 #include "image/elf/elf_file.h"
-#include "read/perf/format/recording.h"
+#include "read/perf/format/sched_switch.h"
 
 typedef void FeatureReader(Recording *recording, Cursor *section);
 
@@ -101,6 +101,7 @@ static const struct {
     FeatureReader *read;
     size_t origin_field;
 } features[] = {
+    [FEATURE_TRACING_DATA] = {sched_switch_find_layout},
     [FEATURE_BUILD_ID] = {read_build_ids},
     [FEATURE_HOSTNAME] = {NULL, offsetof(Origin, host)},
     [FEATURE_OSRELEASE] = {NULL, offsetof(Origin, kernel_release)},

@@ -128,6 +128,13 @@ static void read_event_types(Recording *recording, const Header *header)
         recording_add_event_type(recording, &entries.cursor);
 }
 
+bool recording_read_feature(Recording *recording, unsigned number, uint64_t offset, uint64_t size)
+{
+    g_auto(Loaded) feature = load(recording, (Section){offset, size});
+    recording_add_feature(recording, number, feature.cursor);
+    return !feature.cursor.failed;
+}
+
 static void read_features(Recording *recording, const Header *header)
 {
     Section place = {header->data.offset + header->data.size, 0};
@@ -137,11 +144,8 @@ static void read_features(Recording *recording, const Header *header)
     bool lacking = index.cursor.failed;
     for (unsigned number = 0; number < FEATURE_BITS; number++) {
         Section section = has_feature(header, number) ? take_section(&index.cursor) : (Section){0};
-        if (!section.size || !recording_wants_feature(number))
-            continue;
-        g_auto(Loaded) feature = load(recording, section);
-        recording_add_feature(recording, number, feature.cursor);
-        lacking |= feature.cursor.failed;
+        if (section.size && recording_wants_feature(number))
+            lacking |= !recording_read_feature(recording, number, section.offset, section.size);
     }
     if (lacking)
         diagnose(recording->profile->diagnostics, SEVERITY_LOSS,
@@ -153,7 +157,7 @@ static void read_features(Recording *recording, const Header *header)
 
 static void add_file(Recording *recording, int fd, const char *name, uint64_t begin, uint64_t end)
 {
-    Range range = {fd, string_pool_keep(recording->profile->strings, name), begin, end};
+    FileRange range = {fd, string_pool_keep(recording->profile->strings, name), begin, end};
     g_array_append_val(recording->files, range);
 }
 

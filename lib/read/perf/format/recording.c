@@ -10,7 +10,7 @@ void recording_init(Recording *recording, const Input *input, Profile *profile)
     *recording = (Recording){
         .input = input,
         .profile = profile,
-        .files = g_array_new(FALSE, FALSE, sizeof(Range)),
+        .files = g_array_new(FALSE, FALSE, sizeof(FileRange)),
         .attrs = g_ptr_array_new_with_free_func(g_free),
         .build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .pmu_names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -22,7 +22,7 @@ void recording_init(Recording *recording, const Input *input, Profile *profile)
 void recording_clear(Recording *recording)
 {
     for (guint i = 1; i < recording->files->len; i++)
-        close(g_array_index(recording->files, Range, i).fd);
+        close(g_array_index(recording->files, FileRange, i).fd);
     g_array_unref(recording->files);
     g_ptr_array_unref(recording->attrs);
     interner_clear(&recording->ids);
@@ -38,8 +38,6 @@ static void update_layout(Recording *recording, const Attr *added)
     recording->has_times = (added == first || recording->has_times) && added->has_trailers &&
                            (added->fields & HAS_TIME);
     recording->needs_ids = added != first && attr_id_field(first);
-    if (recording->needs_ids)
-        recording->id_offset = attr_sample_offset(first, attr_id_field(first));
 }
 
 bool recording_add_attr(Recording *recording, Cursor attr, Cursor ids)
@@ -118,7 +116,6 @@ static Event describe(const Recording *recording, const Attr *attr)
 void recording_name_events(Recording *recording)
 {
     Profile *profile = recording->profile;
-    g_ptr_array_set_size(profile->events, 0);
     for (guint i = 0; i < recording->attrs->len; i++) {
         Attr *attr = recording->attrs->pdata[i];
         Event event = describe(recording, attr);

@@ -9,20 +9,33 @@ enum { MOST_EVENT_IDS = 1 << 22 };
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 
+/* A field in the raw data of a tracepoint's samples. */
+typedef struct {
+    uint16_t offset;
+    uint16_t size; /* zero if there is no such field */
+} TracedField;
+
+typedef struct {
+    TracedField prev_pid;
+    TracedField prev_state;
+    TracedField next_pid;
+    bool is_described; /* by the recording's tracing data */
+} SwitchLayout;
+
 typedef struct {
     const Input *input;
     Profile *profile;
     bool swapped;
     bool is_directory; /* its records are spread over data.N files */
-    GArray *files;     /* Range; all but the first have descriptors of their own */
+    GArray *files;     /* FileRange; all but the first have descriptors of their own */
     GPtrArray *attrs;
     Interner ids;           /* EventOwner */
-    size_t id_offset;       /* in a sample's body */
     bool needs_ids;         /* there are several events, and records say whose they are */
     bool has_times;         /* all records carry one; otherwise their order in the file must do */
     GHashTable *build_ids;  /* by path; unknown for one that is listed with several */
     GHashTable *pmu_names;  /* by type */
     GHashTable *type_names; /* by config: how the oldest recordings name their events */
+    SwitchLayout sched_switch;
     struct {
         uint64_t time_of_day; /* zero if the recording does not say */
         uint64_t moment;      /* the same instant on its own clock */
@@ -42,6 +55,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recording, recording_clear)
 bool recording_read_header(Recording *recording, GError **error);
 bool recording_has_magic(Cursor head);
 
+/* Reads a feature from a part of the main file. False if that is not all there. */
+bool recording_read_feature(Recording *recording, unsigned number, uint64_t offset, uint64_t size);
+
 /* False past the limits above. */
 bool recording_add_attr(Recording *recording, Cursor attr, Cursor ids);
 
@@ -51,7 +67,7 @@ void recording_add_feature(Recording *recording, uint64_t number, Cursor section
 void recording_add_build_id(Recording *recording, Record *record);
 void recording_add_event_type(Recording *recording, Cursor *entry);
 
-/* Gives the profile its events anew, by all that has been read of their names. */
+/* Gives the profile its events, by all that has been read of their names. */
 void recording_name_events(Recording *recording);
 
 /* NULL if no event has that id. */
@@ -67,9 +83,10 @@ static inline Attr *recording_attr_by_id(const Recording *recording, uint64_t id
 
 static inline const Attr *recording_sample_attr(const Recording *recording, const Record *sample)
 {
-    if (!recording->needs_ids)
-        return recording->attrs->len ? recording->attrs->pdata[0] : NULL;
-    Cursor id = cursor_ahead(sample->body, recording->id_offset);
+    const Attr *first = recording->attrs->len ? recording->attrs->pdata[0] : NULL;
+    if (!first || !recording->needs_ids)
+        return first;
+    Cursor id = cursor_ahead(sample->body, first->offsets.id);
     return recording_attr_by_id(recording, cursor_u64(&id));
 }
 

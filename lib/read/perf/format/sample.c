@@ -38,12 +38,13 @@ static Cursor take_branches(Cursor *body, uint64_t type)
     return branches;
 }
 
-static void take_registers(Cursor *body, const Attr *attr, SampleTail *tail)
+static void take_registers(Cursor *body, Sample *sample)
 {
-    tail->register_abi = cursor_u64(body);
-    if (tail->register_abi)
-        tail->registers = cursor_take(body, words_for(attr->user_registers, UINT64_MAX), WORD);
-    if (!(tail->register_abi & REGISTERS_WITH_VECTORS))
+    sample->register_abi = cursor_u64(body);
+    if (sample->register_abi)
+        sample->registers =
+            cursor_take(body, words_for(sample->attr->user_registers, UINT64_MAX), WORD);
+    if (!(sample->register_abi & REGISTERS_WITH_VECTORS))
         return;
     Cursor shapes = cursor_take(body, 4, WORD);
     for (int file = 0; file < 2; file++) { /* vectors, then predicates */
@@ -60,23 +61,67 @@ static Cursor take_stack(Cursor *body)
     return cursor_take(&stack, MIN(filled, size), 1);
 }
 
-void sample_parse_tail(Cursor *body, const Attr *attr, SampleTail *tail)
+static void take_fixed_fields(Cursor *body, Sample *sample)
 {
+    uint64_t fields = sample->attr->fields;
+    sample->id = fields & HAS_IDENTIFIER ? cursor_u64(body) : 0;
+    sample->ip = fields & HAS_IP ? cursor_u64(body) : 0;
+    sample->pid = fields & HAS_TID ? (int32_t)cursor_u32(body) : UNKNOWN_ID;
+    sample->tid = fields & HAS_TID ? (int32_t)cursor_u32(body) : UNKNOWN_ID;
+    sample->time = fields & HAS_TIME ? cursor_u64(body) : 0;
+    sample->address = fields & HAS_ADDR ? cursor_u64(body) : 0;
+    if (fields & HAS_ID)
+        sample->id = cursor_u64(body);
+    if (fields & HAS_STREAM_ID)
+        cursor_u64(body);
+    sample->cpu = fields & HAS_CPU ? (int32_t)cursor_u32(body) : UNKNOWN_ID;
+    if (fields & HAS_CPU)
+        cursor_u32(body);
+    sample->period = fields & HAS_PERIOD ? cursor_u64(body) : sample->attr->period;
+}
+
+static void take_other_fields(Cursor *body, Sample *sample)
+{
+    const Attr *attr = sample->attr;
     uint64_t fields = attr->fields;
     Cursor none = cursor_take(body, 0, 0);
-    tail->counters = fields & HAS_READ ? take_counters(body, attr->read_format) : none;
-    tail->chain = fields & HAS_CALLCHAIN ? cursor_take(body, cursor_u64(body), WORD) : none;
-    tail->raw = fields & HAS_RAW ? cursor_take(body, cursor_u32(body), 1) : none;
-    tail->branches = fields & HAS_BRANCH_STACK ? take_branches(body, attr->branch_type) : none;
-    tail->registers = none;
-    tail->register_abi = 0;
+    sample->counters = fields & HAS_READ ? take_counters(body, attr->read_format) : none;
+    sample->chain = fields & HAS_CALLCHAIN ? cursor_take(body, cursor_u64(body), WORD) : none;
+    sample->raw = fields & HAS_RAW ? cursor_take(body, cursor_u32(body), 1) : none;
+    sample->branches = fields & HAS_BRANCH_STACK ? take_branches(body, attr->branch_type) : none;
+    sample->registers = none;
+    sample->register_abi = 0;
     if (fields & HAS_REGS_USER)
-        take_registers(body, attr, tail);
-    tail->stack = fields & HAS_STACK_USER ? take_stack(body) : none;
-    tail->weight = fields & (HAS_WEIGHT | HAS_WEIGHT_STRUCT) ? cursor_u64(body) : 0;
+        take_registers(body, sample);
+    sample->stack = fields & HAS_STACK_USER ? take_stack(body) : none;
+    sample->weight = fields & (HAS_WEIGHT | HAS_WEIGHT_STRUCT) ? cursor_u64(body) : 0;
     if (fields & HAS_WEIGHT_STRUCT)
-        tail->weight &= UINT32_MAX; /* the rest are other latencies */
-    tail->data_source = fields & HAS_DATA_SRC ? cursor_u64(body) : 0;
+        sample->weight &= UINT32_MAX; /* the rest are other latencies */
+    sample->data_source = fields & HAS_DATA_SRC ? cursor_u64(body) : 0;
+}
+
+/* Flattened, so that the cursor stays in registers. */
+__attribute__((flatten)) bool sample_parse(const Recording *recording, const Record *record,
+                                           Sample *sample)
+{
+    sample->attr = recording_sample_attr(recording, record);
+    if (!sample->attr)
+        return false;
+    Cursor body = record->body;
+    take_fixed_fields(&body, sample);
+    take_other_fields(&body, sample);
+    sample->mode = record->misc & MISC_MODE_MASK;
+    sample->is_exact = record->misc & MISC_EXACT_IP;
+    sample->moment = recording_moment(recording, record, sample->time);
+    return !body.failed;
+}
+
+bool sample_is_deferred(const Sample *sample, uint64_t *cookie)
+{
+    Cursor last = cursor_ahead(sample->chain, cursor_left(&sample->chain) - 2 * WORD);
+    bool is_deferred = cursor_u64(&last) == CONTEXT_DEFERRED;
+    *cookie = cursor_u64(&last);
+    return sample->attr->defers_chains && is_deferred;
 }
 
 enum { SKIPPED = -1, PROGRAM_COUNTER = -2 };
@@ -101,16 +146,15 @@ static int dwarf_number(Machine machine, unsigned number)
     }
 }
 
-bool sample_registers(const Sample *sample, const SampleTail *tail, Machine machine,
-                      Registers *registers)
+bool sample_registers(const Sample *sample, Machine machine, Registers *registers)
 {
-    if (tail->register_abi & REGISTERS_32_BIT)
+    if (sample->register_abi & REGISTERS_32_BIT)
         machine =
             machine == MACHINE_X86_64 || machine == MACHINE_I386 ? MACHINE_I386 : MACHINE_UNKNOWN;
     registers->machine = machine;
     registers->known = 0;
     registers->pc = 0;
-    Cursor values = tail->registers;
+    Cursor values = sample->registers;
     for (uint64_t mask = sample->attr->user_registers; cursor_left(&values); mask &= mask - 1) {
         int number = dwarf_number(machine, (unsigned)__builtin_ctzll(mask));
         uint64_t value = cursor_u64(&values);

@@ -33,7 +33,7 @@ static void window_hold(Window *window, size_t size)
     window->unread = cursor_over(window->bytes, size, window->unread.swapped);
 }
 
-void stream_init(Stream *stream, const Range *range, bool swapped)
+void stream_init(Stream *stream, const FileRange *range, bool swapped)
 {
     *stream = (Stream){
         .range = *range,
@@ -62,7 +62,8 @@ static bool damaged(Stream *stream, const char *what)
     return false;
 }
 
-bool stream_read_more(Stream *stream)
+/* Fills the file's window. False at the end of the range. */
+static bool read_more(Stream *stream)
 {
     size_t kept = window_compact(&stream->file);
     size_t wanted = MIN(WINDOW_SIZE - kept, stream->range.end - stream->read_up_to);
@@ -105,14 +106,6 @@ static void start_unpacking(Stream *stream, Record *record)
     stream->current = &stream->unpacked;
 }
 
-void stream_skip(Stream *stream, uint64_t size, uint64_t records)
-{
-    size_t in_window = MIN(size, cursor_left(&stream->file.unread));
-    cursor_skip(&stream->file.unread, in_window);
-    stream->read_up_to += size - in_window;
-    stream->next_number += records;
-}
-
 /* Two types of record are followed by a payload that their size leaves out. */
 static void skip_payload(Stream *stream, Record *record)
 {
@@ -122,8 +115,14 @@ static void skip_payload(Stream *stream, Record *record)
         damaged(stream, "a trace is cut short");
         return;
     }
-    stream->trace_size += is_trace ? size : 0;
-    stream_skip(stream, size, 0);
+    if (is_trace)
+        stream->trace_size += size;
+    else
+        stream->tracing_data =
+            (FileRange){.begin = stream_offset(stream), .end = stream_offset(stream) + size};
+    size_t in_window = MIN(size, cursor_left(&stream->file.unread));
+    cursor_skip(&stream->file.unread, in_window);
+    stream->read_up_to += size - in_window;
 }
 
 static bool has_impossible_header(Cursor bytes)
@@ -150,7 +149,7 @@ static bool skip_message(Cursor *bytes)
 static bool advance_file(Stream *stream)
 {
     Cursor *unread = &stream->file.unread;
-    if (cursor_left(unread) < WINDOW_SIZE / 2 && stream_read_more(stream))
+    if (cursor_left(unread) < WINDOW_SIZE / 2 && read_more(stream))
         return true;
     if (has_impossible_header(*unread))
         return skip_message(unread) || damaged(stream, "this is not a record");

@@ -12,7 +12,7 @@ typedef struct {
     uint64_t begin;
     uint64_t end;
     uint64_t first_number; /* that of its first record */
-} Range;
+} FileRange;
 
 typedef struct {
     uint32_t type;
@@ -27,7 +27,7 @@ typedef struct {
 } Window;
 
 typedef struct {
-    Range range;
+    FileRange range;
     uint64_t read_up_to;
     uint64_t next_number;
     Window file;
@@ -37,11 +37,12 @@ typedef struct {
     ZSTD_inBuffer packed;
     bool may_hold_more; /* the unpacker filled the window, and may have output left */
     uint64_t unpacked_size;
-    uint64_t trace_size; /* of the hardware traces that were skipped */
-    char *damage;        /* why the stream ended early, or NULL */
+    uint64_t trace_size;    /* of the hardware traces that were skipped */
+    FileRange tracing_data; /* which a pipe has among its records; empty until it is passed */
+    char *damage;           /* why the stream ended early, or NULL */
 } Stream;
 
-void stream_init(Stream *stream, const Range *range, bool swapped);
+void stream_init(Stream *stream, const FileRange *range, bool swapped);
 void stream_clear(Stream *stream);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stream, stream_clear)
 
@@ -49,20 +50,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stream, stream_clear)
 static inline uint64_t stream_offset(const Stream *stream)
 {
     return stream->read_up_to - cursor_left(&stream->file.unread);
-}
-
-/* Fills the file's window. False at the end of the range. */
-bool stream_read_more(Stream *stream);
-
-/* Passes over `size` bytes of the file, which hold that many records. */
-void stream_skip(Stream *stream, uint64_t size, uint64_t records);
-
-/* Each header leads to the next, so waiting for each in turn would take most of a pass. */
-static inline void stream_prefetch(const Cursor *bytes)
-{
-    enum { AHEAD = 1024, LINE = 64, USUAL_LINES = 3 };
-    for (uintptr_t line = 0; line < USUAL_LINES; line++)
-        __builtin_prefetch((const void *)((uintptr_t)bytes->at + AHEAD + line * LINE));
 }
 
 /* Takes a record if all of it is at `bytes`, and its type is at most `last_type`. */
@@ -83,6 +70,34 @@ static inline bool record_take(Cursor *bytes, uint32_t last_type, Record *record
     record->body = (Cursor){body, next.at, next.swapped};
     bytes->at = next.at;
     return true;
+}
+
+/*
+ * The bytes that the stream has at hand, for a loop that takes a run of samples from them with
+ * stream_take_sample(), and then calls stream_advance(). That is twice as quick as stream_next().
+ */
+static inline Cursor stream_at_hand(const Stream *stream)
+{
+    return stream->current->unread;
+}
+
+static inline bool stream_take_sample(Cursor *at_hand, Record *record)
+{
+    /* Each header leads to the next, so waiting for each in turn would take most of a pass. */
+    enum { AHEAD = 1024, LINE = 64, USUAL_LINES = 3 };
+    for (uintptr_t line = 0; line < USUAL_LINES; line++)
+        __builtin_prefetch((const void *)((uintptr_t)at_hand->at + AHEAD + line * LINE));
+    Cursor rest = *at_hand;
+    if (!record_take(&rest, RECORD_SAMPLE, record) || record->type != RECORD_SAMPLE)
+        return false;
+    at_hand->at = rest.at;
+    return true;
+}
+
+static inline void stream_advance(Stream *stream, const uint8_t *to, uint64_t records)
+{
+    stream->current->unread.at = to;
+    stream->next_number += records;
 }
 
 bool stream_next_slowly(Stream *stream, Record *record);

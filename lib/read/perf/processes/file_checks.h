@@ -16,4 +16,4 @@ void file_checker_free(FileChecker *checker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileChecker, file_checker_free)
 
 /* Sets the check of a mapping that was made at `time`. The latest must come first. */
-void file_checker_judge(FileChecker *checker, Mapping *mapping, uint64_t time);
+void file_checker_check(FileChecker *checker, Mapping *mapping, uint64_t time);

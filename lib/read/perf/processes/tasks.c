@@ -32,29 +32,12 @@ typedef struct {
 struct Tasks {
     Recording *recording;
     GArray *changes;
-    guint replayed; /* how many of them */
     GArray *mappings;
     Spaces *spaces;
     Timeline spaces_by_pid;
     Timeline comms_by_tid;
     GHashTable *has_program; /* the pids whose executable has been mapped since their last exec */
 };
-
-static void history_init(Tasks *tasks)
-{
-    tasks->spaces = spaces_new();
-    tasks->has_program = g_hash_table_new(NULL, NULL);
-    timeline_init(&tasks->spaces_by_pid);
-    timeline_init(&tasks->comms_by_tid);
-}
-
-static void history_clear(Tasks *tasks)
-{
-    timeline_clear(&tasks->comms_by_tid);
-    timeline_clear(&tasks->spaces_by_pid);
-    g_hash_table_unref(tasks->has_program);
-    spaces_free(tasks->spaces);
-}
 
 Tasks *tasks_new(Recording *recording)
 {
@@ -63,8 +46,11 @@ Tasks *tasks_new(Recording *recording)
         .recording = recording,
         .changes = g_array_new(FALSE, FALSE, sizeof(Change)),
         .mappings = g_array_new(FALSE, FALSE, sizeof(Mapping)),
+        .spaces = spaces_new(),
+        .has_program = g_hash_table_new(NULL, NULL),
     };
-    history_init(tasks);
+    timeline_init(&tasks->spaces_by_pid);
+    timeline_init(&tasks->comms_by_tid);
     return tasks;
 }
 
@@ -72,7 +58,10 @@ void tasks_free(Tasks *tasks)
 {
     if (!tasks)
         return;
-    history_clear(tasks);
+    timeline_clear(&tasks->comms_by_tid);
+    timeline_clear(&tasks->spaces_by_pid);
+    g_hash_table_unref(tasks->has_program);
+    spaces_free(tasks->spaces);
     g_array_unref(tasks->mappings);
     g_array_unref(tasks->changes);
     g_free(tasks);
@@ -242,68 +231,34 @@ static int compare_times(const void *left, const void *right)
     return (a->time > b->time) - (a->time < b->time);
 }
 
-bool tasks_check_files(Tasks *tasks, TimeSpan others)
+static void check_files(Tasks *tasks, TimeSpan others)
 {
     GArray *changes = tasks->changes;
-    g_array_sort(changes, compare_times);
     TimeSpan span = others;
     for (guint i = 0; i < changes->len; i++) {
         uint64_t time = g_array_index(changes, Change, i).time;
         span = time_span_join(span, (TimeSpan){time ?: UINT64_MAX, time});
     }
     g_autoptr(FileChecker) checker = file_checker_new(tasks->recording, span);
-    bool is_any_refused = false;
     for (guint i = changes->len; i-- > 0;) {
         const Change *change = &g_array_index(changes, Change, i);
-        if (change->kind != CHANGE_MAP)
-            continue;
-        Mapping *mapping = &g_array_index(tasks->mappings, Mapping, change->mapping);
-        file_checker_judge(checker, mapping, change->time);
-        is_any_refused |= file_check_is_refusal(mapping->check);
+        if (change->kind == CHANGE_MAP)
+            file_checker_check(checker, &g_array_index(tasks->mappings, Mapping, change->mapping),
+                               change->time);
     }
-    return is_any_refused;
 }
 
-void tasks_replay(Tasks *tasks)
+void tasks_replay(Tasks *tasks, TimeSpan others)
 {
-    history_clear(tasks);
-    history_init(tasks);
+    g_array_sort(tasks->changes, compare_times); /* stable: equal times stay in file order */
+    check_files(tasks, others);
     timeline_set(&tasks->comms_by_tid, 0, 0,
                  string_pool_id(tasks->recording->profile->strings, "swapper"));
     assume_kernel(tasks);
-    g_array_sort(tasks->changes, compare_times); /* stable: equal times stay in file order */
     for (guint i = 0; i < tasks->changes->len; i++)
         replay(tasks, &g_array_index(tasks->changes, Change, i));
     timeline_finish(&tasks->spaces_by_pid);
     timeline_finish(&tasks->comms_by_tid);
-    tasks->replayed = tasks->changes->len;
-}
-
-size_t tasks_change_count(const Tasks *tasks)
-{
-    return tasks->changes->len;
-}
-
-static bool concerns(const Tasks *tasks, const Change *change, GHashTable *ids)
-{
-    if (change->kind == CHANGE_MAP &&
-        g_array_index(tasks->mappings, Mapping, change->mapping).in_kernel)
-        return true;
-    bool is_of_process = change->kind == CHANGE_MAP || change->kind == CHANGE_EXEC;
-    return (is_of_process && g_hash_table_contains(ids, GINT_TO_POINTER(change->pid))) ||
-           (change->kind != CHANGE_MAP && g_hash_table_contains(ids, GINT_TO_POINTER(change->tid)));
-}
-
-bool tasks_have_changed(const Tasks *tasks, GHashTable *ids, uint64_t until)
-{
-    const Change *changes = (const Change *)(void *)tasks->changes->data;
-    for (guint i = tasks->replayed; i < tasks->changes->len; i++) {
-        /* One that comes before others that were replayed may have been inherited by any child. */
-        bool is_late = tasks->replayed && changes[i].time < changes[tasks->replayed - 1].time;
-        if (is_late || (changes[i].time <= until && concerns(tasks, &changes[i], ids)))
-            return true;
-    }
-    return false;
 }
 
 TaskState tasks_state(const Tasks *tasks, int32_t pid, int32_t tid, uint64_t time)

@@ -16,20 +16,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tasks, tasks_free)
 /* Takes a COMM or FORK record, or one that maps something. False if it is damaged. */
 bool tasks_add(Tasks *tasks, Record *record);
 
-/* How many records have been taken. */
-size_t tasks_change_count(const Tasks *tasks);
-
 /*
- * Checks each mapped file against what is at its path now, for the next replay. `others` spans
- * the other records. True if one is refused, which makes earlier replays and their modules wrong.
+ * Builds the history from those, once, and gives the profile its modules. Each mapped file is first
+ * checked against what is at its path now, for which `others` spans the other records.
  */
-bool tasks_check_files(Tasks *tasks, TimeSpan others);
-
-/* Builds the history anew from those, and gives the profile its modules. */
-void tasks_replay(Tasks *tasks);
-
-/* Whether those since the last replay may alter the history of some pids and tids, up to a time. */
-bool tasks_have_changed(const Tasks *tasks, GHashTable *ids, uint64_t until);
+void tasks_replay(Tasks *tasks, TimeSpan others);
 
 /* A thread's state for as long as nothing about it changes. */
 typedef struct {

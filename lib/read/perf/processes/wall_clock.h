@@ -25,6 +25,5 @@ WallClock wall_clock_new(const Recording *recording, TimeSpan span);
 /* Whether a time of day is surely after a moment on the recording's clock. */
 bool wall_clock_is_after(WallClock *clock, int64_t time_of_day, uint64_t moment);
 
-/* Whether it is after perf finished. Where that time is lost, it is `delay` after the last record.
- */
+/* Whether it is after perf finished, which if unknown is `delay` after the last record. */
 bool wall_clock_is_after_end(WallClock *clock, int64_t time_of_day, int64_t delay);

@@ -3,7 +3,7 @@
 enum {
     LOWEST_ADDRESS = 4096,
     LONGEST_INSTRUCTION = 15,
-    ASKS_FOR_CALL = 1 << 15, /* among a question's flags */
+    ASKS_FOR_CALL = 1 << 15, /* among a CodeSite's flags */
 };
 
 /* A memory sample's data source. */
@@ -22,35 +22,34 @@ typedef struct {
     LocationId location;
     uint16_t event;
     uint16_t flags;
-} Question;
+} CodeSite;
 
 typedef struct {
-    Question question;
+    CodeSite site;
     AccessRule rule;
     SystemCall call;
-} Answer;
+} KnownSite;
 
 struct AccessReader {
-    Places *places;
-    Machine machine;
+    Resolver *resolver;
     const CodeView *code;
     MemoryMap *memory;
-    Interner answers;
+    Interner sites;
 };
 
-/* An Access that has yet to be placed. It is none if its address is zero. */
+/* An Access by its run-time address. It is none if its address is zero. */
 typedef struct {
     uint64_t address;
     uint16_t flags;
     uint16_t size;
     int16_t word_offset;
-} Touch;
+} RawAccess;
 
-AccessReader *access_reader_new(Places *places, Machine machine, const CodeView *code)
+AccessReader *access_reader_new(Resolver *resolver, const CodeView *code)
 {
     AccessReader *reader = g_new(AccessReader, 1);
-    *reader = (AccessReader){places, machine, code, memory_map_new(places, code)};
-    interner_init(&reader->answers, sizeof(Question), sizeof(Answer));
+    *reader = (AccessReader){resolver, code, memory_map_new(resolver, code)};
+    interner_init(&reader->sites, sizeof(CodeSite), sizeof(KnownSite));
     return reader;
 }
 
@@ -58,53 +57,52 @@ void access_reader_free(AccessReader *reader)
 {
     if (!reader)
         return;
-    interner_clear(&reader->answers);
+    interner_clear(&reader->sites);
     memory_map_free(reader->memory);
     g_free(reader);
 }
 
-static const Answer *ask(AccessReader *reader, Question question)
+static const KnownSite *ask_oracle(AccessReader *reader, CodeSite site)
 {
     const CodeView *code = reader->code;
-    uint32_t known = reader->answers.count;
-    Answer *answer = interner_get(&reader->answers, &question, sizeof question);
-    if (reader->answers.count == known || !code->state)
-        return answer;
-    Location location = *profile_location(reader->places->profile, question.location);
+    uint32_t count = reader->sites.count;
+    KnownSite *known = interner_get(&reader->sites, &site, sizeof site);
+    if (reader->sites.count == count || !code->state)
+        return known;
+    Location location = *profile_location(reader->resolver->profile, site.location);
     location.symbol = 0; /* its strings are not ours */
     image_store_lock(code->store);
-    SampleKey sample = {.event = question.event,
+    SampleKey sample = {.event = site.event,
                         .location = profile_add_location(code->modules, &location),
-                        .flags = question.flags};
-    if (question.flags & ASKS_FOR_CALL)
-        answer->call = code->oracle->call_before(code->state, sample.location);
+                        .flags = site.flags};
+    if (site.flags & ASKS_FOR_CALL)
+        known->call = code->oracle->call_before(code->state, sample.location);
     else
-        answer->rule = code->oracle->access_at(code->state, &sample);
+        known->rule = code->oracle->access_at(code->state, &sample);
     image_store_unlock(code->store);
-    return answer;
+    return known;
 }
 
 static const AccessRule *rule_for(AccessReader *reader, const SampleKey *key)
 {
-    return &ask(reader, (Question){key->location, key->event, key->flags})->rule;
+    return &ask_oracle(reader, (CodeSite){key->location, key->event, key->flags})->rule;
 }
 
-static Touch measured(AccessReader *reader, const Sample *sample, const SampleTail *tail,
-                      const SampleKey *key)
+static RawAccess measured(AccessReader *reader, const Sample *sample, const SampleKey *key)
 {
-    Touch touch = {sample->address, ACCESS_MEASURED};
-    if (tail->data_source & SOURCE_LOAD)
-        touch.flags |= ACCESS_READ;
-    if (tail->data_source & (SOURCE_STORE | SOURCE_LOCKED))
-        touch.flags |= ACCESS_WRITE;
+    RawAccess raw = {sample->address, ACCESS_MEASURED};
+    if (sample->data_source & SOURCE_LOAD)
+        raw.flags |= ACCESS_READ;
+    if (sample->data_source & (SOURCE_STORE | SOURCE_LOCKED))
+        raw.flags |= ACCESS_WRITE;
     SampleKey exact = {key->event, .location = key->location, .flags = SAMPLE_EXACT};
     const AccessRule *rule = rule_for(reader, &exact);
     if (rule->size) {
-        touch.flags |= rule->flags;
-        touch.size = rule->size;
-        touch.word_offset = rule->word_offset;
+        raw.flags |= rule->flags;
+        raw.size = rule->size;
+        raw.word_offset = rule->word_offset;
     }
-    return touch;
+    return raw;
 }
 
 /* A precise event names its instruction, but may have run on before the registers were saved. */
@@ -122,8 +120,8 @@ static bool add_register(const Registers *registers, Register reg, uint64_t scal
     return is_known;
 }
 
-static Touch computed(AccessReader *reader, const Sample *sample, const Registers *registers,
-                      const SampleKey *key)
+static RawAccess computed(AccessReader *reader, const Sample *sample, const Registers *registers,
+                          const SampleKey *key)
 {
     const AccessRule *rule = rule_for(reader, key);
     const AddressSum *sum = &rule->address;
@@ -131,9 +129,9 @@ static Touch computed(AccessReader *reader, const Sample *sample, const Register
     if (!sum->is_known || !are_current(registers, sample, key) ||
         !add_register(registers, sum->base, 1, &address) ||
         !add_register(registers, sum->index, sum->scale, &address))
-        return (Touch){0};
-    return (Touch){registers->machine == MACHINE_I386 ? (uint32_t)address : address, rule->flags,
-                   rule->size, rule->word_offset};
+        return (RawAccess){0};
+    return (RawAccess){registers->machine == MACHINE_I386 ? (uint32_t)address : address,
+                       rule->flags, rule->size, rule->word_offset};
 }
 
 static bool call_arguments(const Registers *registers, uint64_t arguments[3])
@@ -157,55 +155,56 @@ static bool is_join(const AccessReader *reader, const Sample *sample, const uint
 {
     int32_t tid = (int32_t)arguments[2];
     return !(arguments[1] & FUTEX_IS_PRIVATE) && tid > 2 && tid != sample->tid &&
-           tasks_state(reader->places->tasks, sample->pid, tid, sample->time).comm;
+           tasks_state(reader->resolver->tasks, sample->pid, tid, sample->time).comm;
 }
 
 /* In the kernel, a sample's user registers are still the arguments of its system call. */
-static Touch futex_word(AccessReader *reader, const Task *task, const Sample *sample,
-                        const Registers *registers)
+static RawAccess futex_word(AccessReader *reader, const Task *task, const Sample *sample,
+                            const Registers *registers)
 {
     uint64_t arguments[3];
     if (!call_arguments(registers, arguments))
-        return (Touch){0};
-    LocationId location = places_location(reader->places, task->state.user, registers->pc, false);
-    SystemCall call = ask(reader, (Question){location, .flags = ASKS_FOR_CALL})->call;
+        return (RawAccess){0};
+    LocationId location =
+        resolve_location(reader->resolver, task->state.user, registers->pc, false);
+    SystemCall call = ask_oracle(reader, (CodeSite){location, .flags = ASKS_FOR_CALL})->call;
     if (call == CALL_NONE)
-        return (Touch){0};
-    Touch touch = {arguments[0], ACCESS_LOCK, sizeof(uint32_t)};
+        return (RawAccess){0};
+    RawAccess raw = {arguments[0], ACCESS_LOCK, sizeof(uint32_t)};
     if (call == CALL_FUTEX || (call == CALL_BY_NUMBER && arguments[1] & FUTEX_IS_PRIVATE))
-        touch.flags |= ACCESS_FUTEX;
+        raw.flags |= ACCESS_FUTEX;
     if (!(FUTEX_WAITING >> (arguments[1] & FUTEX_COMMANDS) & 1))
-        touch.flags |= ACCESS_WAKES;
+        raw.flags |= ACCESS_WAKES;
     else if (is_join(reader, sample, arguments))
-        touch.flags |= ACCESS_JOINS;
-    return touch;
+        raw.flags |= ACCESS_JOINS;
+    return raw;
 }
 
-static Touch find_touch(AccessReader *reader, const Task *task, const Sample *sample,
-                        const SampleTail *tail, const SampleKey *key)
+static RawAccess find_raw_access(AccessReader *reader, const Task *task, const Sample *sample,
+                                 const SampleKey *key)
 {
     /* Recordings with DWARF stacks have these two fields too, with nothing in them. */
-    if (sample->address && tail->data_source & (SOURCE_LOAD | SOURCE_STORE))
-        return measured(reader, sample, tail, key);
+    if (sample->address && sample->data_source & (SOURCE_LOAD | SOURCE_STORE))
+        return measured(reader, sample, key);
     Registers registers;
-    if (!sample_registers(sample, tail, reader->machine, &registers))
-        return (Touch){0};
+    if (!sample_registers(sample, reader->code->machine, &registers))
+        return (RawAccess){0};
     if (sample->mode == MODE_KERNEL)
         return futex_word(reader, task, sample, &registers);
-    return sample->mode == MODE_USER ? computed(reader, sample, &registers, key) : (Touch){0};
+    return sample->mode == MODE_USER ? computed(reader, sample, &registers, key) : (RawAccess){0};
 }
 
 AccessId access_of_sample(AccessReader *reader, const Task *task, const Sample *sample,
-                          const SampleTail *tail, const SampleKey *key)
+                          const SampleKey *key)
 {
-    Profile *profile = reader->places->profile;
-    Touch touch = find_touch(reader, task, sample, tail, key);
-    if (touch.address < LOWEST_ADDRESS || !(touch.flags & ACCESS_LOCK || profile->kept & KEEP_DATA))
+    Profile *profile = reader->resolver->profile;
+    RawAccess raw = find_raw_access(reader, task, sample, key);
+    if (raw.address < LOWEST_ADDRESS || !(raw.flags & ACCESS_LOCK || profile->kept & KEEP_DATA))
         return 0;
-    Access access = memory_map_locate(reader->memory, task, touch.address);
-    access.flags = touch.flags;
-    access.size = touch.size;
-    access.word_offset = touch.word_offset;
+    Access access = memory_map_locate(reader->memory, task, raw.address);
+    access.flags = raw.flags;
+    access.size = raw.size;
+    access.word_offset = raw.word_offset;
     AccessId id = profile_add_access(profile, &access);
     profile->lost.accesses += !id;
     return id;

@@ -20,16 +20,16 @@ typedef struct {
 } CachedPage;
 
 struct MemoryMap {
-    const Places *places;
+    const Resolver *resolver;
     const CodeView *code;
     Interner loads;
     CachedPage recent_pages[PAGE_CACHE_SIZE];
 };
 
-MemoryMap *memory_map_new(const Places *places, const CodeView *code)
+MemoryMap *memory_map_new(const Resolver *resolver, const CodeView *code)
 {
     MemoryMap *map = g_new0(MemoryMap, 1);
-    map->places = places;
+    map->resolver = resolver;
     map->code = code;
     interner_init(&map->loads, sizeof(uint64_t), sizeof(KnownLoad));
     return map;
@@ -59,10 +59,10 @@ static bool find_static(MemoryMap *map, SpaceId space, uint64_t page, Access *pl
 {
     uint64_t below = page, start;
     for (int i = 0; i < MOST_SEGMENTS; i++, below = start - 1) {
-        const Mapping *mapping = tasks_mapping_below(map->places->tasks, space, below, &start);
+        const Mapping *mapping = tasks_mapping_below(map->resolver->tasks, space, below, &start);
         if (!mapping)
             return false;
-        if (profile_module(map->places->profile, mapping->module)->kind != MODULE_FILE)
+        if (profile_module(map->resolver->profile, mapping->module)->kind != MODULE_FILE)
             continue;
         Load load = load_of(map, mapping);
         *place = (Access){.bias = load.bias, .module = mapping->module, .kind = MEMORY_STATIC};
@@ -81,9 +81,9 @@ static bool is_shared(const Mapping *mapping, const char *path)
 
 static Access find_place(MemoryMap *map, SpaceId space, uint64_t page)
 {
-    const Mapping *mapping = tasks_mapping(map->places->tasks, space, page);
+    const Mapping *mapping = tasks_mapping(map->resolver->tasks, space, page);
     Access place;
-    if (mapping && is_shared(mapping, profile_string(map->places->profile, mapping->path)))
+    if (mapping && is_shared(mapping, profile_string(map->resolver->profile, mapping->path)))
         return (Access){.bias = mapping->start - mapping->offset,
                         .owner = mapping->device * 0x9e3779b97f4a7c15 + mapping->inode,
                         .mapping = mapping->path,

@@ -1,37 +1,41 @@
 /*
- * The per-sample path. Nearly every sample repeats an earlier one in all but its time and period,
- * so a hash of its other bytes leads straight to a running sum, and nothing more is decoded.
+ * A cache in front of decoding. In a plain recording nearly every sample repeats an earlier one in
+ * all but its time and period, and is added to the same count. Decoding those too would make
+ * the second pass twice as slow.
  */
 #pragma once
 
 #include "read/perf/samples/resolver.h"
-#include "read/perf/skim.h"
+
+/*
+ * All that a sample's key follows from: its address, task, event, mode and CPU, bit for bit, and
+ * never all zero. Where its call chain matters too, the chain's XXH3-128 is laid over them.
+ */
+typedef struct {
+    uint64_t words[2];
+} Signature;
 
 typedef struct {
-    const Recording *recording;
-    Machine machine;
-    Places *places;
-    uint64_t tail_fields; /* those past a sample's period that bear on its count */
-    TimeSpan window;
-    /* Counts up to MOST_IN_BATCH whole samples that are no repeats, and gives their counts'
-     * indexes. */
-    void (*count_new)(void *data, Record *samples, uint32_t size, uint32_t *indexes);
-    void *data;
-} RepeatPlan;
+    Signature signature;
+    Record record;
+} NewSample;
 
-bool repeats_can_take(const Attr *attr, uint64_t tail_fields);
+enum { MOST_IN_BATCH = 32 };
 
 typedef struct Repeats Repeats;
 
-/* It is to read `size` bytes. */
-Repeats *repeats_new(const RepeatPlan *plan, uint64_t size);
-void repeats_free(Repeats *repeats);
+/* It is to read `size` bytes. NULL if the recording or the profile is not for the cache. */
+Repeats *repeats_new(const Recording *recording, Resolver *resolver, TimeSpan window,
+                     uint64_t size);
+
+/* Adds what is left of the repeats to the profile's counts, and frees the cache. */
+void repeats_finish(Repeats *repeats);
 
 /*
- * Takes the sample that the stream has just given, and those after it that are like it. None if it
- * is not for this path.
+ * Takes samples from the stream until it has some that are no repeats: at most MOST_IN_BATCH, valid
+ * until the stream is next used. Returns how many, or zero if the next record is not for the cache.
  */
-SampleSummary repeats_take(Repeats *repeats, Stream *stream, const Record *first);
+size_t repeats_take(Repeats *repeats, Stream *stream, NewSample *new_samples);
 
-/* Adds the running sums to the profile. */
-void repeats_finish(Repeats *repeats);
+/* Says which of the profile's counts a new sample was added to. */
+void repeats_remember(Repeats *repeats, Signature signature, uint32_t count);

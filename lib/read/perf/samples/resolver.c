@@ -1,47 +1,48 @@
 #include "read/perf/samples/resolver.h"
 
-#include "base/table_memory.h"
+typedef struct {
+    uint64_t thread;
+    SpaceId user;
+    SpaceId kernel;
+} TaskKey;
 
-#include <xxhash.h>
-
-Places *places_new(const Tasks *tasks, Profile *profile)
+Resolver *resolver_new(const Tasks *tasks, Profile *profile)
 {
-    Places *places = table_memory_new0(sizeof *places);
-    places->tasks = tasks;
-    places->profile = profile;
-    return places;
+    Resolver *resolver = g_new0(Resolver, 1);
+    resolver->tasks = tasks;
+    resolver->profile = profile;
+    interner_init(&resolver->task_ids, sizeof(TaskKey), sizeof(TaskKey));
+    return resolver;
 }
 
-void places_fill_task(Places *places, Task *task, int32_t pid, int32_t tid, uint64_t time)
+void resolver_free(Resolver *resolver)
 {
-    task->state = tasks_state(places->tasks, pid, tid, time);
-    if (places->refuses_strangers && !task->state.comm &&
-        !g_hash_table_contains(places->met, GINT_TO_POINTER(tid))) {
-        *task = (Task){0};
-        return;
-    }
-    if (places->met) {
-        g_hash_table_add(places->met, GINT_TO_POINTER(pid));
-        g_hash_table_add(places->met, GINT_TO_POINTER(tid));
-    }
-    Thread thread = {.pid = pid, .tid = tid, .comm = task->state.comm};
-    if (!thread.comm && (places->profile->kept & KEEP_COMM)) {
+    interner_clear(&resolver->task_ids);
+    g_free(resolver);
+}
+
+Task resolve_task_slowly(Resolver *resolver, int32_t pid, int32_t tid, uint64_t time)
+{
+    TaskState state = tasks_state(resolver->tasks, pid, tid, time);
+    Thread thread = {.pid = pid, .tid = tid, .comm = state.comm};
+    if (!thread.comm && (resolver->profile->kept & KEEP_COMM)) {
         char nameless[16];
         g_snprintf(nameless, sizeof nameless, ":%d", tid);
-        thread.comm = string_pool_id(places->profile->strings, nameless);
+        thread.comm = string_pool_id(resolver->profile->strings, nameless);
     }
-    task->thread = profile_add_thread(places->profile, thread);
-    uint32_t identity[] = {task->thread, task->state.user, task->state.kernel};
-    task->hash = XXH3_64bits(identity, sizeof identity) | 1;
+    TaskKey key = {profile_add_thread(resolver->profile, thread), state.user, state.kernel};
+    return (Task){state, (ThreadId)key.thread,
+                  1 + interner_add(&resolver->task_ids, &key, sizeof key)};
 }
 
-Location places_locate(Places *places, SpaceId space, uint64_t address, bool is_return)
+LocationId resolve_location_slowly(Resolver *resolver, SpaceId space, uint64_t address,
+                                   bool is_return)
 {
-    const Mapping *mapping = tasks_mapping(places->tasks, space, address - is_return);
+    const Mapping *mapping = tasks_mapping(resolver->tasks, space, address - is_return);
     if (!mapping || !mapping->module)
-        return (Location){0};
-    Location location = mapping_locate(mapping, places->profile, address);
+        return 0;
+    Location location = mapping_locate(mapping, resolver->profile, address);
     if (is_return)
         location.flags |= LOCATION_RETURN;
-    return location;
+    return profile_add_location(resolver->profile, &location);
 }

@@ -9,7 +9,7 @@
 typedef struct {
     TaskState state;
     ThreadId thread;
-    uint64_t hash; /* of the thread and its spaces; zero if there is none, or it was refused */
+    uint32_t id; /* from one; tasks with the same thread and spaces share it */
 } Task;
 
 typedef struct {
@@ -23,28 +23,27 @@ enum { TASK_CACHE_SIZE = 1 << 10, LOCATION_CACHE_BITS = 14 };
 typedef struct {
     const Tasks *tasks;
     Profile *profile;
-    GHashTable *met;        /* gets each pid and tid; or NULL */
-    bool refuses_strangers; /* threads that were not met, and that the history does not name */
+    Interner task_ids;
     Task recent_tasks[TASK_CACHE_SIZE];
     CachedLocation recent_locations[1 << LOCATION_CACHE_BITS];
-} Places;
+} Resolver;
 
-/* The profile must have the strings and modules of the recording's. Freed with g_free(). */
-Places *places_new(const Tasks *tasks, Profile *profile);
+/* The profile must have the strings and modules of the recording's. */
+Resolver *resolver_new(const Tasks *tasks, Profile *profile);
+void resolver_free(Resolver *resolver);
 
-void places_fill_task(Places *places, Task *task, int32_t pid, int32_t tid, uint64_t time);
-
-/* All zero if no code is mapped there. */
-Location places_locate(Places *places, SpaceId space, uint64_t address, bool is_return);
+Task resolve_task_slowly(Resolver *resolver, int32_t pid, int32_t tid, uint64_t time);
+LocationId resolve_location_slowly(Resolver *resolver, SpaceId space, uint64_t address,
+                                   bool is_return);
 
 /* Valid until the next call. */
-static inline const Task *places_task(Places *places, int32_t pid, int32_t tid, uint64_t time)
+static inline const Task *resolve_task(Resolver *resolver, int32_t pid, int32_t tid, uint64_t time)
 {
-    Task *task = &places->recent_tasks[(uint32_t)tid % TASK_CACHE_SIZE];
+    Task *task = &resolver->recent_tasks[(uint32_t)tid % TASK_CACHE_SIZE];
     const TaskState *state = &task->state;
-    if (G_UNLIKELY(!task->hash || state->tid != tid || state->pid != pid ||
-                   time < state->span.first || time > state->span.last))
-        places_fill_task(places, task, pid, tid, time);
+    if (G_UNLIKELY(!task->id || state->tid != tid || state->pid != pid ||
+                   !time_span_holds(state->span, time)))
+        *task = resolve_task_slowly(resolver, pid, tid, time);
     return task;
 }
 
@@ -56,15 +55,14 @@ static inline SpaceId task_space(const Task *task, CpuMode mode)
 }
 
 /* Zero if no code is mapped there. */
-static inline LocationId places_location(Places *places, SpaceId space, uint64_t address,
-                                         bool is_return)
+static inline LocationId resolve_location(Resolver *resolver, SpaceId space, uint64_t address,
+                                          bool is_return)
 {
     uint32_t tag = space << 1 | is_return;
     uint64_t hash = (address + ((uint64_t)space << 20)) * 0x9e3779b97f4a7c15;
-    CachedLocation *cached = &places->recent_locations[hash >> (64 - LOCATION_CACHE_BITS)];
-    if (G_UNLIKELY(cached->address != address || cached->space_and_return != tag)) {
-        Location location = places_locate(places, space, address, is_return);
-        *cached = (CachedLocation){address, tag, profile_add_location(places->profile, &location)};
-    }
+    CachedLocation *cached = &resolver->recent_locations[hash >> (64 - LOCATION_CACHE_BITS)];
+    if (G_UNLIKELY(cached->address != address || cached->space_and_return != tag))
+        *cached = (CachedLocation){address, tag,
+                                   resolve_location_slowly(resolver, space, address, is_return)};
     return cached->location;
 }

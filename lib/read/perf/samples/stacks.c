@@ -1,7 +1,5 @@
 #include "read/perf/samples/stacks.h"
 
-#include "base/table_memory.h"
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -11,16 +9,19 @@ enum {
     LBR_DEPTH = 32, /* the most that any processor keeps */
 };
 
+/* The stack of a call chain, after all that it follows from. */
 typedef struct {
-    uint64_t hash;
+    XXH128_hash_t words;
+    SpaceId user;
+    SpaceId kernel;
+    uint16_t mode;
+    uint16_t most_frames; /* never zero, as it is in an unused entry */
     StackId stack;
 } CachedChain;
 
 struct StackReader {
-    Places *places;
-    Machine machine;
-    ImageStore *store;
-    Images *images;
+    Resolver *resolver;
+    const CodeView *code;
     GPtrArray *rules; /* by location; NULL until asked for */
     uint32_t most_frames;
     Stack stack; /* under construction, in `frames` */
@@ -28,15 +29,13 @@ struct StackReader {
     CachedChain recent_chains[CHAIN_CACHE_SIZE];
 };
 
-StackReader *stack_reader_new(Places *places, Machine machine, ImageStore *store, Images *images)
+StackReader *stack_reader_new(Resolver *resolver, const CodeView *code)
 {
-    StackReader *reader = table_memory_new0(sizeof *reader);
-    reader->places = places;
-    reader->machine = machine;
-    reader->store = store;
-    reader->images = images;
+    StackReader *reader = g_new0(StackReader, 1);
+    reader->resolver = resolver;
+    reader->code = code;
     reader->rules = g_ptr_array_new_with_free_func((GDestroyNotify)frame_rule_free);
-    reader->most_frames = places->profile->kept & KEEP_STACK ? MOST_FRAMES : CALLER_DEPTH;
+    reader->most_frames = resolver->profile->kept & KEEP_STACK ? MOST_FRAMES : CALLER_DEPTH;
     return reader;
 }
 
@@ -68,7 +67,7 @@ static void push(StackReader *reader, LocationId location)
 /* Whatever follows a user address outside all code was not reached through a real frame. */
 static LocationId push_user(StackReader *reader, const Task *task, uint64_t address, bool is_return)
 {
-    LocationId location = places_location(reader->places, task->state.user, address, is_return);
+    LocationId location = resolve_location(reader->resolver, task->state.user, address, is_return);
     if (location)
         push(reader, location);
     else
@@ -109,7 +108,7 @@ static void push_chain(StackReader *reader, const Task *task, Cursor chain, CpuM
             push_user(reader, task, address, is_return);
         } else {
             push(reader,
-                 places_location(reader->places, task_space(task, mode), address, is_return));
+                 resolve_location(reader->resolver, task_space(task, mode), address, is_return));
         }
         is_return = address < CONTEXT_LOWEST;
     }
@@ -143,22 +142,24 @@ static void push_branches(StackReader *reader, const Task *task, Cursor branches
 
 static FrameRule *find_rule(StackReader *reader, const Location *location)
 {
-    image_store_lock(reader->store);
+    image_store_lock(reader->code->store);
     uint64_t address;
-    Image *image = images_get(reader->images, location->module);
-    bool found = images_address(reader->images, location->module, location->position, &address);
+    Image *image = images_get(reader->code->images, location->module);
+    bool found =
+        images_address(reader->code->images, location->module, location->position, &address);
     FrameRule *rule = frame_rule_new(found ? image : NULL,
                                      found ? address - !!(location->flags & LOCATION_RETURN) : 0);
-    image_store_unlock(reader->store);
+    image_store_unlock(reader->code->store);
     return rule;
 }
 
 static const FrameRule *rule_at(StackReader *reader, LocationId id)
 {
     if (id >= reader->rules->len)
-        g_ptr_array_set_size(reader->rules, (int)reader->places->profile->locations.count);
+        g_ptr_array_set_size(reader->rules, (int)reader->resolver->profile->locations.count);
     if (!reader->rules->pdata[id])
-        reader->rules->pdata[id] = find_rule(reader, profile_location(reader->places->profile, id));
+        reader->rules->pdata[id] =
+            find_rule(reader, profile_location(reader->resolver->profile, id));
     return reader->rules->pdata[id];
 }
 
@@ -166,7 +167,7 @@ static void push_unwound(StackReader *reader, const Task *task, Unwinding *unwin
 {
     uint64_t pc = unwinding->registers.pc;
     LocationId location = mode == MODE_USER
-                              ? places_location(reader->places, task->state.user, pc, false)
+                              ? resolve_location(reader->resolver, task->state.user, pc, false)
                               : push_user(reader, task, pc, false);
     while (location && !has_ended(reader)) {
         UnwindStep step = unwind_step(unwinding, rule_at(reader, location));
@@ -189,52 +190,49 @@ static StackId stack_of_chain(StackReader *reader, const Task *task, const Sampl
     /* The kernel's limit counts the leaf too. */
     if (!has_ended(reader) && reader->stack.depth + 1 >= sample->attr->most_frames)
         reader->stack.flags |= STACK_CUT_SHORT;
-    return profile_add_stack(reader->places->profile, reader->stack);
+    return profile_add_stack(reader->resolver->profile, reader->stack);
 }
 
-/* The same callers recur, so a hash of the chain's bytes usually saves looking at its frames. */
-static inline StackId stack_of_chain_cached(StackReader *reader, const Task *task,
-                                            const Sample *sample, Cursor chain)
+static bool is_same_chain(const CachedChain *a, const CachedChain *b)
 {
-    uint64_t context =
-        ((uint64_t)task->state.user << 32 | task->state.kernel) * 0x9e3779b97f4a7c15 + sample->mode;
-    /* Each frame that is kept may come after a marker, and one more shows that there are more. */
-    size_t size = MIN(cursor_left(&chain), (2 * reader->most_frames + 1) * WORD);
-    uint64_t hash = XXH3_64bits(chain.at, size) ^ context;
-    CachedChain *cached = &reader->recent_chains[hash % CHAIN_CACHE_SIZE];
-    if (cached->hash != hash)
-        *cached = (CachedChain){hash, stack_of_chain(reader, task, sample, chain)};
+    return XXH128_isEqual(a->words, b->words) && a->user == b->user && a->kernel == b->kernel &&
+           a->mode == b->mode && a->most_frames == b->most_frames;
+}
+
+/* The same callers recur, so a 128-bit hash of a chain usually saves looking at its frames. */
+static StackId stack_of_chain_cached(StackReader *reader, const Task *task, const Sample *sample,
+                                     Cursor chain)
+{
+    CachedChain wanted = {XXH3_128bits(chain.at, cursor_left(&chain)), task->state.user,
+                          task->state.kernel, sample->mode, sample->attr->most_frames};
+    CachedChain *cached =
+        &reader->recent_chains[(wanted.words.low64 + wanted.user) % CHAIN_CACHE_SIZE];
+    if (!is_same_chain(cached, &wanted)) {
+        *cached = wanted;
+        cached->stack = stack_of_chain(reader, task, sample, chain);
+    }
     return cached->stack;
 }
 
-StackId stack_of_plain_chain(StackReader *reader, const Task *task, const Sample *sample,
-                             Cursor *body)
+StackId stack_of_sample(StackReader *reader, const Task *task, const Sample *sample)
 {
-    Cursor chain = cursor_take(body, cursor_u64(body), WORD);
-    if (needs_only_innermost(reader->places->profile->kept, reader->machine))
-        chain = chain_innermost(chain);
-    return stack_of_chain_cached(reader, task, sample, without_leaf(chain, sample->mode));
-}
-
-StackId stack_of_sample(StackReader *reader, const Task *task, const Sample *sample,
-                        const SampleTail *tail)
-{
-    Cursor chain = without_leaf(tail->chain, sample->mode);
+    Keep kept = reader->resolver->profile->kept;
+    Cursor chain = without_leaf(chain_kept_part(sample->chain, kept), sample->mode);
     bool has_calls =
-        sample->attr->branch_type & BRANCHES_CALL_STACK && cursor_left(&tail->branches);
+        sample->attr->branch_type & BRANCHES_CALL_STACK && cursor_left(&sample->branches);
     Unwinding unwinding;
-    bool has_copy = cursor_left(&tail->stack) &&
-                    sample_registers(sample, tail, reader->machine, &unwinding.registers) &&
-                    unwind_begin(&unwinding, tail->stack);
+    bool has_copy = cursor_left(&sample->stack) &&
+                    sample_registers(sample, reader->code->machine, &unwinding.registers) &&
+                    unwind_begin(&unwinding, sample->stack);
     if (!has_calls && !has_copy)
         return stack_of_chain_cached(reader, task, sample, chain);
     begin_stack(reader);
     push_chain(reader, task, kernel_part(chain, sample->mode), sample->mode, true);
     if (has_calls)
-        push_branches(reader, task, tail->branches, sample->mode);
+        push_branches(reader, task, sample->branches, sample->mode);
     else if (!has_ended(reader))
         push_unwound(reader, task, &unwinding, sample->mode);
-    return profile_add_stack(reader->places->profile, reader->stack);
+    return profile_add_stack(reader->resolver->profile, reader->stack);
 }
 
 DeferredStack stack_of_deferred(StackReader *reader, const Task *task, Cursor chain)
@@ -242,16 +240,16 @@ DeferredStack stack_of_deferred(StackReader *reader, const Task *task, Cursor ch
     DeferredStack deferred;
     begin_stack(reader);
     push_chain(reader, task, chain, MODE_USER, false);
-    deferred.whole = profile_add_stack(reader->places->profile, reader->stack);
+    deferred.whole = profile_add_stack(reader->resolver->profile, reader->stack);
     begin_stack(reader);
     push_chain(reader, task, cursor_ahead(chain, WORD), MODE_USER, true);
-    deferred.callers = profile_add_stack(reader->places->profile, reader->stack);
+    deferred.callers = profile_add_stack(reader->resolver->profile, reader->stack);
     return deferred;
 }
 
 StackId stack_joined(StackReader *reader, StackId inner, StackId outer)
 {
-    Profile *profile = reader->places->profile;
+    Profile *profile = reader->resolver->profile;
     Stack parts[] = {profile_stack(profile, inner), profile_stack(profile, outer)};
     begin_stack(reader);
     for (size_t part = 0; part < G_N_ELEMENTS(parts); part++)
@@ -259,12 +257,4 @@ StackId stack_joined(StackReader *reader, StackId inner, StackId outer)
             push(reader, parts[part].frames[i]);
     reader->stack.flags |= outer ? parts[1].flags : STACK_BROKEN;
     return profile_add_stack(profile, reader->stack);
-}
-
-bool chain_is_deferred(Cursor chain, uint64_t *cookie)
-{
-    cursor_skip(&chain, cursor_left(&chain) - 2 * WORD);
-    bool is_deferred = cursor_u64(&chain) == CONTEXT_DEFERRED;
-    *cookie = cursor_u64(&chain);
-    return is_deferred;
 }

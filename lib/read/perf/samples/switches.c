@@ -1,196 +1,166 @@
 #include "read/perf/samples/switches.h"
 
 #include "base/text.h"
+#include "profile/spells.h"
 
-enum {
-    SOFTWARE_CONTEXT_SWITCHES = 3,
-    LONGEST_SWITCH = 1000000, /* nanoseconds: a sample this soon after one may be part of it */
-};
+enum { LONGEST_SWITCH = 1000000 }; /* nanoseconds: a sample this soon after one may be part of it */
 
 typedef struct {
     int64_t tid;
-    enum { THREAD_RUNNING, THREAD_LEAVING, THREAD_OUT, THREAD_GONE } state;
-    Step wait;             /* from when it began to leave */
+    enum { THREAD_UNSEEN, THREAD_ON_CPU, THREAD_OFF_CPU, THREAD_GONE } state;
+    Spell spell;     /* the one under way, on or off the CPU */
+    bool is_leaving; /* it has had the sample that comes before a switch */
+    SampleKey leaving;
     uint64_t last_sampled; /* on a CPU; only noted where records were lost */
-} Waiter;
+    ThreadSpells *spells;  /* NULL until it has one */
+} ThreadState;
 
-struct Waits {
-    const WaitPlan *plan;
+struct SwitchTracker {
     Profile *profile;
-    Interner waiters;
-    uint32_t next_unfinished;
+    SwitchPlan plan;
+    TimeSpan window;
+    Interner threads;
+    /* These count waits. */
     uint64_t begun;
     uint64_t unfinished; /* counted up to the end of the recording */
     uint64_t unended;    /* their thread was seen to leave again, but not to come back */
-    EventId event;
 };
 
-static bool is_tracepoint(const Attr *attr, const Profile *profile)
+SwitchTracker *switch_tracker_new(Profile *profile, SwitchPlan plan, TimeSpan window)
 {
-    return attr->type == TYPE_TRACEPOINT &&
-           g_str_has_prefix(profile_event(profile, attr->event)->name, "sched:sched_switch");
+    SwitchTracker *tracker = g_new(SwitchTracker, 1);
+    *tracker = (SwitchTracker){profile, plan, window};
+    interner_init(&tracker->threads, sizeof(int64_t), sizeof(ThreadState));
+    return tracker;
 }
 
-bool attr_marks_switches(const Attr *attr, const Profile *profile)
+void switch_tracker_free(SwitchTracker *tracker)
 {
-    return (attr->type == TYPE_SOFTWARE && attr->config == SOFTWARE_CONTEXT_SWITCHES) ||
-           is_tracepoint(attr, profile);
+    if (tracker)
+        interner_clear(&tracker->threads);
+    g_free(tracker);
 }
 
-WaitPlan waits_plan(Recording *recording, const Survey *survey, TimeSpan window)
+/* NULL for the idle task, which waits for nobody, and for a dying thread that has lost its id. */
+static ThreadState *thread_of(SwitchTracker *tracker, int32_t tid)
 {
-    Profile *profile = recording->profile;
-    WaitPlan plan = {survey->switches ? WAITS_FROM_RECORDS : WAITS_UNRECORDED, window,
-                     MAX(survey->span.last, survey->switch_span.last)};
-    bool has_stacks = false;
-    for (guint i = 0; i < recording->attrs->len; i++) {
-        const Attr *attr = recording->attrs->pdata[i];
-        has_stacks |=
-            attr_marks_switches(attr, profile) && attr->fields & (HAS_CALLCHAIN | HAS_STACK_USER);
-        if (!plan.source && recording->has_times && is_tracepoint(attr, profile) &&
-            attr->fields & HAS_RAW)
-            plan.source = WAITS_FROM_TRACEPOINT;
-    }
-    if (plan.source && !has_stacks)
-        profile->kept |= KEEP_COMM | KEEP_TID;
-    return plan;
+    return tid > 0 ? interner_get(&tracker->threads, &(int64_t){tid}, sizeof(int64_t)) : NULL;
 }
 
-/* Its fields have kept their order, and its size tells the three layouts apart. */
-bool switch_parse(Cursor raw, Switch *traced)
+/* False if nothing of the spell is within the window. */
+static bool end_spell(SwitchTracker *tracker, ThreadState *thread, uint64_t time)
 {
-    static const struct {
-        uint8_t size, leaves, state, state_size, arrives;
-    } layouts[] = {
-        {72, 28, 40, 8, 64}, /* real-time kernels have a longer header */
-        {64, 24, 32, 8, 56},
-        {60, 24, 32, 4, 52},
-    };
-    enum { SLEEPING_STATES = 0xff, DEAD_STATES = 0x30 };
-    for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++) {
-        if (cursor_left(&raw) < layouts[i].size)
-            continue;
-        Cursor leaves = cursor_ahead(raw, layouts[i].leaves);
-        Cursor arrives = cursor_ahead(raw, layouts[i].arrives);
-        Cursor field = cursor_ahead(raw, layouts[i].state);
-        uint64_t state = layouts[i].state_size == 8 ? cursor_u64(&field) : cursor_u32(&field);
-        StepKind how = state & DEAD_STATES       ? STEP_EXIT
-                       : state & SLEEPING_STATES ? STEP_ASLEEP
-                                                 : STEP_PREEMPTED;
-        *traced = (Switch){(int32_t)cursor_u32(&leaves), how, (int32_t)cursor_u32(&arrives)};
-        return true;
-    }
-    return false;
-}
-
-Waits *waits_new(const WaitPlan *plan, Profile *profile)
-{
-    Waits *waits = g_new(Waits, 1);
-    *waits = (Waits){plan, profile};
-    interner_init(&waits->waiters, sizeof(int64_t), sizeof(Waiter));
-    return waits;
-}
-
-void waits_free(Waits *waits)
-{
-    if (waits)
-        interner_clear(&waits->waiters);
-    g_free(waits);
-}
-
-static void begin_wait(Waits *waits, Waiter *waiter, const Step *out)
-{
-    if (!waits->begun++)
-        waits->event =
-            profile_add_event(waits->profile, &(Event){"wait", "time off the CPU", EVENT_WAIT,
-                                                       .in_nanoseconds = true});
-    if (waiter->state != THREAD_LEAVING)
-        waiter->wait = *out;
-    waiter->state = THREAD_OUT;
-    waiter->wait.time = out->time;
-    waiter->wait.kind = STEP_SAMPLE;
-    waiter->wait.sample.key.event = waits->event;
-    waiter->wait.sample.key.flags = out->kind == STEP_PREEMPTED ? SAMPLE_PREEMPTED : 0;
-}
-
-static bool end_wait(const Waits *waits, const Waiter *waiter, uint64_t time, Step *wait)
-{
-    uint64_t from = MAX(waiter->wait.time, waits->plan->window.first);
-    uint64_t until = MIN(time, waits->plan->window.last);
-    if (waiter->state != THREAD_OUT || until <= from)
+    Spell spell = thread->spell;
+    spell.start = MAX(spell.start, tracker->window.first);
+    spell.end = MIN(time, tracker->window.last);
+    if (spell.end <= spell.start)
         return false;
-    *wait = waiter->wait;
-    wait->sample.amount = (Amount){.samples = 1, .period = until - from};
+    if (!thread->spells)
+        thread->spells = profile_add_thread_spells(tracker->profile, (int32_t)thread->tid, 0);
+    profile_add_spell(tracker->profile, thread->spells, &spell);
     return true;
 }
 
-bool waits_take(Waits *waits, const Step *step, Step *wait)
+/* The thread runs, so a wait that is still open has lost its end. */
+static void drop_open_wait(SwitchTracker *tracker, ThreadState *thread)
 {
-    /* The idle task waits for nobody, and a dying thread may have lost its id. */
-    if (step->tid <= 0)
-        return false;
-    Waiter *waiter = interner_get(&waits->waiters, &(int64_t){step->tid}, sizeof(int64_t));
-    if (step->kind == STEP_EXIT || step->kind == STEP_BIRTH) {
-        waiter->state = step->kind == STEP_EXIT ? THREAD_GONE : THREAD_RUNNING;
-        return false;
+    if (thread->state == THREAD_OFF_CPU) {
+        tracker->unended++;
+        thread->state = THREAD_UNSEEN;
     }
-    if (waiter->state == THREAD_GONE)
-        return false;
-    if (step->kind == STEP_IN) {
-        bool has_ended = end_wait(waits, waiter, step->time, wait);
-        waiter->state = THREAD_RUNNING;
-        return has_ended;
-    }
-    waits->unended += waiter->state == THREAD_OUT;
-    if (step->kind != STEP_LEAVING)
-        begin_wait(waits, waiter, step);
-    else if (waiter->state != THREAD_LEAVING || !waiter->wait.sample.key.stack)
-        *waiter = (Waiter){waiter->tid, THREAD_LEAVING, *step, waiter->last_sampled};
-    return false;
 }
 
-void waits_note_running(Waits *waits, int32_t tid, uint64_t time)
+void switch_tracker_take_sample(SwitchTracker *tracker, int32_t tid, const SampleKey *key)
 {
-    if (!waits->profile->lost.samples)
+    ThreadState *thread = thread_of(tracker, tid);
+    if (!thread)
         return;
-    Waiter *waiter = interner_get(&waits->waiters, &(int64_t){tid}, sizeof(int64_t));
-    waiter->last_sampled = MAX(waiter->last_sampled, time);
+    drop_open_wait(tracker, thread);
+    /* Two events may both sample one switch. */
+    if (!thread->is_leaving || !thread->leaving.stack)
+        thread->leaving = *key;
+    thread->is_leaving = true;
+}
+
+static void switch_in(SwitchTracker *tracker, ThreadState *thread, const Trailer *who)
+{
+    if (thread->state == THREAD_OFF_CPU)
+        end_spell(tracker, thread, who->time);
+    thread->state = THREAD_ON_CPU;
+    thread->spell = (Spell){SPELL_RUNNING, who->cpu, who->time};
+}
+
+static void switch_out(SwitchTracker *tracker, ThreadState *thread, const Switch *change,
+                       ThreadId id)
+{
+    drop_open_wait(tracker, thread);
+    SampleKey at =
+        thread->is_leaving ? thread->leaving : (SampleKey){.thread = id, .cpu = change->who.cpu};
+    thread->state = THREAD_OFF_CPU;
+    thread->spell = (Spell){change->kind == SWITCH_PREEMPTED ? SPELL_PREEMPTED : SPELL_ASLEEP,
+                            at.cpu, change->who.time, .at = at};
+    tracker->begun++;
+}
+
+void switch_tracker_take(SwitchTracker *tracker, const Switch *change, ThreadId id)
+{
+    ThreadState *thread = thread_of(tracker, change->who.tid);
+    if (!thread || (thread->state == THREAD_GONE && change->kind != SWITCH_BIRTH))
+        return;
+    if (thread->state == THREAD_ON_CPU && change->kind != SWITCH_IN && change->kind != SWITCH_BIRTH)
+        end_spell(tracker, thread, change->who.time);
+    if (change->kind == SWITCH_IN)
+        switch_in(tracker, thread, &change->who);
+    else if (change->kind == SWITCH_ASLEEP || change->kind == SWITCH_PREEMPTED)
+        switch_out(tracker, thread, change, id);
+    else
+        thread->state = change->kind == SWITCH_EXIT ? THREAD_GONE : THREAD_UNSEEN;
+    thread->is_leaving = false;
+}
+
+void switch_tracker_note_running(SwitchTracker *tracker, int32_t tid, uint64_t time)
+{
+    ThreadState *thread = tracker->profile->lost.samples ? thread_of(tracker, tid) : NULL;
+    if (thread)
+        thread->last_sampled = MAX(thread->last_sampled, time);
 }
 
 /*
  * A thread whose wake-up was lost would have been seen again, in a sample or in its next switch.
- * But the tracepoint of one process never shows wake-ups, and then nothing is known.
+ * But the tracepoint of one process never shows its wake-ups, nor the others' leaving the CPU.
  */
-bool waits_take_unfinished(Waits *waits, Step *wait)
+static void end_open_spells(SwitchTracker *tracker)
 {
-    if (waits->plan->source == WAITS_FROM_TRACEPOINT &&
-        waits->unended > waits->profile->lost.samples)
-        return false;
-    while (waits->next_unfinished < waits->waiters.count) {
-        const Waiter *waiter = interner_item(&waits->waiters, waits->next_unfinished++);
-        if (waiter->state == THREAD_OUT &&
-            waiter->last_sampled > waiter->wait.time + LONGEST_SWITCH) {
-            waits->unended++;
-        } else if (end_wait(waits, waiter, waits->plan->end, wait)) {
-            waits->unfinished++;
-            return true;
-        }
+    bool is_traced = tracker->plan.source == SWITCHES_FROM_TRACEPOINT;
+    uint64_t lost = tracker->profile->lost.samples;
+    if (is_traced && tracker->unended > lost)
+        return;
+    for (uint32_t i = 0; i < tracker->threads.count; i++) {
+        ThreadState *thread = interner_item(&tracker->threads, i);
+        if (thread->last_sampled > thread->spell.start + LONGEST_SWITCH)
+            drop_open_wait(tracker, thread);
+        if (thread->state == THREAD_OFF_CPU)
+            tracker->unfinished += end_spell(tracker, thread, tracker->plan.end);
+        else if (thread->state == THREAD_ON_CPU && !is_traced && !lost)
+            end_spell(tracker, thread, tracker->plan.end);
     }
-    return false;
 }
 
-void waits_report(const Waits *waits)
+void switch_tracker_finish(SwitchTracker *tracker)
 {
-    if (waits->unended)
-        diagnose(waits->profile->diagnostics, SEVERITY_WARNING,
+    Profile *profile = tracker->profile;
+    end_open_spells(tracker);
+    profile->origin.has_switches = tracker->begun > 0;
+    if (tracker->unended)
+        diagnose(profile->diagnostics, SEVERITY_WARNING,
                  "%s: %s of %s waits are left out, since their end was not recorded%s",
-                 waits->profile->origin.name, text_grouped(waits->unended).text,
-                 text_grouped(waits->begun).text,
-                 waits->plan->source == WAITS_FROM_TRACEPOINT ? "; add --switch-events" : "");
-    if (waits->unfinished && waits->profile->lost.samples)
-        diagnose(waits->profile->diagnostics, SEVERITY_WARNING,
+                 profile->origin.name, text_grouped(tracker->unended).text,
+                 text_grouped(tracker->begun).text,
+                 tracker->plan.source == SWITCHES_FROM_TRACEPOINT ? "; add --switch-events" : "");
+    if (tracker->unfinished && profile->lost.samples)
+        diagnose(profile->diagnostics, SEVERITY_WARNING,
                  "%s: %s thread%s never seen to wake, and count%s as asleep to the end, although "
                  "records were lost",
-                 waits->profile->origin.name, text_grouped(waits->unfinished).text,
-                 waits->unfinished == 1 ? " was" : "s were", waits->unfinished == 1 ? "s" : "");
+                 profile->origin.name, text_grouped(tracker->unfinished).text,
+                 tracker->unfinished == 1 ? " was" : "s were", tracker->unfinished == 1 ? "s" : "");
 }

@@ -1,70 +1,27 @@
-/* Time off the CPU: each wait runs from a thread's switch out to its next switch in. */
+/* From each thread's switches, in order of time, to its spells on and off the CPU. */
 #pragma once
 
-#include "read/perf/samples/stacks.h"
-#include "read/perf/scan.h"
-
-typedef enum {
-    STEP_SAMPLE,
-    STEP_USER_STACK,
-    STEP_LEAVING, /* the sample of a thread that is about to be switched out */
-    STEP_ASLEEP,
-    STEP_PREEMPTED,
-    STEP_IN,
-    STEP_EXIT,
-    STEP_BIRTH,
-} StepKind;
-
-/* Something that a thread did, which only makes sense in order of time. */
-typedef struct {
-    uint64_t time;
-    StepKind kind;
-    int32_t tid;
-    uint64_t cookie;
-    union {
-        struct {
-            Count sample;
-            bool in_user_mode;
-            bool is_deferred; /* its user stack comes later, with the same cookie */
-        };
-        DeferredStack stack;
-    };
-} Step;
+#include "read/perf/format/decode.h"
 
 typedef struct {
-    enum { WAITS_UNRECORDED, WAITS_FROM_RECORDS, WAITS_FROM_TRACEPOINT } source;
-    TimeSpan window;
+    enum { SWITCHES_UNRECORDED, SWITCHES_FROM_RECORDS, SWITCHES_FROM_TRACEPOINT } source;
     uint64_t end; /* of the recording */
-} WaitPlan;
+} SwitchPlan;
 
-/* Where waits can only be told by thread, this makes the recording's profile keep threads. */
-WaitPlan waits_plan(Recording *recording, const Survey *survey, TimeSpan window);
+typedef struct SwitchTracker SwitchTracker;
 
-/* Whether an event's samples are taken as a thread leaves the CPU. */
-bool attr_marks_switches(const Attr *attr, const Profile *profile);
+/* Spells go to `profile`, cut down to `window`. */
+SwitchTracker *switch_tracker_new(Profile *profile, SwitchPlan plan, TimeSpan window);
+void switch_tracker_free(SwitchTracker *tracker);
 
-/* What the sched_switch tracepoint says. */
-typedef struct {
-    int32_t leaves;
-    StepKind how;
-    int32_t arrives;
-} Switch;
+/* A sample that was taken as a thread was about to leave the CPU. It says where that will wait. */
+void switch_tracker_take_sample(SwitchTracker *tracker, int32_t tid, const SampleKey *key);
 
-bool switch_parse(Cursor raw, Switch *traced);
+/* `id` is all that is known of a wait whose thread leaves without such a sample. */
+void switch_tracker_take(SwitchTracker *tracker, const Switch *change, ThreadId id);
 
-typedef struct Waits Waits;
+/* For each other sample, in any order. */
+void switch_tracker_note_running(SwitchTracker *tracker, int32_t tid, uint64_t time);
 
-Waits *waits_new(const WaitPlan *plan, Profile *profile);
-void waits_free(Waits *waits);
-
-/* Takes steps in order of time. True if this one ends a wait, which is then a STEP_SAMPLE. */
-bool waits_take(Waits *waits, const Step *step, Step *wait);
-
-/* For each sample of a thread on a CPU, in any order. */
-void waits_note_running(Waits *waits, int32_t tid, uint64_t time);
-
-/* Gives the waits that outlast the recording, one at each call. */
-bool waits_take_unfinished(Waits *waits, Step *wait);
-
-/* Warns of the waits that could not be measured. */
-void waits_report(const Waits *waits);
+/* Adds the spells that outlast the recording, and warns of waits that could not be measured. */
+void switch_tracker_finish(SwitchTracker *tracker);

@@ -1,95 +1,81 @@
 #include "read/perf/samples/time_order.h"
 
-struct Sequence {
+struct TimeOrder {
     Profile *profile;
     StackReader *stacks;
-    Waits *waits; /* or NULL */
+    SwitchTracker *switches;
     GArray *queue;
     uint64_t latest;
     uint64_t settled; /* the latest time at the end of the previous round */
-    Interner threads;
+    GHashTable *held; /* by tid: a thread's Steps since a sample whose user stack is yet to come */
 };
 
-typedef struct {
-    int64_t tid;
-    GArray *waiting; /* Steps: samples whose user stack is still to come; or NULL */
-} ThreadState;
-
-Sequence *sequence_new(Profile *profile, StackReader *stacks, const WaitPlan *waits)
+TimeOrder *time_order_new(Profile *profile, StackReader *stacks, SwitchTracker *switches)
 {
-    Sequence *sequence = g_new(Sequence, 1);
-    *sequence = (Sequence){profile, stacks, waits->source ? waits_new(waits, profile) : NULL,
-                           g_array_new(FALSE, FALSE, sizeof(Step))};
-    interner_init(&sequence->threads, sizeof(int64_t), sizeof(ThreadState));
-    return sequence;
+    TimeOrder *order = g_new(TimeOrder, 1);
+    *order =
+        (TimeOrder){profile, stacks, switches, g_array_new(FALSE, FALSE, sizeof(Step)),
+                    .held = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
+    return order;
 }
 
-void sequence_free(Sequence *sequence)
+void time_order_free(TimeOrder *order)
 {
-    if (!sequence)
-        return;
-    for (uint32_t i = 0; i < sequence->threads.count; i++)
-        g_clear_pointer(&((ThreadState *)interner_item(&sequence->threads, i))->waiting,
-                        g_array_unref);
-    interner_clear(&sequence->threads);
-    waits_free(sequence->waits);
-    g_array_unref(sequence->queue);
-    g_free(sequence);
+    g_hash_table_unref(order->held);
+    g_array_unref(order->queue);
+    g_free(order);
 }
 
-void sequence_add(Sequence *sequence, const Step *step)
+void time_order_add(TimeOrder *order, const Step *step)
 {
-    g_array_append_val(sequence->queue, *step);
-    sequence->latest = MAX(sequence->latest, step->time);
+    g_array_append_val(order->queue, *step);
+    order->latest = MAX(order->latest, step->time);
 }
 
-void sequence_note_running(Sequence *sequence, int32_t tid, uint64_t time)
+static bool is_deferred(const Step *step)
 {
-    if (sequence->waits)
-        waits_note_running(sequence->waits, tid, time);
+    return (step->kind == STEP_COUNT || step->kind == STEP_LEAVING) && step->sample.is_deferred;
 }
 
-/* Counts a thread's waiting samples; those with the cookie of `arrived` get its frames. */
-static void release_samples(Sequence *sequence, ThreadState *thread, const Step *arrived)
+static void hand_on(TimeOrder *order, const Step *step)
 {
-    for (guint i = 0; thread->waiting && i < thread->waiting->len; i++) {
-        const Step *step = &g_array_index(thread->waiting, Step, i);
-        StackId user = 0;
-        if (arrived && arrived->cookie == step->cookie)
-            user = step->in_user_mode ? arrived->stack.callers : arrived->stack.whole;
-        SampleKey key = step->sample.key;
-        key.stack = stack_joined(sequence->stacks, key.stack, user);
-        profile_add_count(sequence->profile, key, step->sample.amount);
+    if (step->kind == STEP_COUNT)
+        profile_add_count(order->profile, step->sample.count.key, step->sample.count.amount);
+    else if (step->kind == STEP_LEAVING)
+        switch_tracker_take_sample(order->switches, step->tid, &step->sample.count.key);
+    else if (step->kind == STEP_SWITCH)
+        switch_tracker_take(order->switches, &step->change, step->thread);
+}
+
+/* The samples with the cookie of `arrived`, which may be NULL, get its frames. */
+static void release(TimeOrder *order, GArray *steps, const Step *arrived)
+{
+    for (guint i = 0; i < steps->len; i++) {
+        Step *step = &g_array_index(steps, Step, i);
+        if (is_deferred(step)) {
+            StackId user = 0, *stack = &step->sample.count.key.stack;
+            if (arrived && arrived->cookie == step->cookie)
+                user = step->sample.in_user_mode ? arrived->stack.callers : arrived->stack.whole;
+            *stack = stack_joined(order->stacks, *stack, user);
+        }
+        hand_on(order, step);
     }
-    g_clear_pointer(&thread->waiting, g_array_unref);
 }
 
-static ThreadState *thread_of(Sequence *sequence, const Step *step)
+static void take_step(TimeOrder *order, const Step *step)
 {
-    return interner_get(&sequence->threads, &(int64_t){step->tid}, sizeof(int64_t));
-}
-
-static void take_sample(Sequence *sequence, const Step *step)
-{
-    if (!step->is_deferred) {
-        profile_add_count(sequence->profile, step->sample.key, step->sample.amount);
-        return;
+    void *tid = GINT_TO_POINTER(step->tid);
+    GArray *held = g_hash_table_lookup(order->held, tid);
+    if (!held && is_deferred(step))
+        g_hash_table_insert(order->held, tid, held = g_array_new(FALSE, FALSE, sizeof(Step)));
+    if (!held) {
+        hand_on(order, step);
+    } else if (step->kind != STEP_USER_STACK) {
+        g_array_append_val(held, *step);
+    } else {
+        release(order, held, step);
+        g_hash_table_remove(order->held, tid);
     }
-    ThreadState *thread = thread_of(sequence, step);
-    if (!thread->waiting)
-        thread->waiting = g_array_new(FALSE, FALSE, sizeof(Step));
-    g_array_append_val(thread->waiting, *step);
-}
-
-static void take_step(Sequence *sequence, const Step *step)
-{
-    Step wait;
-    if (step->kind == STEP_USER_STACK)
-        release_samples(sequence, thread_of(sequence, step), step);
-    else if (step->kind == STEP_SAMPLE)
-        take_sample(sequence, step);
-    else if (waits_take(sequence->waits, step, &wait))
-        take_sample(sequence, &wait);
 }
 
 static int compare_times(const void *left, const void *right)
@@ -98,30 +84,28 @@ static int compare_times(const void *left, const void *right)
     return (a->time > b->time) - (a->time < b->time);
 }
 
-static void take_steps_until(Sequence *sequence, uint64_t time)
+static void take_steps_until(TimeOrder *order, uint64_t time)
 {
-    GArray *queue = sequence->queue;
-    g_array_sort(queue, compare_times);
+    GArray *queue = order->queue;
+    g_array_sort(queue, compare_times); /* stable: equal times stay in file order */
     guint taken = 0;
     for (; taken < queue->len && g_array_index(queue, Step, taken).time <= time; taken++)
-        take_step(sequence, &g_array_index(queue, Step, taken));
+        take_step(order, &g_array_index(queue, Step, taken));
     g_array_remove_range(queue, 0, taken);
 }
 
 /* A round is no barrier: only what was no later than the round before is sure to be complete. */
-void sequence_end_round(Sequence *sequence)
+void time_order_end_round(TimeOrder *order)
 {
-    take_steps_until(sequence, sequence->settled);
-    sequence->settled = sequence->latest;
+    take_steps_until(order, order->settled);
+    order->settled = order->latest;
 }
 
-void sequence_finish(Sequence *sequence)
+void time_order_finish(TimeOrder *order)
 {
-    take_steps_until(sequence, UINT64_MAX);
-    for (Step wait; sequence->waits && waits_take_unfinished(sequence->waits, &wait);)
-        take_sample(sequence, &wait);
-    if (sequence->waits)
-        waits_report(sequence->waits);
-    for (uint32_t i = 0; i < sequence->threads.count; i++)
-        release_samples(sequence, interner_item(&sequence->threads, i), NULL);
+    take_steps_until(order, UINT64_MAX);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, order->held);
+    for (void *steps; g_hash_table_iter_next(&iterator, NULL, &steps);)
+        release(order, steps, NULL);
 }

@@ -1,0 +1,132 @@
+"""Each thread's spells on and off the CPU, on recordings made to order."""
+
+import struct
+
+import pytest
+
+from support import perfdata as p
+from support.perfdata import Event, Recording
+from support.tools import BUILD, hotlock, run, table, total
+
+SECOND = 10**9
+CODE = 0x400000
+FORMAT = """name: sched_switch
+ID: 300
+format:
+\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;
+\tfield:pid_t next_pid;\toffset:8;\tsize:4;\tsigned:1;
+\tfield:long prev_state;\toffset:16;\tsize:8;\tsigned:1;
+\tfield:pid_t prev_pid;\toffset:60;\tsize:4;\tsigned:1;
+
+print fmt: "prev_pid=%d", REC->prev_pid
+"""
+
+
+def spells(*paths, time=","):
+    """By input and tid: kind, cpu, start and end in seconds, and offsets into CODE."""
+    found = {}
+    for line in run(BUILD / "tests" / "unit" / "spells", time, *paths).stdout.splitlines():
+        number, tid, kind, cpu, start, end, *stack = line.split()
+        found.setdefault((int(number), int(tid)), []).append(
+            (kind, int(cpu), int(start) / SECOND, int(end) / SECOND, *map(int, stack)))
+    return found
+
+
+def started(flags=0):
+    recording = Recording([Event("context-switches", fields=p.USUAL | p.CALLCHAIN, flags=flags)])
+    recording.mmap("/missing/server", CODE, 4096, time=1)
+    return recording
+
+
+def leave(recording, second, *stack, **details):
+    chain = [CODE + offset for offset in stack]
+    recording.sample(chain[0], tid=101, cpu=details["cpu"], time=second * SECOND - 1,
+                     chain=[p.CONTEXT_USER, *chain])
+    recording.switch(True, tid=101, time=second * SECOND, **details)
+
+
+@pytest.fixture
+def two_threads(tmp_path):
+    recording = started()
+    # Each CPU's records come together, as from its buffer.
+    recording.switch(False, tid=101, cpu=300, time=4 * SECOND)
+    leave(recording, 5, 16, 99, cpu=300, preempted=True)
+    recording.switch(False, tid=101, cpu=0, time=1 * SECOND)
+    leave(recording, 2, 48, 80, 32, cpu=0)
+    recording.switch(True, tid=102, cpu=0, time=3 * SECOND)
+    recording.switch(False, tid=102, cpu=0, time=6 * SECOND)
+    recording.add_timed(4, recording.pack("iiiiQ", 100, 1, 102, 1, 0), time=7 * SECOND)
+    recording.switch(False, tid=103, cpu=0, time=8 * SECOND)
+    recording.switch(False, tid=104, cpu=1, time=9 * SECOND)
+    return recording.save(tmp_path / "two_threads")
+
+
+def test_spells_on_and_off_the_cpu(two_threads):
+    assert spells(two_threads) == {
+        (0, 101): [("running", 0, 1, 2), ("asleep", 0, 2, 4, 48, 80, 32), ("running", 300, 4, 5),
+                   ("preempted", 300, 5, 9, 16, 99)],
+        (0, 102): [("asleep", 0, 3, 6), ("running", 0, 6, 7)],
+        (0, 103): [("running", 0, 8, 9)]}
+
+
+def test_a_window_cuts_them(two_threads):
+    assert spells(two_threads, time="3.5,4.5") == {
+        (0, 101): [("asleep", 0, 3.5, 4, 48, 80, 32), ("running", 300, 4, 4.5)],
+        (0, 102): [("asleep", 0, 3.5, 4.5)]}
+
+
+def test_those_of_several_inputs_stay_apart(two_threads, tmp_path):
+    recording = started()
+    leave(recording, 2, 7, 48, cpu=5)
+    recording.switch(False, tid=101, time=3 * SECOND)
+    other = recording.save(tmp_path / "other")
+    assert spells(other, two_threads) == {
+        (0, 101): [("asleep", 5, 2, 3, 7, 48)],
+        **{(1, tid): own for (_, tid), own in spells(two_threads).items()}}
+    rows = table("report", other, two_threads, "--event", "wait", "--by", "cpu")
+    assert total(rows, "cpu", "period") == {"0": 5 * SECOND, "5": SECOND, "300": 4 * SECOND}
+
+
+def test_a_lost_switch_leaves_a_gap(tmp_path):
+    recording = started()
+    for second, out in enumerate([False, False, True, True, False], 1):
+        recording.switch(out, tid=101, time=second * SECOND)
+    assert spells(recording.save(tmp_path / "data")) == {
+        (0, 101): [("running", 0, 2, 3), ("asleep", 0, 4, 5)]}
+
+
+def test_a_user_stack_that_comes_after_the_wait(tmp_path):
+    recording = started(flags=1 << 38)
+    recording.sample(CODE + 16, tid=101, time=SECOND, chain=[p.CONTEXT_DEFERRED, 7])
+    recording.switch(True, tid=101, time=SECOND)
+    recording.switch(False, tid=101, time=2 * SECOND)
+    recording.add_timed(22, recording.words([7, 2, CODE + 16, CODE + 64]), tid=101, time=3 * SECOND)
+    recording.switch(True, tid=101, time=4 * SECOND)
+    assert spells(recording.save(tmp_path / "data")) == {
+        (0, 101): [("asleep", 0, 1, 2, 16, 64), ("running", 0, 2, 4)]}
+
+
+def traced(tracing):
+    """Its samples have the size that is usual in Linux, and another layout."""
+    recording = Recording([Event("sched:sched_switch", (2, 300), p.USUAL | p.RAW)], tracing=tracing)
+    for second, leaves, state, arrives in [(1, 101, 1, 102), (2, 102, 0x100, 101),
+                                           (4, 101, 0x10, 102)]:
+        recording.sample(CODE, tid=leaves, time=second * SECOND,
+                         raw=struct.pack("<8xi4xq36xi4x", arrives, state, leaves))
+    return recording
+
+
+@pytest.mark.parametrize("form", [Recording.as_file, Recording.as_pipe])
+def test_the_tracepoint_is_read_as_the_recording_describes_it(tmp_path, form):
+    (tmp_path / "data").write_bytes(form(traced(b"\x17\x08Dtracing0.6\0" + FORMAT.encode())))
+    assert spells(tmp_path / "data") == {
+        (0, 101): [("asleep", 0, 1, 2), ("running", 0, 2, 4)],
+        (0, 102): [("running", 0, 1, 2), ("preempted", 0, 2, 4)]}
+
+
+@pytest.mark.parametrize("tracing", ["", FORMAT.replace("next_pid", "next_tid"),
+                                     FORMAT.replace("offset:60", "offset:66")])
+def test_an_unknown_layout_is_not_guessed(tmp_path, tracing):
+    path = traced(tracing.encode()).save(tmp_path / "data")
+    assert spells(path) == {}
+    assert "the layout of 3 samples of sched_switch is not known" in hotlock("report", path).stderr
