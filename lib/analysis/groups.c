@@ -89,7 +89,7 @@ static bool need_only_code(const Keys *keys)
  * With stacks there are ten times as many counts as locations. For keys that look only at the code,
  * those that can differ in nothing else are added up first, which needs no hashing.
  */
-static void thin_out(Groups *groups, Analysis *analysis, GPtrArray *counts)
+static void sum_by_location(Groups *groups, Analysis *analysis, GPtrArray *counts)
 {
     Count *next = groups->sums = g_new(Count, MIN(counts->len, analysis->profile->locations.count));
     Count *sum = NULL; /* for the location at hand, since counts are in order of location */
@@ -190,7 +190,7 @@ Groups *groups_new(Analysis *analysis, const Query *query, GError **error)
         groups->is_blamed ? selection_decode_ahead(&selection) : NULL;
     if (need_only_code(&selection.keys) && need_only_code(&selection.row_keys) &&
         analysis->profile->stacks.count > 1)
-        thin_out(groups, analysis, selection.counts);
+        sum_by_location(groups, analysis, selection.counts);
     add_portions(groups, &selection);
     g_array_sort(groups->groups, compare_groups);
     if (selection.counts->len > 0)

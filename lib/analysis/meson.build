@@ -5,6 +5,7 @@ lib_sources += files(
   'call_tree.c',
   'costs.c',
   'filter.c',
+  'functions.c',
   'groups.c',
   'keys/code.c',
   'keys/keys.c',

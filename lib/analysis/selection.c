@@ -3,43 +3,43 @@
 #include "analysis/filter.h"
 #include "base/error.h"
 
-/* Each thing is judged once, however many counts refer to it. */
-typedef enum { UNJUDGED, PASSES, FAILS } Judgement;
+/* Each thread, location or name is tested once, however many counts refer to it. */
+typedef enum { UNTESTED, PASSES, FAILS } Outcome;
 
 typedef struct {
-    uint64_t kind;
+    uint64_t test;
     uint64_t thing;
-    Judgement judgement;
-} Judged;
+    Outcome outcome;
+} Tested;
 
 typedef struct {
     Analysis *analysis;
     const Filters *filters;
     bool with_inlined;
-    Interner judged;
-} Judge;
+    Interner tested;
+} Filter;
 
-static bool passes(Judge *judge, bool (*test)(const Judge *, uintptr_t), uintptr_t thing)
+static bool passes(Filter *filter, bool (*test)(const Filter *, uintptr_t), uintptr_t thing)
 {
-    Judged key = {(uintptr_t)test, thing};
-    Judged *judged = interner_get(&judge->judged, &key, offsetof(Judged, judgement));
-    if (judged->judgement == UNJUDGED)
-        judged->judgement = test(judge, thing) ? PASSES : FAILS;
-    return judged->judgement == PASSES;
+    Tested key = {(uintptr_t)test, thing};
+    Tested *tested = interner_get(&filter->tested, &key, offsetof(Tested, outcome));
+    if (tested->outcome == UNTESTED)
+        tested->outcome = test(filter, thing) ? PASSES : FAILS;
+    return tested->outcome == PASSES;
 }
 
-static bool test_thread(const Judge *judge, uintptr_t id)
+static bool test_thread(const Filter *filter, uintptr_t id)
 {
-    const Profile *profile = judge->analysis->profile;
+    const Profile *profile = filter->analysis->profile;
     const Thread *thread = profile_thread(profile, (ThreadId)id);
-    return filter_matches(judge->filters->comms, profile_string(profile, thread->comm)) &&
-           filter_matches_number(judge->filters->pids, thread->pid) &&
-           filter_matches_number(judge->filters->tids, thread->tid);
+    return filter_matches(filter->filters->comms, profile_string(profile, thread->comm)) &&
+           filter_matches_number(filter->filters->pids, thread->pid) &&
+           filter_matches_number(filter->filters->tids, thread->tid);
 }
 
-static bool test_cpu(const Judge *judge, uintptr_t cpu)
+static bool test_cpu(const Filter *filter, uintptr_t cpu)
 {
-    return filter_matches_number(judge->filters->cpus, (int32_t)cpu);
+    return filter_matches_number(filter->filters->cpus, (int32_t)cpu);
 }
 
 /* Qualifiers that this build does not need may be asked for all the same, as a comparison does. */
@@ -55,29 +55,30 @@ static bool is_wanted_site(char **patterns, const Site *site)
     return filter_matches_function(patterns, full);
 }
 
-static bool test_location(const Judge *judge, uintptr_t id)
+static bool test_location(const Filter *filter, uintptr_t id)
 {
-    const Profile *profile = judge->analysis->profile;
-    const Filters *filters = judge->filters;
+    const Profile *profile = filter->analysis->profile;
+    const Filters *filters = filter->filters;
     const Module *module =
         profile_module(profile, profile_location(profile, (LocationId)id)->module);
     return (filter_matches(filters->images, module->name) ||
             filter_matches(filters->images, module->path)) &&
            (!filters->symbols ||
-            is_wanted_site(filters->symbols, images_site(judge->analysis->images, (LocationId)id)));
+            is_wanted_site(filters->symbols,
+                           images_site(filter->analysis->images, (LocationId)id)));
 }
 
-static bool test_caller(const Judge *judge, uintptr_t name)
+static bool test_caller(const Filter *filter, uintptr_t name)
 {
-    return filter_matches_function(judge->filters->callers, (const char *)name);
+    return filter_matches_function(filter->filters->callers, (const char *)name);
 }
 
 /* At any depth, of the frames that the key `caller` takes the nearest of. */
-static bool has_caller(Judge *judge, const SampleKey *sample)
+static bool has_caller(Filter *filter, const SampleKey *sample)
 {
-    Frames frames = callers_of(judge->analysis->callers, sample, SIZE_MAX, judge->with_inlined);
+    Frames frames = callers_of(filter->analysis->callers, sample, SIZE_MAX, filter->with_inlined);
     for (size_t i = 1; i < frames.depth; i++)
-        if (passes(judge, test_caller, (uintptr_t)frames.frames[i]->name))
+        if (passes(filter, test_caller, (uintptr_t)frames.frames[i]->name))
             return true;
     return false;
 }
@@ -87,18 +88,19 @@ static bool narrows_population(const Filters *filters)
     return filters->comms || filters->pids || filters->tids || filters->cpus;
 }
 
-static bool is_in_population(Judge *judge, const SampleKey *sample)
+static bool is_in_population(Filter *filter, const SampleKey *sample)
 {
-    return !narrows_population(judge->filters) || (passes(judge, test_thread, sample->thread) &&
-                                                   passes(judge, test_cpu, (uint32_t)sample->cpu));
+    return !narrows_population(filter->filters) ||
+           (passes(filter, test_thread, sample->thread) &&
+            passes(filter, test_cpu, (uint32_t)sample->cpu));
 }
 
-static bool is_chosen(Judge *judge, const SampleKey *sample)
+static bool is_chosen(Filter *filter, const SampleKey *sample)
 {
-    const Filters *filters = judge->filters;
+    const Filters *filters = filter->filters;
     return (!(filters->images || filters->symbols) ||
-            passes(judge, test_location, sample->location)) &&
-           (!filters->callers || has_caller(judge, sample));
+            passes(filter, test_location, sample->location)) &&
+           (!filters->callers || has_caller(filter, sample));
 }
 
 static bool no_such_event(const Profile *profile, char **patterns, GError **error)
@@ -169,21 +171,21 @@ static bool touches_row(const Selection *selection, const Count *count)
 static void choose_counts(Selection *selection, const Query *query, const bool *events)
 {
     const Profile *profile = selection->analysis->profile;
-    Judge judge = {selection->analysis, &query->filters, query->with_inlined};
-    interner_init(&judge.judged, offsetof(Judged, judgement), sizeof(Judged));
+    Filter filter = {selection->analysis, &query->filters, query->with_inlined};
+    interner_init(&filter.tested, offsetof(Tested, outcome), sizeof(Tested));
     guint chosen = 0;
     g_ptr_array_set_size(selection->counts, (int)profile->counts.count);
     for (uint32_t i = 0; i < profile->counts.count; i++) {
         const Count *count = profile_count(profile, i);
-        if (!events[count->key.event] || !is_in_population(&judge, &count->key))
+        if (!events[count->key.event] || !is_in_population(&filter, &count->key))
             continue;
         amount_add(&selection->totals[count->key.event], count->amount);
-        if (is_chosen(&judge, &count->key) &&
+        if (is_chosen(&filter, &count->key) &&
             (!query->filters.row || touches_row(selection, count)))
             selection->counts->pdata[chosen++] = (void *)count;
     }
     g_ptr_array_set_size(selection->counts, (int)chosen);
-    interner_clear(&judge.judged);
+    interner_clear(&filter.tested);
 }
 
 bool selection_init(Selection *selection, Analysis *analysis, const Query *query, GError **error)

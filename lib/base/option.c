@@ -1,6 +1,7 @@
 #include "base/option.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -24,10 +25,8 @@ int option_choose(const char *value, const char *const *choices, GError **error)
 
 bool option_parse_number(const char *value, unsigned *number, GError **error)
 {
-    /* g_ascii_string_to_unsigned() can fail if two threads make its first call at once. */
-    char *end;
-    guint64 parsed = g_ascii_strtoull(value, &end, 10);
-    if (!g_ascii_isdigit(*value) || *end || parsed > G_MAXINT)
+    uint64_t parsed;
+    if (!text_to_whole(value, 10, &parsed) || parsed > G_MAXINT)
         return misuse(error, "'%s' is not a whole number from 0 to %d", value, G_MAXINT);
     *number = (unsigned)parsed;
     return true;

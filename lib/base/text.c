@@ -82,3 +82,14 @@ NumberText text_figure(double figure, bool is_percent)
     g_strlcat(number.text, is_percent ? "%" : "", sizeof number.text);
     return number;
 }
+
+bool text_to_whole(const char *text, unsigned radix, uint64_t *number)
+{
+    /* GLib's first parse sets up a locale. If threads race there, errno reads as a failure. */
+    g_ascii_strtoull("0", NULL, 10);
+    guint64 value;
+    if (!g_ascii_string_to_unsigned(text, radix, 0, UINT64_MAX, &value, NULL))
+        return false;
+    *number = value;
+    return true;
+}

@@ -11,6 +11,9 @@ char *text_printable(const char *text);
 /* In place: one space between words, and none at the ends. Returns `text`. */
 char *text_squeeze(char *text);
 
+/* False unless the text is digits alone, and they fit. */
+bool text_to_whole(const char *text, unsigned radix, uint64_t *number);
+
 /* A number as a value, so that it can be used inside a call: text_grouped(n).text */
 typedef struct {
     char text[32];

@@ -280,11 +280,8 @@ bool digest_profile(Digest *digest, Analysis *analysis, const DigestRequest *req
     digest->instructions = g_array_new(FALSE, FALSE, sizeof(Tally));
     digest->images = g_array_new(FALSE, FALSE, sizeof(ImageUse));
     digest->commands = g_array_new(FALSE, FALSE, sizeof(CommandUse));
-    if (!digest_tallies(&digester, error) || !digest_instructions(&digester, error)) {
-        if (!strstr((*error)->message, name))
-            g_prefix_error(error, "%s: ", name);
+    if (!digest_tallies(&digester, error) || !digest_instructions(&digester, error))
         return false;
-    }
     EventId event = busiest_event(digest);
     double total = MAX(profile_total(analysis->profile, event).period, 1);
     digest_images(&digester, event, total);

@@ -1,5 +1,7 @@
 #include "events/spelling.h"
 
+#include "base/text.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
@@ -85,12 +87,7 @@ bool spelling_is_core(const Spelling *spelling)
 static bool parse_number(const char *text, unsigned radix, uint64_t *number)
 {
     bool is_prefixed = g_str_has_prefix(text, "0x");
-    guint64 value;
-    if (!g_ascii_string_to_unsigned(text + (is_prefixed ? 2 : 0), is_prefixed ? 16 : radix, 0,
-                                    UINT64_MAX, &value, NULL))
-        return false;
-    *number = value;
-    return true;
+    return text_to_whole(text + (is_prefixed ? 2 : 0), is_prefixed ? 16 : radix, number);
 }
 
 static bool parse_plain_code(const char *base, uint64_t *config)

@@ -1,6 +1,7 @@
 #include "locks/names.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "locks/data_names.h"
 #include "locks/word_lines.h"
 
@@ -28,12 +29,8 @@ void names_free(Names *names)
 static bool parse_number(const char *text, uint64_t *number, GError **error)
 {
     bool is_hexadecimal = g_str_has_prefix(text, "0x");
-    guint64 value;
-    if (!g_ascii_string_to_unsigned(text + 2 * is_hexadecimal, is_hexadecimal ? 16 : 10, 0,
-                                    UINT64_MAX, &value, NULL))
-        return failure(error, "'%s' is not a number such as 128 or 0x80", text);
-    *number = value;
-    return true;
+    return text_to_whole(is_hexadecimal ? text + 2 : text, is_hexadecimal ? 16 : 10, number) ||
+           failure(error, "'%s' is not a number such as 128 or 0x80", text);
 }
 
 static bool parse_line(void *data, char **words, GError **error)

@@ -81,133 +81,133 @@ typedef struct {
     GArray *ratios;
     Interner row_ids;
     GPtrArray *rows; /* for each, an array of groups by event: NULL where the event has none */
-} Page;
+} SideBySide;
 
 static NumberText event_column(EventId event)
 {
     return text_grouped(event);
 }
 
-static const Event *page_event(const Page *page, guint index)
+static const Event *event_at(const SideBySide *side, guint index)
 {
-    return profile_event(page->report->analysis->profile,
-                         g_array_index(page->events, EventId, index));
+    return profile_event(side->report->analysis->profile,
+                         g_array_index(side->events, EventId, index));
 }
 
 /* Rows keep the order of the first event that has them. */
-static void gather_rows(Page *page, bool asleep)
+static void gather_rows(SideBySide *side, bool asleep)
 {
-    const Groups *groups = page->report->groups;
-    Analysis *analysis = page->report->analysis;
-    size_t limit = view_row_limit(page->report->view, page->report->usual_rows);
+    const Groups *groups = side->report->groups;
+    Analysis *analysis = side->report->analysis;
+    size_t limit = view_row_limit(side->report->view, side->report->usual_rows);
     for (guint i = 0; i < groups->groups->len; i++) {
         const Group *group = groups_at(groups, i);
         if ((profile_event(analysis->profile, group->event)->kind == EVENT_WAIT) != asleep)
             continue;
         if (i == 0 || group[-1].event != group->event)
-            g_array_append_val(page->events, group->event);
-        uint32_t row = interner_add(&page->row_ids, group->values, sizeof group->values);
-        if (row == page->rows->len && row < limit)
-            g_ptr_array_add(page->rows, g_new0(const Group *, analysis->profile->events->len));
-        if (row < page->rows->len)
-            ((const Group **)page->rows->pdata[row])[group->event] = group;
+            g_array_append_val(side->events, group->event);
+        uint32_t row = interner_add(&side->row_ids, group->values, sizeof group->values);
+        if (row == side->rows->len && row < limit)
+            g_ptr_array_add(side->rows, g_new0(const Group *, analysis->profile->events->len));
+        if (row < side->rows->len)
+            ((const Group **)side->rows->pdata[row])[group->event] = group;
     }
 }
 
-static void add_page_columns(Page *page)
+static void add_side_columns(SideBySide *side)
 {
-    Table *table = page->table;
-    bool is_alone = page->events->len == 1;
-    for (guint i = 0; i < page->events->len; i++)
+    Table *table = side->table;
+    bool is_alone = side->events->len == 1;
+    for (guint i = 0; i < side->events->len; i++)
         table_add_column(table,
-                         (Column){event_column(g_array_index(page->events, EventId, i)).text,
-                                  is_alone ? "share" : page_event(page, i)->name, COLUMN_PERCENT});
+                         (Column){event_column(g_array_index(side->events, EventId, i)).text,
+                                  is_alone ? "share" : event_at(side, i)->name, COLUMN_PERCENT});
     if (is_alone) {
         table_add_column(table, (Column){"seconds", .type = COLUMN_REAL});
-        table_add_column(table, (Column){"samples",
-                                         page_event(page, 0)->kind == EVENT_WAIT ? "waits" : NULL,
-                                         COLUMN_COUNT});
+        table_add_column(table,
+                         (Column){"samples", event_at(side, 0)->kind == EVENT_WAIT ? "waits" : NULL,
+                                  COLUMN_COUNT});
     }
-    for (guint i = 0; i < page->ratios->len; i++) {
-        const EventRatio *ratio = &g_array_index(page->ratios, EventRatio, i);
+    for (guint i = 0; i < side->ratios->len; i++) {
+        const EventRatio *ratio = &g_array_index(side->ratios, EventRatio, i);
         if (table_find_column(table, ratio->name) < 0)
             table_add_column(table, (Column){ratio->name, ratio->heading,
                                              ratio->is_percentage ? COLUMN_PERCENT : COLUMN_REAL});
     }
-    add_key_columns(table, page->report->groups);
-    add_detail_columns(table, page->report->groups);
-    table_add_column(table, (Column){"remark", page->report->remark_heading});
+    add_key_columns(table, side->report->groups);
+    add_detail_columns(table, side->report->groups);
+    table_add_column(table, (Column){"remark", side->report->remark_heading});
 }
 
-static void fill_ratios(const Page *page, const Group *const *row)
+static void fill_ratios(const SideBySide *side, const Group *const *row)
 {
-    for (guint i = 0; i < page->ratios->len; i++) {
-        const EventRatio *ratio = &g_array_index(page->ratios, EventRatio, i);
+    for (guint i = 0; i < side->ratios->len; i++) {
+        const EventRatio *ratio = &g_array_index(side->ratios, EventRatio, i);
         const Group *above = row[ratio->numerator], *below = row[ratio->denominator];
         if (above && below)
-            table_set_real(page->table, ratio->name,
+            table_set_real(side->table, ratio->name,
                            sum_value(above->period) / sum_value(below->period) *
                                (ratio->is_percentage ? 100 : 1));
     }
 }
 
-static void add_page_row(const Page *page, const Group *const *row)
+static void add_side_row(const SideBySide *side, const Group *const *row)
 {
-    const Report *report = page->report;
-    Table *table = page->table;
+    const Report *report = side->report;
+    Table *table = side->table;
     const Group *first = NULL;
     table_add_row(table);
-    for (guint i = 0; i < page->events->len; i++) {
-        const Group *group = row[g_array_index(page->events, EventId, i)];
+    for (guint i = 0; i < side->events->len; i++) {
+        const Group *group = row[g_array_index(side->events, EventId, i)];
         if (group)
             table_set_real(table, event_column(group->event).text,
                            group_percent(report->groups, group));
         first = first ?: group;
     }
     g_assert(first);
-    if (page->events->len == 1 && !page_event(page, 0)->shares_only)
+    if (side->events->len == 1 && !event_at(side, 0)->shares_only)
         table_set_whole(table, "samples", sum_rounded(first->samples));
-    if (page->events->len == 1 && page_event(page, 0)->kind == EVENT_WAIT)
+    if (side->events->len == 1 && event_at(side, 0)->kind == EVENT_WAIT)
         table_set_real(table, "seconds", sum_value(first->period) / 1e9);
-    fill_ratios(page, row);
+    fill_ratios(side, row);
     fill_keys(table, report, first);
     if (report->remark)
         table_set_text(table, "remark", report->remark(report, first));
 }
 
-static Table *add_page(Result *result, const char *title, const Report *report, bool asleep)
+static Table *add_side_by_side(Result *result, const char *title, const Report *report, bool asleep)
 {
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(EventId));
     g_autoptr(GArray) ratios = event_ratios(report->analysis->profile);
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
-    Page page = {report, .events = events, .ratios = ratios, .rows = rows};
-    interner_init(&page.row_ids, sizeof(char *[MOST_KEYS]), sizeof(char *[MOST_KEYS]));
-    gather_rows(&page, asleep);
-    uint32_t hidden = page.row_ids.count - rows->len;
-    interner_clear(&page.row_ids);
+    SideBySide side = {report, .events = events, .ratios = ratios, .rows = rows};
+    interner_init(&side.row_ids, sizeof(char *[MOST_KEYS]), sizeof(char *[MOST_KEYS]));
+    gather_rows(&side, asleep);
+    uint32_t hidden = side.row_ids.count - rows->len;
+    interner_clear(&side.row_ids);
     if (rows->len == 0)
         return NULL;
 
-    page.table = result_add_table(result, asleep ? "asleep" : "running", FOR_PEOPLE);
+    side.table = result_add_table(result, asleep ? "asleep" : "running", FOR_PEOPLE);
     if (title)
-        table_set_title(page.table, "%s", title);
-    add_page_columns(&page);
+        table_set_title(side.table, "%s", title);
+    add_side_columns(&side);
     for (guint i = 0; i < rows->len; i++)
-        add_page_row(&page, rows->pdata[i]);
+        add_side_row(&side, rows->pdata[i]);
     if (hidden && !view_is_overview(report->view))
-        table_add_note(page.table, "%s more row%s; --limit 0 shows all.", text_grouped(hidden).text,
+        table_add_note(side.table, "%s more row%s; --limit 0 shows all.", text_grouped(hidden).text,
                        text_plural(hidden));
-    return page.table;
+    return side.table;
 }
 
 Table *report_add_running(Result *result, const char *title, const Report *report)
 {
-    return add_page(result, title, report, false);
+    return add_side_by_side(result, title, report, false);
 }
 
 Table *report_add_asleep(Result *result, const char *title, const Report *report)
 {
-    return add_page(result, title, report, true);
+    return add_side_by_side(result, title, report, true);
 }
 
 bool report_add(Result *result, Analysis *analysis, const View *view, GError **error)

@@ -26,7 +26,7 @@ typedef struct {
     GPtrArray *texts; /* the heading, then each row's */
     size_t width;
     bool is_text;
-} Strip;
+} TextColumn;
 
 typedef struct {
     const Table *table;
@@ -34,7 +34,7 @@ typedef struct {
     const char *margin;
     FILE *stream;
     size_t width; /* SIZE_MAX if there is no limit */
-} Sheet;
+} Printer;
 
 static size_t width_of(const Style *style)
 {
@@ -66,8 +66,7 @@ static void put_paragraph(const Style *style, const char *text, const char *code
         put_line(style, "", lines->pdata[i], code, stream);
 }
 
-/* For each row of a tree, the lines that lead to it. Found backwards, when later siblings are
- * known. */
+/* Draws the lines of a tree, from the last row up, since each depends on later siblings. */
 static void prefix_guides(const Table *table, GPtrArray *texts)
 {
     bool continues[DEEPEST_GUIDES + 1] = {false};
@@ -88,156 +87,160 @@ static void prefix_guides(const Table *table, GPtrArray *texts)
     }
 }
 
-static Strip make_strip(const Sheet *sheet, size_t column)
+static TextColumn text_column_new(const Printer *printer, size_t column)
 {
-    const Table *table = sheet->table;
-    Strip strip = {column, g_ptr_array_new_with_free_func(g_free), 0,
-                   table_column(table, column)->type == COLUMN_TEXT};
-    g_ptr_array_add(strip.texts, text_printable(table_column(table, column)->heading));
+    const Table *table = printer->table;
+    TextColumn printed = {column, g_ptr_array_new_with_free_func(g_free), 0,
+                          table_column(table, column)->type == COLUMN_TEXT};
+    g_ptr_array_add(printed.texts, text_printable(table_column(table, column)->heading));
     for (size_t row = 0; row < table_row_count(table); row++)
-        g_ptr_array_add(strip.texts, cell_for_people(table, row, column));
+        g_ptr_array_add(printed.texts, cell_for_people(table, row, column));
     if (table->layout == LAYOUT_TREE && column + 1 == table_column_count(table))
-        prefix_guides(table, strip.texts);
-    for (guint i = 0; i < strip.texts->len; i++) {
-        strip.texts->pdata[i] = adapt(sheet->style, strip.texts->pdata[i]);
-        size_t width = text_width(strip.texts->pdata[i]);
-        strip.width = MAX(strip.width, sheet->width == SIZE_MAX ? MIN(width, WIDEST_PADDING)
-                                                                : MIN(width, sheet->width));
+        prefix_guides(table, printed.texts);
+    for (guint i = 0; i < printed.texts->len; i++) {
+        printed.texts->pdata[i] = adapt(printer->style, printed.texts->pdata[i]);
+        size_t width = text_width(printed.texts->pdata[i]);
+        printed.width = MAX(printed.width, printer->width == SIZE_MAX ? MIN(width, WIDEST_PADDING)
+                                                                      : MIN(width, printer->width));
     }
-    return strip;
+    return printed;
 }
 
-static void strip_clear(void *strip)
+static void text_column_clear(void *printed)
 {
-    g_ptr_array_unref(((Strip *)strip)->texts);
+    g_ptr_array_unref(((TextColumn *)printed)->texts);
 }
 
 /* A number is never cut, though its heading may be. */
-static size_t narrowest(const Strip *strip)
+static size_t narrowest(const TextColumn *printed)
 {
     size_t width = NARROWEST_TEXT;
-    for (guint i = 1; !strip->is_text && i < strip->texts->len; i++)
-        width = MAX(width, text_width(strip->texts->pdata[i]));
-    return MIN(width, strip->width);
+    for (guint i = 1; !printed->is_text && i < printed->texts->len; i++)
+        width = MAX(width, text_width(printed->texts->pdata[i]));
+    return MIN(width, printed->width);
 }
 
 /* Takes from the widest, until all fit or none can give more. */
-static void squeeze(Strip *strips, size_t count, size_t width)
+static void squeeze(TextColumn *columns, size_t count, size_t width)
 {
     g_autofree size_t *floors = g_new(size_t, count);
     size_t used = GAP * (count - 1);
     for (size_t i = 0; i < count; i++) {
-        floors[i] = narrowest(&strips[i]);
-        used += strips[i].width;
+        floors[i] = narrowest(&columns[i]);
+        used += columns[i].width;
     }
     for (; used > width; used--) {
-        Strip *widest = NULL;
+        TextColumn *widest = NULL;
         for (size_t i = 0; i < count; i++)
-            if (strips[i].width > floors[i] && (!widest || strips[i].width >= widest->width))
-                widest = &strips[i];
+            if (columns[i].width > floors[i] && (!widest || columns[i].width >= widest->width))
+                widest = &columns[i];
         if (!widest)
             return;
         widest->width--;
     }
 }
 
-static void append_padded(GString *line, const Sheet *sheet, const Strip *strip, const char *text)
+static void append_padded(GString *line, const Printer *printer, const TextColumn *printed,
+                          const char *text)
 {
-    bool is_name = sheet->table->layout != LAYOUT_LISTING && !strchr(text + strspn(text, " "), ' ');
+    bool is_name =
+        printer->table->layout != LAYOUT_LISTING && !strchr(text + strspn(text, " "), ' ');
     g_autofree char *fitted =
-        sheet->width == SIZE_MAX ? g_strdup(text) : text_shorten(text, strip->width, is_name);
-    int padding = (int)(strip->width - MIN(strip->width, text_width(fitted)));
-    g_string_append_printf(line, "%*s%s%*s", strip->is_text ? 0 : padding, "", fitted,
-                           (strip->is_text ? padding : 0) + GAP, "");
+        printer->width == SIZE_MAX ? g_strdup(text) : text_shorten(text, printed->width, is_name);
+    int padding = (int)(printed->width - MIN(printed->width, text_width(fitted)));
+    g_string_append_printf(line, "%*s%s%*s", printed->is_text ? 0 : padding, "", fitted,
+                           (printed->is_text ? padding : 0) + GAP, "");
 }
 
-static void put_cells(const Sheet *sheet, const Strip *strips, size_t count, size_t at,
+static void put_cells(const Printer *printer, const TextColumn *columns, size_t count, size_t at,
                       const char *code)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     for (size_t i = 0; i < count; i++)
-        append_padded(line, sheet, &strips[i], strips[i].texts->pdata[at]);
+        append_padded(line, printer, &columns[i], columns[i].texts->pdata[at]);
     if (at > 0 || line->str[strspn(line->str, " ")])
-        put_line(sheet->style, sheet->margin, line->str, code, sheet->stream);
+        put_line(printer->style, printer->margin, line->str, code, printer->stream);
 }
 
-static void put_remark(const Sheet *sheet, const Strip *strips, size_t count, const RowStyle *style)
+static void put_remark(const Printer *printer, const TextColumn *columns, size_t count,
+                       const RowStyle *style)
 {
     int indent = 0;
-    for (size_t i = 0; i < count && strips[i].index < style->depth; i++)
-        indent += (int)strips[i].width + GAP;
-    g_autofree char *text = adapt(sheet->style, text_printable(style->remark));
+    for (size_t i = 0; i < count && columns[i].index < style->depth; i++)
+        indent += (int)columns[i].width + GAP;
+    g_autofree char *text = adapt(printer->style, text_printable(style->remark));
     g_autofree char *line = g_strdup_printf("%*s%s", indent, "", text);
-    g_autofree char *fitted = text_shorten(line, sheet->width, false);
-    bool is_source = sheet->table->layout == LAYOUT_LISTING && style->tone == TONE_PLAIN;
-    put_line(sheet->style, sheet->margin, fitted, is_source ? "\033[36m" : tone_codes[style->tone],
-             sheet->stream);
+    g_autofree char *fitted = text_shorten(line, printer->width, false);
+    bool is_source = printer->table->layout == LAYOUT_LISTING && style->tone == TONE_PLAIN;
+    put_line(printer->style, printer->margin, fitted,
+             is_source ? "\033[36m" : tone_codes[style->tone], printer->stream);
 }
 
-static void put_panel(const Sheet *sheet, Strip *strips, size_t count)
+static void put_panel(const Printer *printer, TextColumn *columns, size_t count)
 {
     if (count > 0)
-        squeeze(strips, count, sheet->width);
-    put_cells(sheet, strips, count, 0, FAINT);
-    for (size_t row = 0; row < table_row_count(sheet->table); row++) {
-        const RowStyle *style = table_style(sheet->table, row);
+        squeeze(columns, count, printer->width);
+    put_cells(printer, columns, count, 0, FAINT);
+    for (size_t row = 0; row < table_row_count(printer->table); row++) {
+        const RowStyle *style = table_style(printer->table, row);
         if (style->remark)
-            put_remark(sheet, strips, count, style);
+            put_remark(printer, columns, count, style);
         else
-            put_cells(sheet, strips, count, row + 1, tone_codes[style->tone]);
+            put_cells(printer, columns, count, row + 1, tone_codes[style->tone]);
     }
 }
 
 /* The column that names the rows: the symbol, or else the first with text. */
-static const Strip *naming_strip(const Sheet *sheet, const Strip *strips, size_t count)
+static const TextColumn *naming_column(const Printer *printer, const TextColumn *columns,
+                                       size_t count)
 {
-    const Strip *naming = NULL;
-    for (const Strip *strip = strips + count; strip-- > strips;) {
-        if (g_str_equal(table_column(sheet->table, strip->index)->name, "symbol"))
-            return strip;
-        naming = strip->is_text ? strip : naming;
+    const TextColumn *naming = NULL;
+    for (const TextColumn *printed = columns + count; printed-- > columns;) {
+        if (g_str_equal(table_column(printer->table, printed->index)->name, "symbol"))
+            return printed;
+        naming = printed->is_text ? printed : naming;
     }
-    return naming ?: strips;
+    return naming ?: columns;
 }
 
 /* Columns that cannot fit side by side go on in another panel, under the same names. */
-static void put_panels(const Sheet *sheet, const Strip *strips, size_t count)
+static void put_panels(const Printer *printer, const TextColumn *columns, size_t count)
 {
-    const Strip *naming = naming_strip(sheet, strips, count);
-    g_autofree Strip *panel = g_new(Strip, count + 1);
-    for (const Strip *next = strips; next < strips + count;) {
-        size_t held = 0, used = narrowest(naming), first = (size_t)(next - strips);
+    const TextColumn *naming = naming_column(printer, columns, count);
+    g_autofree TextColumn *panel = g_new(TextColumn, count + 1);
+    for (const TextColumn *next = columns; next < columns + count;) {
+        size_t held = 0, used = narrowest(naming), first = (size_t)(next - columns);
         if (naming < next)
             panel[held++] = *naming;
-        for (bool has_news = false; next < strips + count; next++) {
+        for (bool has_other = false; next < columns + count; next++) {
             used += next == naming ? 0 : GAP + narrowest(next);
-            if (has_news && used > sheet->width)
+            if (has_other && used > printer->width)
                 break;
             panel[held++] = *next;
-            has_news |= next != naming;
+            has_other |= next != naming;
         }
         if (naming >= next)
             panel[held++] = *naming;
-        fputs(first ? "\n" : "", sheet->stream);
-        put_panel(sheet, panel, held);
+        fputs(first ? "\n" : "", printer->stream);
+        put_panel(printer, panel, held);
     }
 }
 
 void text_write_rows(const Table *table, const Style *style, const char *margin, FILE *stream)
 {
-    Sheet sheet = {table, style, margin, stream, width_of(style)};
-    g_autoptr(GArray) strips = g_array_new(FALSE, FALSE, sizeof(Strip));
-    g_array_set_clear_func(strips, strip_clear);
+    Printer printer = {table, style, margin, stream, width_of(style)};
+    g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(TextColumn));
+    g_array_set_clear_func(columns, text_column_clear);
     for (size_t column = 0; column < table_column_count(table); column++) {
         if (!column_is_for_people(table, column))
             continue;
-        Strip strip = make_strip(&sheet, column);
-        g_array_append_val(strips, strip);
+        TextColumn printed = text_column_new(&printer, column);
+        g_array_append_val(columns, printed);
     }
-    if (strips->len > 0)
-        put_panels(&sheet, (const Strip *)strips->data, strips->len);
+    if (columns->len > 0)
+        put_panels(&printer, (const TextColumn *)columns->data, columns->len);
     else
-        put_panel(&sheet, NULL, 0);
+        put_panel(&printer, NULL, 0);
 }
 
 static bool write_text(const Result *result, const Style *style, FILE *stream,

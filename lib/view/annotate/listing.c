@@ -27,45 +27,46 @@ typedef struct {
     Table *table;
     SourceLine last_line;
     const char *last_source;
-} Page;
+} Listing;
 
-static void show_warm_stretches(Page *page, const View *view)
+static void show_warm_stretches(Listing *listing, const View *view)
 {
-    const Annotated *code = page->annotation->code;
-    uint32_t count = page->annotation->count;
+    const Annotated *code = listing->annotation->code;
+    uint32_t count = listing->annotation->count;
     double least = view_least_percent(view, WARM_PERCENT);
     for (uint32_t i = 0; i < count; i++)
         if (view->full || code[i].blamed_percent >= least || code[i].raw_percent >= least)
             for (uint32_t near = i - MIN(i, CONTEXT); near < MIN(i + CONTEXT + 1, count); near++)
-                page->lines[near].is_shown = true;
+                listing->lines[near].is_shown = true;
     /* A fold takes a line itself, so it is not worth one instruction. */
     for (uint32_t i = 1; i + 1 < count; i++)
-        page->lines[i].is_shown |= page->lines[i - 1].is_shown && page->lines[i + 1].is_shown;
+        listing->lines[i].is_shown |=
+            listing->lines[i - 1].is_shown && listing->lines[i + 1].is_shown;
 }
 
-static bool draw_link(Page *page, uint32_t sampled, uint32_t blamed)
+static bool draw_link(Listing *listing, uint32_t sampled, uint32_t blamed)
 {
     uint32_t top = MIN(sampled, blamed), bottom = MAX(sampled, blamed);
     for (int lane = LANES - 1; lane >= 0 && bottom - top <= LONGEST_LINK; lane--) {
         uint32_t at = top;
-        while (at <= bottom && !page->lines[at].lanes[lane])
+        while (at <= bottom && !listing->lines[at].lanes[lane])
             at++;
         if (at <= bottom)
             continue;
         for (at = top; at <= bottom; at++) {
-            page->lines[at].lanes[lane] = "│ ";
-            page->lines[at].is_shown = true;
+            listing->lines[at].lanes[lane] = "│ ";
+            listing->lines[at].is_shown = true;
         }
-        page->lines[top].lanes[lane] = top == blamed ? "┌>" : "┌─";
-        page->lines[bottom].lanes[lane] = bottom == blamed ? "└>" : "└─";
+        listing->lines[top].lanes[lane] = top == blamed ? "┌>" : "┌─";
+        listing->lines[bottom].lanes[lane] = bottom == blamed ? "└>" : "└─";
         return true;
     }
     return false;
 }
 
-static void draw_links(Page *page)
+static void draw_links(Listing *listing)
 {
-    const FunctionCost *cost = page->annotation->cost;
+    const FunctionCost *cost = listing->annotation->cost;
     const Instruction *first = cost->function->instructions;
     for (guint i = 0; i < cost->links->len; i++) {
         const Link *link = &g_array_index(cost->links, Link, i);
@@ -73,9 +74,9 @@ static void draw_links(Page *page)
             break;
         if (!link->is_stall && raw_percent(cost, link->period) < HOT_PERCENT)
             continue;
-        Line *line = &page->lines[link->sampled - first];
+        Line *line = &listing->lines[link->sampled - first];
         bool is_drawn = link->blamed_symbol == cost->symbol &&
-                        draw_link(page, link->sampled - first, link->blamed - first);
+                        draw_link(listing, link->sampled - first, link->blamed - first);
         if (!is_drawn && !line->far_link)
             line->far_link = link;
     }
@@ -89,78 +90,78 @@ static char *gutter_of(const Line *line)
     return g_strchomp(g_string_free(gutter, FALSE));
 }
 
-static void add_source(Page *page, const Annotated *at)
+static void add_source(Listing *listing, const Annotated *at)
 {
-    const char *source = annotation_source(page->annotation, at);
-    if (at->line.line == page->last_line.line &&
-        g_strcmp0(at->line.file, page->last_line.file) == 0 &&
-        (at->line.line || g_strcmp0(source, page->last_source) == 0))
+    const char *source = annotation_source(listing->annotation, at);
+    if (at->line.line == listing->last_line.line &&
+        g_strcmp0(at->line.file, listing->last_line.file) == 0 &&
+        (at->line.line || g_strcmp0(source, listing->last_source) == 0))
         return;
-    page->last_line = at->line;
-    page->last_source = source;
+    listing->last_line = at->line;
+    listing->last_source = source;
     g_auto(GStrv) texts = g_strsplit(source && *source ? source : " ", "\n", -1);
     for (char **text = texts; *text; text++) {
-        const char *label = text[1] ? "" : annotation_line_label(page->annotation, at->line);
+        const char *label = text[1] ? "" : annotation_line_label(listing->annotation, at->line);
         text_squeeze(*text);
         if (*label || **text)
-            table_add_remark(page->table, "%s%s%s", label, *label && **text ? "  " : "", *text)
+            table_add_remark(listing->table, "%s%s%s", label, *label && **text ? "  " : "", *text)
                 ->depth = SOURCE_COLUMN;
     }
 }
 
-static void append_stall(GString *remark, const Page *page, const Annotated *at)
+static void append_stall(GString *remark, const Listing *listing, const Annotated *at)
 {
     const char *field = field_label(at->field);
     if (field)
         g_string_append_printf(remark, "  %s", field);
     if (!field || at->cost->suspect->confidence == CONFIDENCE_LOW)
-        g_string_append_printf(remark, "  %s",
-                               suspect_kind_label(page->annotation->analysis, at->cost->suspect));
+        g_string_append_printf(
+            remark, "  %s", suspect_kind_label(listing->annotation->analysis, at->cost->suspect));
 }
 
 /* A column of their own would take the remarks' width from every instruction. */
-static void set_instruction(const Page *page, const Annotated *at, const Link *far)
+static void set_instruction(const Listing *listing, const Annotated *at, const Link *far)
 {
     g_autoptr(GString) remark = g_string_new(NULL);
     if (annotated_is_stall(at) && at->blamed_percent >= WARM_PERCENT)
-        append_stall(remark, page, at);
+        append_stall(remark, listing, at);
     if (far)
         g_string_append_printf(remark, "  waited for %" PRIx64, far->blamed->address);
-    if (far && far->blamed_symbol != page->annotation->cost->symbol)
+    if (far && far->blamed_symbol != listing->annotation->cost->symbol)
         g_string_append_printf(remark, " in %s", far->blamed_symbol->name);
-    table_set_printf(page->table, "instruction", "%-*s%s", remark->len ? USUAL_INSTRUCTION : 0,
+    table_set_printf(listing->table, "instruction", "%-*s%s", remark->len ? USUAL_INSTRUCTION : 0,
                      at->brief_text, remark->str);
 }
 
-static void add_instruction(Page *page, uint32_t index)
+static void add_instruction(Listing *listing, uint32_t index)
 {
-    const Annotated *at = &page->annotation->code[index];
+    const Annotated *at = &listing->annotation->code[index];
     if (at->instruction->after_gap && index > 0)
-        table_add_remark(page->table, "[the listing has a gap]")->depth = SOURCE_COLUMN;
-    add_source(page, at);
+        table_add_remark(listing->table, "[the listing has a gap]")->depth = SOURCE_COLUMN;
+    add_source(listing, at);
     double blamed = at->blamed_percent, raw = at->raw_percent;
-    g_autofree char *gutter = gutter_of(&page->lines[index]);
-    table_add_row(page->table)->tone = blamed >= HOT_PERCENT ? TONE_HOT : TONE_PLAIN;
-    table_set_real(page->table, "blamed_percent", blamed > 0 ? blamed : NAN);
-    table_set_real(page->table, "percent", raw > 0 ? raw : NAN);
-    table_set_text(page->table, "link", gutter);
-    table_set_whole(page->table, "address", at->instruction->address);
-    set_instruction(page, at, page->lines[index].far_link);
+    g_autofree char *gutter = gutter_of(&listing->lines[index]);
+    table_add_row(listing->table)->tone = blamed >= HOT_PERCENT ? TONE_HOT : TONE_PLAIN;
+    table_set_real(listing->table, "blamed_percent", blamed > 0 ? blamed : NAN);
+    table_set_real(listing->table, "percent", raw > 0 ? raw : NAN);
+    table_set_text(listing->table, "link", gutter);
+    table_set_whole(listing->table, "address", at->instruction->address);
+    set_instruction(listing, at, listing->lines[index].far_link);
 }
 
 /* Returns where the fold ends. */
-static uint32_t add_fold(Page *page, uint32_t first)
+static uint32_t add_fold(Listing *listing, uint32_t first)
 {
     uint32_t end = first;
     double blamed = 0;
-    for (; end < page->annotation->count && !page->lines[end].is_shown; end++)
-        blamed += page->annotation->code[end].blamed_percent;
-    RowStyle *style = table_add_remark(page->table, "... %s instruction%s, %s%%",
+    for (; end < listing->annotation->count && !listing->lines[end].is_shown; end++)
+        blamed += listing->annotation->code[end].blamed_percent;
+    RowStyle *style = table_add_remark(listing->table, "... %s instruction%s, %s%%",
                                        text_grouped(end - first).text, text_plural(end - first),
                                        text_decimal(isnan(blamed) ? 0 : blamed, 1).text);
     style->depth = SOURCE_COLUMN;
     style->tone = TONE_FAINT;
-    page->last_line = (SourceLine){0};
+    listing->last_line = (SourceLine){0};
     return end;
 }
 
@@ -174,15 +175,15 @@ void listing_add(Result *result, const Annotation *annotation, const View *view)
         {"instruction", ""},
     };
     g_autofree Line *lines = g_new0(Line, annotation->count);
-    Page page = {annotation, lines, result_add_table(result, "listing", FOR_PEOPLE)};
-    page.table->layout = LAYOUT_LISTING;
-    table_add_columns(page.table, columns, G_N_ELEMENTS(columns));
-    show_warm_stretches(&page, view);
-    draw_links(&page);
+    Listing listing = {annotation, lines, result_add_table(result, "listing", FOR_PEOPLE)};
+    listing.table->layout = LAYOUT_LISTING;
+    table_add_columns(listing.table, columns, G_N_ELEMENTS(columns));
+    show_warm_stretches(&listing, view);
+    draw_links(&listing);
     for (uint32_t index = 0; index < annotation->count;) {
         if (lines[index].is_shown)
-            add_instruction(&page, index++);
+            add_instruction(&listing, index++);
         else
-            index = add_fold(&page, index);
+            index = add_fold(&listing, index);
     }
 }
