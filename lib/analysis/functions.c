@@ -97,8 +97,7 @@ static void keep_wanted_modules(Selection *selection, const Lookup *lookup)
     g_ptr_array_set_size(selection->counts, (int)kept);
 }
 
-/* The kernel's names are slow to load, so they are searched only for a pattern or as a last resort.
- */
+/* The kernel's names are slow to load, so they are searched only for a pattern, or last. */
 bool selection_narrow_to_functions(Selection *selection, const Query *query, GError **error)
 {
     Analysis *analysis = selection->analysis;

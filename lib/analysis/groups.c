@@ -9,11 +9,10 @@
 /* An event, then the addresses of as many values as there are keys. */
 typedef uint64_t Signature[1 + MOST_KEYS];
 
-/* What one location and suspect bring to a group. */
+/* What one suspect at the location in hand brings to a group. */
 typedef struct {
-    uint32_t group;
-    LocationId location;
-    uint64_t suspect;
+    uint64_t group;
+    const Suspect *suspect;
     const Count *first;
     double period;
 } Part;
@@ -24,6 +23,7 @@ typedef struct {
     bool keeps_portions;
     Interner by_address; /* Signatures, each followed by the index of its group */
     Interner by_text;    /* Signatures, one for each group */
+    LocationId location; /* in hand; portions come in order of location */
     Interner parts;
 } Grouper;
 
@@ -58,12 +58,27 @@ static uint32_t find_group(Grouper *grouper, const Portion *portion, const char 
     return (uint32_t)found[1 + key_count];
 }
 
+static void end_location(Grouper *grouper)
+{
+    for (uint32_t i = 0; i < grouper->parts.count; i++) {
+        const Part *part = interner_item(&grouper->parts, i);
+        Group *group = &g_array_index(grouper->groups->groups, Group, part->group);
+        if (part->period > group->heaviest_period) {
+            group->heaviest_period = part->period;
+            group->heaviest = (Portion){part->first, part->suspect};
+        }
+    }
+    interner_empty(&grouper->parts);
+}
+
 static void add_portion(void *data, const Portion *portion, const char *const *values)
 {
     Grouper *grouper = data;
     const Count *count = portion->count;
-    Part key = {find_group(grouper, portion, values), count->key.location,
-                (uintptr_t)portion->suspect};
+    if (count->key.location != grouper->location)
+        end_location(grouper);
+    grouper->location = count->key.location;
+    Part key = {find_group(grouper, portion, values), portion->suspect};
     Part *part = interner_get(&grouper->parts, &key, offsetof(Part, first));
     part->first = part->first ?: count;
     part->period += portion_period(portion);
@@ -111,20 +126,6 @@ static void sum_by_location(Groups *groups, Analysis *analysis, GPtrArray *count
     g_ptr_array_set_size(counts, (int)kept);
 }
 
-static void find_heaviest(const Grouper *grouper)
-{
-    GArray *groups = grouper->groups->groups;
-    g_autofree double *most = g_new0(double, groups->len);
-    for (uint32_t i = 0; i < grouper->parts.count; i++) {
-        const Part *part = interner_item(&grouper->parts, i);
-        if (part->period <= most[part->group])
-            continue;
-        most[part->group] = part->period;
-        g_array_index(groups, Group, part->group).heaviest =
-            (Portion){part->first, (const Suspect *)(uintptr_t)part->suspect};
-    }
-}
-
 static void add_portions(Groups *groups, const Selection *selection)
 {
     Grouper grouper = {selection->analysis, groups};
@@ -135,7 +136,7 @@ static void add_portions(Groups *groups, const Selection *selection)
     interner_init(&grouper.by_text, signature, signature);
     interner_init(&grouper.parts, offsetof(Part, first), sizeof(Part));
     selection_visit(selection, add_portion, &grouper);
-    find_heaviest(&grouper);
+    end_location(&grouper);
     interner_clear(&grouper.parts);
     interner_clear(&grouper.by_text);
     interner_clear(&grouper.by_address);

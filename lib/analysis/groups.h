@@ -10,6 +10,7 @@ typedef struct {
     Sum period;
     Sum weight;
     Portion heaviest; /* the largest part, which stands for the group's symbol and code */
+    double heaviest_period;
     GArray *portions; /* all of them, if a key keeps them; else NULL */
 } Group;
 

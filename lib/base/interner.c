@@ -56,10 +56,16 @@ void interner_clear(Interner *interner)
     *interner = (Interner){0};
 }
 
-void interner_reserve(Interner *interner, size_t count)
+void interner_empty(Interner *interner)
 {
-    if (count > capacity(interner))
-        resize(interner, (size_t)2 << g_bit_storage(count - 1));
+    if (capacity(interner) == FIRST_ITEMS) {
+        memset(interner->slots, 0, sizeof *interner->slots * 2 * FIRST_ITEMS);
+        interner->count = 0;
+    } else {
+        Interner old = *interner;
+        interner_init(interner, old.key_size, old.item_size);
+        interner_clear(&old);
+    }
 }
 
 GArray *interner_list(const Interner *interner, GArray *array)
@@ -102,4 +108,20 @@ uint32_t interner_append(Interner *interner, const void *key, uint32_t hash)
     memset(item + interner->key_size, 0, interner->item_size - interner->key_size);
     place(interner, (InternerSlot){.hash = hash, .id = interner->count});
     return interner->count - 1;
+}
+
+void interner_prefetch(const Interner *interner, const void *keys, size_t stride, size_t count)
+{
+    const InternerSlot *slots[MOST_PREFETCHED];
+    for (size_t i = 0; i < count; i++) {
+        uint32_t hash = interner_hash((const uint8_t *)keys + i * stride, interner->key_size);
+        __builtin_prefetch(slots[i] = &interner->slots[hash & interner->mask]);
+    }
+    /* A free slot leads to the first item, which is harmless and saves a branch. */
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *item = interner_item(interner, slots[i]->id - (slots[i]->id != 0));
+        __builtin_prefetch(item);
+        __builtin_prefetch(item + interner->item_size - 1);
+        __asm__ volatile(""); /* or gcc drops the loop, as one without effect */
+    }
 }

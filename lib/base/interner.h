@@ -15,7 +15,7 @@
 
 #define NOT_INTERNED UINT32_MAX
 
-enum { ITEMS_PER_BLOCK = 1024 };
+enum { ITEMS_PER_BLOCK = 1024, MOST_PREFETCHED = 32 };
 
 typedef struct {
     uint32_t hash;
@@ -35,8 +35,8 @@ void interner_init(Interner *interner, size_t key_size, size_t item_size);
 void interner_clear(Interner *interner);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Interner, interner_clear)
 
-/* Makes room for `count` keys in all, which saves growing in steps. */
-void interner_reserve(Interner *interner, size_t count);
+/* Forgets all items. */
+void interner_empty(Interner *interner);
 
 /* Appends the items to an array of such, and returns that. */
 GArray *interner_list(const Interner *interner, GArray *array);
@@ -76,6 +76,9 @@ static inline uint32_t interner_probe(const Interner *interner, const void *key,
             return slot.id - 1;
     }
 }
+
+/* Fetches what looking up several keys will need, so that their cache misses overlap. */
+void interner_prefetch(const Interner *interner, const void *keys, size_t stride, size_t count);
 
 /* Callers repeat the key's size so that the compiler can unroll the hash and the comparison. */
 static inline uint32_t interner_find(const Interner *interner, const void *key, size_t size)

@@ -22,6 +22,7 @@ typedef struct {
 struct WayFinder {
     const Profile *profile;
     Images *images;
+    GArray *sampled;         /* the LocationIds that have samples; NULL until needed */
     GHashTable *by_function; /* Function to its Transfers, in order of target */
     GHashTable *by_image;    /* Image to its CallEdges, in order of target and then of function */
 };
@@ -48,6 +49,8 @@ WayFinder *way_finder_new(const Profile *profile, Images *images)
 
 void way_finder_free(WayFinder *finder)
 {
+    if (finder->sampled)
+        g_array_unref(finder->sampled);
     g_hash_table_unref(finder->by_function);
     g_hash_table_unref(finder->by_image);
     g_free(finder);
@@ -137,18 +140,31 @@ static const GArray *function_transfers(WayFinder *finder, Place place)
     return transfers;
 }
 
-/* An image's functions that have samples, by address: each is an edge to its own start. */
-static GArray *sampled_functions(const WayFinder *finder, Image *image)
+/* A sealed profile has its counts in order of location. */
+static const GArray *sampled_locations(WayFinder *finder)
 {
-    const Profile *profile = finder->profile;
+    if (!finder->sampled) {
+        finder->sampled = g_array_new(false, false, sizeof(LocationId));
+        for (uint32_t i = 0, last = 0; i < finder->profile->counts.count; i++) {
+            LocationId location = profile_count(finder->profile, i)->key.location;
+            if (location != last)
+                g_array_append_val(finder->sampled, location);
+            last = location;
+        }
+    }
+    return finder->sampled;
+}
+
+/* An image's functions that have samples, by address: each is an edge to its own start. */
+static GArray *sampled_functions(WayFinder *finder, Image *image)
+{
+    const GArray *sampled = sampled_locations(finder);
     GArray *functions = g_array_new(false, false, sizeof(CallEdge));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autofree bool *is_sampled = g_new0(bool, profile->locations.count);
-    for (uint32_t i = 0; i < profile->counts.count; i++)
-        is_sampled[profile_count(profile, i)->key.location] = true;
     ModuleId module = image_module(image);
-    for (LocationId location = 0; location < profile->locations.count; location++) {
-        if (!is_sampled[location] || profile_location(profile, location)->module != module)
+    for (guint i = 0; i < sampled->len; i++) {
+        LocationId location = g_array_index(sampled, LocationId, i);
+        if (profile_location(finder->profile, location)->module != module)
             continue;
         const Symbol *symbol = images_site(finder->images, location)->symbol;
         if (symbol && g_hash_table_add(seen, (void *)symbol))

@@ -40,6 +40,7 @@ void image_store_unlock(ImageStore *store);
 
 /* Starts the slow loading of kernel symbols on another thread. It needs no lock. */
 void image_store_expect_kernel(ImageStore *store);
+void image_store_await_kernel(ImageStore *store);
 
 typedef struct {
     Image *image;

@@ -200,16 +200,26 @@ void image_store_expect_kernel(ImageStore *store)
     pthread_mutex_unlock(&load->lock);
 }
 
-static Kallsyms *take_or_read_kallsyms(KernelLoad *load, const char *path)
+void image_store_await_kernel(ImageStore *store)
 {
+    KernelLoad *load = &store->kernel;
     pthread_mutex_lock(&load->lock);
-    bool is_ahead = load->is_running && strcmp(load->path, path) == 0;
-    if (is_ahead) {
+    if (load->is_running)
         pthread_join(load->thread, NULL);
-        load->is_running = false;
-    }
+    load->is_running = false;
     pthread_mutex_unlock(&load->lock);
-    return is_ahead ? g_steal_pointer(&load->list) : read_kallsyms(path, &load->is_unwanted);
+}
+
+static Kallsyms *take_or_read_kallsyms(ImageStore *store, const char *path)
+{
+    KernelLoad *load = &store->kernel;
+    pthread_mutex_lock(&load->lock);
+    bool is_ahead = g_strcmp0(load->path, path) == 0;
+    pthread_mutex_unlock(&load->lock);
+    if (!is_ahead)
+        return read_kallsyms(path, &load->is_unwanted);
+    image_store_await_kernel(store);
+    return g_steal_pointer(&load->list);
 }
 
 Kallsyms *store_kallsyms(ImageStore *store, const char *path)
@@ -217,7 +227,7 @@ Kallsyms *store_kallsyms(ImageStore *store, const char *path)
     void *list;
     if (!g_hash_table_lookup_extended(store->lists, path, NULL, &list)) {
         file_set_add_path(store->inputs, path);
-        list = take_or_read_kallsyms(&store->kernel, path);
+        list = take_or_read_kallsyms(store, path);
         g_hash_table_insert(store->lists, g_strdup(path), list);
     }
     return list;

@@ -95,14 +95,23 @@ static SampleKey translate_key(const Merge *merge, SampleKey key)
     return key;
 }
 
+static Count translate_count(Merge *merge, const Count *count)
+{
+    SampleKey key = translate_key(merge, count->key);
+    if (count->key.access && !key.access && (merge->to->kept & KEEP_ACCESS))
+        merge->to->lost.accesses += count->amount.samples;
+    return (Count){key, count->amount};
+}
+
 static void add_counts(Merge *merge)
 {
-    for (uint32_t i = 0; i < merge->from->counts.count; i++) {
-        const Count *count = profile_count(merge->from, i);
-        SampleKey key = translate_key(merge, count->key);
-        if (count->key.access && !key.access && (merge->to->kept & KEEP_ACCESS))
-            merge->to->lost.accesses += count->amount.samples;
-        profile_add_count(merge->to, key, count->amount);
+    Count batch[COUNT_BATCH];
+    uint32_t indexes[COUNT_BATCH];
+    for (uint32_t first = 0, size; first < merge->from->counts.count; first += size) {
+        size = MIN(COUNT_BATCH, merge->from->counts.count - first);
+        for (uint32_t i = 0; i < size; i++)
+            batch[i] = translate_count(merge, profile_count(merge->from, first + i));
+        profile_add_counts(merge->to, batch, size, indexes);
     }
 }
 

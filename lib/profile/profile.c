@@ -189,15 +189,24 @@ void profile_add_to_count(Profile *profile, uint32_t index, Amount amount)
     amount_add(&((Count *)interner_item(&profile->counts, index))->amount, amount);
 }
 
-uint32_t profile_add_count(Profile *profile, SampleKey key, Amount amount)
+void profile_add_counts(Profile *profile, Count *counts, size_t size, uint32_t *indexes)
 {
-    if (!(profile->kept & KEEP_CPU))
-        key.cpu = UNKNOWN_ID;
-    if (!(profile->kept & KEEP_LEVEL))
-        key.level = 0;
-    uint32_t index = interner_add(&profile->counts, &key, sizeof key);
-    profile_add_to_count(profile, index, amount);
-    return index;
+    for (size_t i = 0; i < size; i++) {
+        if (!(profile->kept & KEEP_CPU))
+            counts[i].key.cpu = UNKNOWN_ID;
+        if (!(profile->kept & KEEP_LEVEL))
+            counts[i].key.level = 0;
+    }
+    interner_prefetch(&profile->counts, counts, sizeof *counts, size);
+    for (size_t i = 0; i < size; i++) {
+        indexes[i] = interner_add(&profile->counts, &counts[i].key, sizeof(SampleKey));
+        profile_add_to_count(profile, indexes[i], counts[i].amount);
+    }
+}
+
+void profile_add_count(Profile *profile, SampleKey key, Amount amount)
+{
+    profile_add_counts(profile, &(Count){key, amount}, 1, &(uint32_t){0});
 }
 
 Amount profile_total(const Profile *profile, EventId event)

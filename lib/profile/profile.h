@@ -29,6 +29,7 @@ typedef enum {
 
 enum {
     CALLER_DEPTH = 2,
+    COUNT_BATCH = MOST_PREFETCHED,
     MOST_EVENTS = 4096,
     MOST_FRAMES = 4096,
     MOST_ACCESSES = 1 << 20,
@@ -293,11 +294,11 @@ static inline void amount_add(Amount *sum, Amount more)
     sum->weight += more.weight;
 }
 
-/*
- * Returns the index of the count. Drops the cpu and the level unless they are kept. Mind that an
- * unknown cpu is not zero.
- */
-uint32_t profile_add_count(Profile *profile, SampleKey key, Amount amount);
+/* Drops the cpu and the level unless they are kept. Mind that an unknown cpu is not zero. */
+void profile_add_count(Profile *profile, SampleKey key, Amount amount);
+
+/* The same for up to COUNT_BATCH at once, which is quicker. It gives each count's index. */
+void profile_add_counts(Profile *profile, Count *counts, size_t size, uint32_t *indexes);
 
 void profile_add_to_count(Profile *profile, uint32_t index, Amount amount);
 

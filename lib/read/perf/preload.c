@@ -23,6 +23,7 @@ static bool is_wanted(const Preload *preload, Image *image)
 static void *load_symbols(void *data)
 {
     Preload *preload = data;
+    image_store_await_kernel(preload->store); /* so as to take one processor, not two */
     Images *images = images_new(preload->store, preload->files, preload->files->diagnostics);
     for (ModuleId id = 1; id < preload->files->modules->len && !preload->is_stopped; id++) {
         image_store_lock(preload->store);

@@ -6,8 +6,6 @@
 #include "read/perf/samples/repeats.h"
 #include "read/perf/samples/time_order.h"
 
-#define NO_COUNT UINT32_MAX
-
 struct Counter {
     const CountPlan *plan;
     Profile *profile;
@@ -16,6 +14,10 @@ struct Counter {
     SwitchTracker *switches; /* NULL unless they were recorded */
     TimeOrder *order;
     Interner readings;
+    Signature signature; /* of the sample in hand, or zero if it is not for the cache */
+    size_t batch_size;
+    Count batch[COUNT_BATCH];
+    Signature batch_signatures[COUNT_BATCH];
     uint64_t unreadable;
     uint64_t unreadable_switches;
 };
@@ -64,17 +66,28 @@ static Step step_of(const Counter *counter, const Sample *sample, const Count *c
     return step;
 }
 
-/* Returns the index of the count, unless the sample has to wait for its user stack. */
-static uint32_t add_count(Counter *counter, const Sample *sample, const Count *count)
+static void flush_batch(Counter *counter)
+{
+    uint32_t indexes[COUNT_BATCH];
+    profile_add_counts(counter->profile, counter->batch, counter->batch_size, indexes);
+    for (size_t i = 0; counter->repeats && i < counter->batch_size; i++)
+        repeats_remember(counter->repeats, counter->batch_signatures[i], indexes[i]);
+    counter->batch_size = 0;
+}
+
+static void add_count(Counter *counter, const Sample *sample, const Count *count)
 {
     if (sample->attr->defers_chains) {
         Step step = step_of(counter, sample, count);
         if (step.sample.is_deferred) {
             time_order_add(counter->order, &step);
-            return NO_COUNT;
+            return;
         }
     }
-    return profile_add_count(counter->profile, count->key, count->amount);
+    counter->batch_signatures[counter->batch_size] = counter->signature;
+    counter->batch[counter->batch_size++] = *count;
+    if (counter->batch_size == COUNT_BATCH)
+        flush_batch(counter);
 }
 
 /* A sample that reads events stands for each, with its rise since the last as the period. */
@@ -124,8 +137,7 @@ static void queue_leaving(Counter *counter, const Sample *sample, const Count *c
     }
 }
 
-/* Returns the index of its count, if it was added to just one. */
-static uint32_t take_sample(Counter *counter, const Sample *sample)
+static void take_sample(Counter *counter, const Sample *sample)
 {
     bool is_in_window = time_span_holds(counter->plan->window, sample->time);
     bool is_leaving = counter->switches && attr_marks_switches(sample->attr, counter->profile);
@@ -142,8 +154,7 @@ static uint32_t take_sample(Counter *counter, const Sample *sample)
     if (sample->attr->fields & HAS_READ)
         add_readings(counter, sample, count, is_in_window);
     else if (is_in_window)
-        return add_count(counter, sample, &count);
-    return NO_COUNT;
+        add_count(counter, sample, &count);
 }
 
 static const Task *task_of(Counter *counter, const Trailer *who)
@@ -165,14 +176,14 @@ static void take_user_chain(Counter *counter, const UserChain *user)
                                            user->cookie, .stack = stack});
 }
 
-/* The one path from a record to the profile. Returns as take_sample() does. */
-static uint32_t take_record(Counter *counter, Record *record)
+/* The one path from a record to the profile. */
+static void take_record(Counter *counter, Record *record)
 {
     Decoded decoded;
     decode_record(counter->plan->recording, record, &decoded);
     if (decoded.kind == DECODED_SAMPLE)
-        return take_sample(counter, &decoded.sample);
-    if (decoded.kind == DECODED_UNREADABLE)
+        take_sample(counter, &decoded.sample);
+    else if (decoded.kind == DECODED_UNREADABLE)
         counter->unreadable++;
     else if (decoded.kind == DECODED_SWITCH && counter->switches)
         take_switch(counter, &decoded.change);
@@ -180,7 +191,6 @@ static uint32_t take_record(Counter *counter, Record *record)
         take_user_chain(counter, &decoded.user_chain);
     else if (decoded.kind == DECODED_ROUND_END)
         time_order_end_round(counter->order);
-    return NO_COUNT;
 }
 
 /* Takes all the samples that come next and are for the cache. */
@@ -188,9 +198,11 @@ static void take_through_cache(Counter *counter, Stream *stream)
 {
     NewSample samples[MOST_IN_BATCH];
     for (size_t count; (count = repeats_take(counter->repeats, stream, samples)) > 0;)
-        for (size_t i = 0; i < count; i++)
-            repeats_remember(counter->repeats, samples[i].signature,
-                             take_record(counter, &samples[i].record));
+        for (size_t i = 0; i < count; i++) {
+            counter->signature = samples[i].signature;
+            take_record(counter, &samples[i].record);
+        }
+    counter->signature = (Signature){0};
 }
 
 void counter_read(Counter *counter, const FileRange *range)
@@ -206,6 +218,7 @@ void counter_read(Counter *counter, const FileRange *range)
 
 uint64_t counter_finish(Counter *counter)
 {
+    flush_batch(counter);
     repeats_finish(counter->repeats);
     time_order_finish(counter->order);
     if (counter->switches)

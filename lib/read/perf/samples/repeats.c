@@ -98,18 +98,19 @@ static bool are_equal(Signature a, Signature b)
     return ((a.words[0] ^ b.words[0]) | (a.words[1] ^ b.words[1])) == 0;
 }
 
-static bool is_free(const Sum *sum)
+static bool is_none(Signature signature)
 {
-    return are_equal(sum->signature, (Signature){0});
+    return are_equal(signature, (Signature){0});
 }
 
 /* A new sample takes the place of the one with fewer repeats. */
 void repeats_remember(Repeats *repeats, Signature signature, uint32_t count)
 {
     Sum *sums = bucket_of(repeats, signature);
-    if (are_equal(sums[0].signature, signature) || are_equal(sums[1].signature, signature))
+    if (is_none(signature) || are_equal(sums[0].signature, signature) ||
+        are_equal(sums[1].signature, signature))
         return;
-    Sum *sum = &sums[!is_free(&sums[0]) && sums[1].samples <= sums[0].samples];
+    Sum *sum = &sums[!is_none(sums[0].signature) && sums[1].samples <= sums[0].samples];
     flush_sum(repeats, sum);
     *sum = (Sum){signature, .count = count};
 }
@@ -121,8 +122,7 @@ static uint64_t word_at(const uint8_t *bytes, size_t offset)
     return cursor_u64(&field);
 }
 
-/* With equal chains the rest is still compared exactly, and others would need a 128-bit collision.
- */
+/* With equal chains the rest is still compared exactly. Others need a 128-bit collision. */
 static Signature with_chain(Signature signature, Cursor chain)
 {
     XXH128_hash_t hash = XXH3_128bits(chain.at, cursor_left(&chain));

@@ -37,5 +37,5 @@ void repeats_finish(Repeats *repeats);
  */
 size_t repeats_take(Repeats *repeats, Stream *stream, NewSample *new_samples);
 
-/* Says which of the profile's counts a new sample was added to. */
+/* Says which of the profile's counts a new sample was added to. A zero signature is ignored. */
 void repeats_remember(Repeats *repeats, Signature signature, uint32_t count);

@@ -5,7 +5,7 @@
 
 enum {
     WORD = sizeof(uint64_t),
-    CHAIN_CACHE_SIZE = 1 << 14,
+    CHAIN_CACHE_SIZE = 1 << 12,
     LBR_DEPTH = 32, /* the most that any processor keeps */
 };
 
