@@ -74,3 +74,22 @@ def test_all_of_these_under_thread_sanitizer(tmp_path):
     done = run(sys.executable, "-m", "pytest", __file__, cwd=ROOT / "tests",
                env={"HOTLOCK_BUILD": str(tmp_path), "G_SLICE": "always-malloc"})
     assert " passed" in done.stdout
+
+
+@pytest.mark.parametrize("has_times", [True, False])
+def test_the_first_pass_is_divided_only_where_rounds_really_end(tmp_path, calls, has_times):
+    """Samples here hold the bytes that end a round, and a late mapping hides among them."""
+    leaf = instructions(calls)["leaf"][0][0]
+    fields = p.USUAL | p.RAW
+    recording = Recording([Event(fields=fields if has_times else fields & ~p.TIME)])
+    recording.load(calls)
+    false_end = bytes(4) + recording.pack("IHH", 68, 0, 8) * 250
+    for n in range(200):
+        if n == 150:
+            recording.mmap("/late", leaf & ~4095, 4096)
+        recording.sample(leaf, 50, raw=false_end if 60 < n < 100 else bytes(len(false_end)))
+        recording.add(68)
+    data = recording.save(tmp_path / "data")
+    assert_same_for_any_jobs("report", data)
+    rows = hotlock("report", data, "--by", "image", "--format", "tsv", "--jobs", 5).stdout
+    assert "calls\t7500\t" in rows and "late\t2500\t" in rows

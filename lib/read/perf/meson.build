@@ -31,5 +31,6 @@ lib_sources += files(
   'scan.c',
   'shares.c',
   'side_band.c',
+  'skim.c',
 )
 lib_dependencies += dependency('libzstd', include_type: 'system')

@@ -100,7 +100,7 @@ static bool read_records(Recording *recording, const ReadRequest *request, GErro
 {
     g_autoptr(Tasks) tasks = tasks_new(recording);
     g_auto(Scan) scan;
-    scan_recording(&scan, recording, tasks, &request->progress);
+    scan_recording(&scan, recording, tasks, request);
     if (!has_samples(recording, &scan, error))
         return false;
     if (time_range_is_set(&request->options.time) && scan.span.first > scan.span.last)

@@ -1,80 +1,98 @@
 #include "read/perf/scan.h"
 
-enum { PIECE_SIZE = 2 << 20 };
+#include "read/perf/skim.h"
 
-static TimeSpan span_with(TimeSpan span, const Recording *recording, const Record *sample)
-{
-    const Attr *attr = recording_sample_attr(recording, sample);
-    Cursor field = cursor_ahead(sample->body, attr ? attr->offsets.time : NO_FIELD);
-    uint64_t time = cursor_u64(&field);
-    return time ? time_span_join(span, (TimeSpan){time, time}) : span;
-}
+typedef struct {
+    Scan *scan;
+    Recording *recording;
+    Stream stream;
+    FileRange piece; /* the one under way */
+    Skim *skim;
+} FileScan;
 
-/* Notes a sample, and those that follow it in the stream's window. */
-__attribute__((flatten)) static void note_samples(Scan *scan, const Recording *recording,
-                                                  Stream *stream, Record sample)
+static void end_piece(FileScan *file, uint64_t end)
 {
-    Cursor unread = stream_at_hand(stream);
-    TimeSpan span = span_with(scan->span, recording, &sample);
-    uint64_t more = 0;
-    for (; stream_take_sample(&unread, &sample); more++)
-        span = span_with(span, recording, &sample);
-    stream_advance(stream, unread.at, more);
-    scan->span = span;
-    scan->samples += 1 + more;
-}
-
-/* False once the file has ended. */
-static bool scan_piece(Scan *scan, Recording *recording, Stream *stream)
-{
-    uint64_t end = stream_offset(stream) + PIECE_SIZE;
-    for (Record record; stream_offset(stream) < end;) {
-        if (!stream_next(stream, &record))
-            return false;
-        if (record.type == RECORD_SAMPLE)
-            note_samples(scan, recording, stream, record);
-        else
-            side_band_take(&scan->side_band, &record, stream_offset(stream));
-    }
-    return true;
-}
-
-/* Ends a piece, and makes `piece` the next one. */
-static void end_piece(Scan *scan, FileRange *piece, uint64_t end, uint64_t next_number)
-{
+    FileRange *piece = &file->piece;
     piece->end = end;
-    g_array_append_val(scan->pieces, *piece);
-    scan->size += piece->end - piece->begin;
+    g_array_append_vals(file->scan->pieces, piece, 1);
+    file->scan->size += piece->end - piece->begin;
     piece->begin = end;
-    piece->first_number = next_number;
+    piece->first_number = file->stream.next_number;
+}
+
+static void add_samples(Scan *scan, SampleTimes samples)
+{
+    scan->samples += samples.count;
+    scan->span = time_span_join(scan->span, samples.span);
+}
+
+static void skip_skimmed(FileScan *file)
+{
+    Stream *stream = &file->stream;
+    for (const Skimmed *part; (part = skim_part_at(file->skim, stream_offset(stream)));) {
+        add_samples(file->scan, part->samples);
+        stream_skip_to(stream, part->end, part->records);
+        end_piece(file, part->end);
+    }
+}
+
+static void take_record(FileScan *file, Record *record)
+{
+    if (record->type == RECORD_SAMPLE) {
+        SampleTimes samples = {.span = NO_TIME_SPAN};
+        sample_times_take(&samples, file->recording, &file->stream, *record);
+        add_samples(file->scan, samples);
+        return;
+    }
+    if (record->type == RECORD_ATTR || file->stream.unpacker)
+        g_clear_pointer(&file->skim, skim_stop);
+    side_band_take(&file->scan->side_band, record, stream_offset(&file->stream));
+    if (record->type == RECORD_FINISHED_ROUND)
+        skip_skimmed(file);
+}
+
+static void note_ending(Scan *scan, Recording *recording, const Stream *stream)
+{
+    scan->side_band.trace_size += stream->trace_size;
+    FileRange tracing = stream->tracing_data;
+    if (tracing.end && stream->range.fd == recording->input->fd)
+        recording_read_feature(recording, FEATURE_TRACING_DATA, tracing.begin,
+                               tracing.end - tracing.begin);
+    if (stream->damage)
+        diagnose(recording->profile->diagnostics, SEVERITY_LOSS, "%s: %s", stream->range.name,
+                 stream->damage);
 }
 
 /* Returns the number of the next file's first record. */
-static uint64_t scan_file(Scan *scan, Recording *recording, FileRange piece,
-                          const Progress *progress, uint64_t total_size)
+static uint64_t scan_file(Scan *scan, Recording *recording, FileRange range,
+                          const ReadRequest *request, uint64_t total_size)
 {
-    g_auto(Stream) stream;
-    stream_init(&stream, &piece, recording->swapped);
-    while (scan_piece(scan, recording, &stream)) {
+    FileScan file = {scan, recording, .piece = range,
+                     .skim = skim_start(recording, &range, parallel_jobs(request->options.jobs))};
+    Stream *stream = &file.stream;
+    stream_init(stream, &range, recording->swapped);
+    uint64_t before = scan->size, next_stop = range.begin + PIECE_SIZE;
+    for (Record record; stream_next(stream, &record);) {
+        take_record(&file, &record);
+        uint64_t offset = stream_offset(stream);
+        if (offset < next_stop)
+            continue;
         /* Compressed data can only be read from its start. */
-        if (!stream.unpacker)
-            end_piece(scan, &piece, stream_offset(&stream), stream.next_number);
-        uint64_t done = scan->size + stream_offset(&stream) - piece.begin;
-        progress_report(progress, "reading", SCAN_PART * (double)done / (double)total_size);
+        if (!stream->unpacker)
+            end_piece(&file, offset);
+        next_stop = offset + PIECE_SIZE;
+        progress_report(&request->progress, "reading",
+                        SCAN_PART * (double)(before + offset - range.begin) / (double)total_size);
     }
-    end_piece(scan, &piece, stream.range.end, 0);
-    scan->side_band.trace_size += stream.trace_size;
-    FileRange tracing = stream.tracing_data;
-    if (tracing.end && piece.fd == recording->input->fd)
-        recording_read_feature(recording, FEATURE_TRACING_DATA, tracing.begin,
-                               tracing.end - tracing.begin);
-    if (stream.damage)
-        diagnose(recording->profile->diagnostics, SEVERITY_LOSS, "%s: %s", piece.name,
-                 stream.damage);
-    return stream.next_number;
+    skim_stop(file.skim);
+    end_piece(&file, range.end);
+    note_ending(scan, recording, stream);
+    uint64_t next_number = stream->next_number;
+    stream_clear(stream);
+    return next_number;
 }
 
-void scan_recording(Scan *scan, Recording *recording, Tasks *tasks, const Progress *progress)
+void scan_recording(Scan *scan, Recording *recording, Tasks *tasks, const ReadRequest *request)
 {
     *scan = (Scan){.pieces = g_array_new(FALSE, FALSE, sizeof(FileRange)),
                    .span = NO_TIME_SPAN,
@@ -85,7 +103,7 @@ void scan_recording(Scan *scan, Recording *recording, Tasks *tasks, const Progre
     for (guint i = 0; i < recording->files->len; i++) {
         FileRange file = g_array_index(recording->files, FileRange, i);
         file.first_number = number;
-        number = scan_file(scan, recording, file, progress, total_size);
+        number = scan_file(scan, recording, file, request, total_size);
     }
     if (!scan->samples)
         scan->span = scan->side_band.switch_span;

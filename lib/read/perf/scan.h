@@ -18,4 +18,4 @@ void scan_clear(Scan *scan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
 
 /* Damage ends a file early, and goes to the profile's diagnostics. */
-void scan_recording(Scan *scan, Recording *recording, Tasks *tasks, const Progress *progress);
+void scan_recording(Scan *scan, Recording *recording, Tasks *tasks, const ReadRequest *request);

@@ -52,6 +52,13 @@ void stream_clear(Stream *stream)
     g_free(stream->damage);
 }
 
+void stream_skip_to(Stream *stream, uint64_t offset, uint64_t records)
+{
+    window_hold(&stream->file, 0);
+    stream->read_up_to = offset;
+    stream->next_number += records;
+}
+
 static bool damaged(Stream *stream, const char *what)
 {
     uint64_t offset = stream_offset(stream);

@@ -100,6 +100,15 @@ static inline void stream_advance(Stream *stream, const uint8_t *to, uint64_t re
     stream->next_number += records;
 }
 
+/* Goes on from a later record of a file that is not compressed. */
+void stream_skip_to(Stream *stream, uint64_t offset, uint64_t records);
+
+/* Whether it has met compressed records, or a trace that it skipped. */
+static inline bool stream_has_detoured(const Stream *stream)
+{
+    return stream->unpacker || stream->trace_size || stream->tracing_data.end;
+}
+
 bool stream_next_slowly(Stream *stream, Record *record);
 
 /* False at the end of the range, or at damage. */
