@@ -136,11 +136,9 @@ static bool is_known_event(const Attr *attr)
 }
 
 /* False if the sample is not for the cache. */
-static bool prepare_lookup(const Repeats *repeats, const Record *record, Lookup *sample)
+static bool prepare_lookup(const Repeats *repeats, const Attr *attr, const Record *record,
+                           Lookup *sample)
 {
-    const Attr *attr = recording_sample_attr(repeats->recording, record);
-    if (!is_known_event(attr))
-        return false;
     Cursor body = {record->body.at, record->body.end}, chain = {0};
     const uint8_t *fixed = cursor_bytes(&body, attr->offsets.end);
     if (attr->fields & HAS_CALLCHAIN)
@@ -180,19 +178,34 @@ static bool add_repeat(Repeats *repeats, const Lookup *sample)
     return true;
 }
 
-/* All buckets of a batch are fetched before any is read, so that their cache misses overlap. */
-static size_t prepare_batch(Repeats *repeats, Stream *stream, Lookup *batch)
+/*
+ * All buckets of a batch are fetched before any is read, so that their cache misses overlap.
+ * `only` is the recording's one event, or NULL.
+ */
+static size_t prepare_batch(const Repeats *repeats, const Attr *only, Stream *stream, Lookup *batch)
 {
     Cursor unread = stream_at_hand(stream);
     unread.swapped = unread.failed = false; /* as they are, but this tells the compiler */
     Lookup *next = batch;
     for (Record record; next->start = unread.at, next < batch + MOST_IN_BATCH; next++) {
-        if (!stream_take_sample(&unread, &record) || !prepare_lookup(repeats, &record, next))
+        if (!stream_take_sample(&unread, &record))
+            break;
+        const Attr *attr = only ?: recording_sample_attr(repeats->recording, &record);
+        if (!is_known_event(attr) || !prepare_lookup(repeats, attr, &record, next))
             break;
         __builtin_prefetch(next->bucket);
     }
     stream_advance(stream, next->start, (size_t)(next - batch));
     return (size_t)(next - batch);
+}
+
+/* Copies let the compiler keep their fields in registers, and test them once. */
+static size_t prepare_next_batch(Repeats repeats, Stream *stream, Lookup *batch)
+{
+    if (repeats.recording->needs_ids)
+        return prepare_batch(&repeats, NULL, stream, batch);
+    Attr only = *(const Attr *)repeats.recording->attrs->pdata[0];
+    return prepare_batch(&repeats, &only, stream, batch);
 }
 
 /* Flattened, since this loop is most of the second pass. */
@@ -201,7 +214,7 @@ __attribute__((flatten)) size_t repeats_take(Repeats *repeats, Stream *stream,
 {
     Lookup batch[MOST_IN_BATCH + 1]; /* the last only marks the end */
     size_t count = 0;
-    for (size_t size; count == 0 && (size = prepare_batch(repeats, stream, batch)) > 0;) {
+    for (size_t size; count == 0 && (size = prepare_next_batch(*repeats, stream, batch)) > 0;) {
         for (const Lookup *sample = batch; sample < batch + size; sample++) {
             if (G_LIKELY(add_repeat(repeats, sample)))
                 continue;
