@@ -20,7 +20,7 @@ _Static_assert(MOST_EVENTS <= 1 << 12, "an event has 12 bits of the signature");
 enum {
     WORD = sizeof(uint64_t),
     LEAST_BUCKET_BITS = 10,
-    MOST_BUCKET_BITS = 15,
+    MOST_BUCKET_BITS = 16,
     BYTES_PER_BUCKET = 512,
 };
 
