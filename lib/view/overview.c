@@ -14,7 +14,7 @@ static const char *waiting_on(const Report *report, const Group *function)
     RowId row = group_row(report->groups, function);
     const Group *stall = groups_within(report->data, &row);
     double share = stall ? sum_value(stall->period) / sum_value(function->period) : 0;
-    if (!(share >= NOTABLE_SHARE))
+    if (!stall || !(share >= NOTABLE_SHARE))
         return NULL;
     return string_pool_printf(analysis->strings, "%3.0f%% %-7s %s", 100 * share,
                               suspect_kind_label(analysis, stall->heaviest.suspect),

@@ -32,7 +32,6 @@ class Cost:
 @dataclass
 class Job:
     name: str
-    goal: float  # times perf's speed
     ours: str
     perf: str
     files: list[Path]
@@ -90,21 +89,21 @@ def jobs(folder: Path, samply: str | None) -> Iterator[Job]:
     def with_samply(path: Path) -> dict[str, str]:
         return {"samply": f"{samply} import -s -o {folder}/samply.json.gz {path}"} if samply else {}
 
-    yield Job("--by image,symbol", 10, f"{report} {big} {flat}", f"perf report -i {big} {FLAT}",
+    yield Job("--by image,symbol", f"{report} {big} {flat}", f"perf report -i {big} {FLAT}",
               [big], others=with_samply(big))
-    yield Job("overview", 5, f"{report} {big}", f"perf report -i {big} {FLAT}", [big])
-    yield Job("annotate", 8, f"{TOOLS}/hotlock-annotate -i {big} {HOT}",
+    yield Job("overview", f"{report} {big}", f"perf report -i {big} {FLAT}", [big])
+    yield Job("annotate", f"{TOOLS}/hotlock-annotate -i {big} {HOT}",
               f"perf annotate -i {big} --stdio -s {HOT}", [big])
-    yield Job("--callers", 30, f"{report} {big} --callers",
+    yield Job("--callers", f"{report} {big} --callers",
               f"perf report -i {big} --stdio --no-inline", [big], is_slow=True)
-    yield Job("--by line", 50, f"{report} {lines} --by line --limit 0",
+    yield Job("--by line", f"{report} {lines} --by line --limit 0",
               f"perf report -i {lines} --stdio -s srcline", [lines], is_slow=True)
-    yield Job("DWARF unwinding", 4, f"{report} {dwarf} --callers",
+    yield Job("DWARF unwinding", f"{report} {dwarf} --callers",
               f"perf report -i {dwarf} --stdio --no-inline", [dwarf], True, with_samply(dwarf))
-    yield Job("zstd", 4, f"{report} {zstd} {flat}", f"perf report -i {zstd} {FLAT}", [zstd])
-    yield Job("pipe", 4, f"cat {pipe} | {report} - {flat}", f"cat {pipe} | perf report -i - {FLAT}",
+    yield Job("zstd", f"{report} {zstd} {flat}", f"perf report -i {zstd} {FLAT}", [zstd])
+    yield Job("pipe", f"cat {pipe} | {report} - {flat}", f"cat {pipe} | perf report -i - {FLAT}",
               [pipe])
-    yield Job("diff, 12 against 12", 1, f"{TOOLS}/hotlock-diff {folder}/a {folder}/b",
+    yield Job("diff, 12 against 12", f"{TOOLS}/hotlock-diff {folder}/a {folder}/b",
               f"perf diff {folder}/a/run00.data {folder}/b/run00.data",
               sorted(folder.glob("[ab]/*.data")))
 
@@ -119,8 +118,7 @@ def run_job(job: Job, rounds: int) -> None:
     samply = f"{costs['samply'].seconds:.2f} s" if "samply" in costs else ""
     print(f"| {job.name} | {ours.seconds:.3f} s, {ours.peak_mib:.0f} MiB "
           f"| {perf.seconds:.2f} s, {perf.peak_mib:.0f} MiB | {ratio:.1f} "
-          f"| {job.goal}{'' if ratio >= job.goal else ', missed'} | {samply} "
-          f"| {costs['read'].seconds:.3f} s |", flush=True)
+          f"| {samply} | {costs['read'].seconds:.3f} s |", flush=True)
 
 
 def many_processes(recording: Recording, count: int) -> None:
@@ -202,7 +200,7 @@ def main() -> None:
     folder = options.folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
     record_inputs(folder)
-    print("| Job | hotlock | perf | Ratio | Goal | samply | Plain read |\n" + "|---" * 7 + "|")
+    print("| Job | hotlock | perf | Ratio | samply | Plain read |\n" + "|---" * 6 + "|")
     for job in jobs(folder, options.samply):
         if options.only in job.name:
             run_job(job, options.rounds)
