@@ -197,7 +197,8 @@ void profile_add_counts(Profile *profile, Count *counts, size_t size, uint32_t *
         if (!(profile->kept & KEEP_LEVEL))
             counts[i].key.level = 0;
     }
-    interner_prefetch(&profile->counts, counts, sizeof *counts, size);
+    if (size > 1)
+        interner_prefetch(&profile->counts, counts, sizeof *counts, size);
     for (size_t i = 0; i < size; i++) {
         indexes[i] = interner_add(&profile->counts, &counts[i].key, sizeof(SampleKey));
         profile_add_to_count(profile, indexes[i], counts[i].amount);

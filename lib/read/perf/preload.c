@@ -8,6 +8,7 @@ struct Preload {
     char **functions;
     Profile *files; /* has only modules */
     pthread_t thread;
+    bool has_kernel; /* among the binaries with samples */
     bool is_running;
     atomic_bool is_stopped;
 };
@@ -23,7 +24,9 @@ static bool is_wanted(const Preload *preload, Image *image)
 static void *load_symbols(void *data)
 {
     Preload *preload = data;
-    image_store_await_kernel(preload->store); /* so as to take one processor, not two */
+    /* Symbols that are needed anyway are loaded in turn, so as to leave the reader a processor. */
+    if (preload->has_kernel)
+        image_store_await_kernel(preload->store);
     Images *images = images_new(preload->store, preload->files, preload->files->diagnostics);
     for (ModuleId id = 1; id < preload->files->modules->len && !preload->is_stopped; id++) {
         image_store_lock(preload->store);
@@ -47,6 +50,7 @@ Preload *preload_start(const Recording *recording, const ReadRequest *request)
     Preload *preload = g_new0(Preload, 1);
     preload->store = request->store;
     preload->functions = request->functions;
+    preload->has_kernel = g_hash_table_contains(recording->build_ids, KERNEL_NAME);
     preload->files = profile_new(0);
     preload->files->origin = recording->profile->origin;
     GHashTableIter iterator;

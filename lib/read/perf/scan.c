@@ -78,7 +78,7 @@ static uint64_t scan_file(Scan *scan, Recording *recording, FileRange range,
         if (offset < next_stop)
             continue;
         /* Compressed data can only be read from its start. */
-        if (!stream->unpacker)
+        if (!stream->unpacker && offset > file.piece.begin)
             end_piece(&file, offset);
         next_stop = offset + PIECE_SIZE;
         progress_report(&request->progress, "reading",
