@@ -5,6 +5,7 @@ endif
 
 foreach page : [
   'hotlock.7',
+  'hotlock-record.1',
   'hotlock-report.1',
   'hotlock-annotate.1',
   'hotlock-diff.1',

@@ -13,6 +13,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #ifdef __cplusplus
@@ -23,6 +24,7 @@ extern "C" {
 
 typedef struct hl_error hl_error;
 typedef struct hl_options hl_options;
+typedef struct hl_plan hl_plan;
 typedef struct hl_profile hl_profile;
 typedef struct hl_result hl_result;
 typedef struct hl_table hl_table;
@@ -93,6 +95,30 @@ HL_API const char *hl_table_column(const hl_table *table, size_t index);
 HL_API const char *hl_table_text(const hl_table *table, size_t row, const char *column);
 /* A cell's number, or NaN if it has none. */
 HL_API double hl_table_number(const hl_table *table, size_t row, const char *column);
+
+/*
+ * How hotlock-record runs perf on a process and its descendants. The process must have loaded its C
+ * library, and `pid` is zero if it has not. The library only plans; the caller runs perf.
+ * Zero leaves the samples a second, or the bytes of stack to copy, to the plan.
+ */
+HL_API hl_plan *hl_plan_new(int pid, unsigned frequency, unsigned stack_size, hl_error **error);
+/* The options for perf record, then NULL. They last until the plan is reduced. */
+HL_API const char *const *hl_plan_options(const hl_plan *plan);
+/* Asks for less, after perf has refused. False if nothing is left to give up. */
+HL_API bool hl_plan_reduce(hl_plan *plan);
+/* Learns the role, locks and binaries of a process. Call it for each, now and then. */
+HL_API void hl_plan_observe(hl_plan *plan, int pid);
+/* What the recording will not show, and why; or "". */
+HL_API const char *hl_plan_unseen(hl_plan *plan);
+/* The binaries that are worth a place in perf's cache, as its buildid-cache takes them; or "". */
+HL_API const char *hl_plan_binaries(const hl_plan *plan);
+/*
+ * Adds what was learned to perf's finished file, with the figures in a benchmark's `output`. The
+ * times of the run are nanoseconds of CLOCK_MONOTONIC.
+ */
+HL_API bool hl_plan_finish(hl_plan *plan, const char *path, const char *output, uint64_t start,
+                           uint64_t end, hl_error **error);
+HL_API void hl_plan_free(hl_plan *plan);
 
 #ifdef __cplusplus
 }

@@ -16,6 +16,8 @@ const Flag filter_flags[] = {
     {"image", 'd', "NAME,...", "Only samples in these binaries"},
     {"symbol", 'S', "NAME,...", "Only samples in these functions"},
     {"caller", 0, "NAME,...", "Only samples with one of these on the stack"},
+    {"lock", 0, "NAME,...", "Only the time spent on these locks"},
+    {"reason", 0, "NAME,...", "Only waits for: lock condition io idle preempted other"},
     {"time", 0, "FROM,UNTIL", "Only these times: seconds, or 10%,90%"},
     {"comms", 0, "", .option = "comm"},
     {"dso", 0, "", .option = "image"},

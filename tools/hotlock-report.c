@@ -20,7 +20,8 @@ static const Command command = {
     "[FILE...]",
     "Show the hot functions of a profile, and the loads and locks that they wait on.\n"
     "FILE is perf.data by default, and - is standard input. Several files add up.\n"
-    "Keys: comm pid tid cpu image symbol line caller stack stall field level lock reason cacheline",
+    "Keys: comm role pid tid cpu image symbol line caller stack stall field level lock partition "
+    "reason cacheline",
     (const FlagGroup[]){
         {"Options", flags},
         {"Filters", filter_flags},

@@ -9,15 +9,17 @@ if not fs.is_absolute(get_option('bindir')) and not fs.is_absolute(get_option('l
   rpath = rpath / get_option('libdir')
 endif
 
+subdir('record')
 subdir('sweep')
 cli_library = static_library(
   'cli',
-  files('cli.c', 'flags.c', 'heap.c', 'terminal.c'),
+  files('cli.c', 'flags.c', 'heap.c', 'processes.c', 'terminal.c'),
   c_args: '-DIS_SANITIZED=@0@'.format((get_option('b_sanitize') != 'none').to_int()),
   dependencies: [hotlock, glib, threads],
 )
 
 commands = {
+  'record': record_sources,
   'report': files('hotlock-report.c'),
   'annotate': files('hotlock-annotate.c'),
   'diff': files('hotlock-diff.c'),

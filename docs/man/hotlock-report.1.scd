@@ -45,7 +45,7 @@ up. Percentages are weighted by period.
 	How x86 instructions are written.
 
 *--suggest*
-	Print the *perf record* lines that this machine supports.
+	Print the commands for recording that this machine supports.
 
 *hotlock*(7) has the filters, and the options for locks, input, symbols and output.
 
@@ -56,8 +56,12 @@ These count samples where they fell:
 *comm*, *pid*, *tid*, *cpu*
 	Who ran, and where.
 
+*role*
+	What a PostgreSQL process is for, such as _backend_. It takes
+	*hotlock-record*(1).
+
 *image*, *symbol*
-	The binary, and the function.
+	The binary, and the function. For a wait, where the program slept.
 
 *caller*, *stack*
 	The nearest caller, or all of them, outermost first.
@@ -72,6 +76,9 @@ These count samples by what they are blamed on:
 
 *lock*, *cacheline*
 	The lock, and the line of data with its _sharing_.
+
+*partition*
+	Which lock of a named array.
 
 Time asleep also has:
 

@@ -72,7 +72,7 @@ Give each of the first four once, or once for each variant.
 ## Recording
 
 *--perf-options* _text_
-	Options for *perf record*, in place of *-g*.
+	Run *perf record* with these options, in place of *hotlock-record*(1).
 
 *--perf* _program_
 	The perf to use.

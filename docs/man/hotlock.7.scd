@@ -6,11 +6,11 @@ hotlock - find the loads and locks that a server waits on, and compare builds
 
 # DESCRIPTION
 
-After *perf record*, *hotlock-report*(1) shows the hot functions and what they
-wait on, *hotlock-annotate*(1) shows their code, and *hotlock-diff*(1) tells
-whether a variant is better. *hotlock-sweep*(1) runs the experiment, and
-*hotlock-pack*(1) keeps a profile for use without its binaries. This page has
-what the commands share.
+After *hotlock-record*(1) or *perf record*, *hotlock-report*(1) shows the hot
+functions and what they wait on, *hotlock-annotate*(1) shows their code, and
+*hotlock-diff*(1) tells whether a variant is better. *hotlock-sweep*(1) runs the
+experiment, and *hotlock-pack*(1) keeps a profile for use without its binaries.
+This page has what the commands share.
 
 An input is a perf.data file, stream or directory, a pack, or text from
 opreport, opannotate, perf report, perf annotate or perf script, or folded
@@ -34,6 +34,10 @@ Each takes a list with commas, and may be repeated. Names may use *\** and *?*.
 *-d*, *--image* _name_; *-S*, *--symbol* _name_; *--caller* _name_
 	Choose rows by where a sample fell, or by any function further up its stack.
 	Percentages stay those of the whole.
+
+*--lock* _name_; *--reason* _reason_
+	The same, by a lock's label, or by why a thread was off the CPU: _lock_,
+	_condition_, _io_, _idle_, _preempted_ or _other_.
 
 # LOCKS
 

@@ -53,6 +53,12 @@ one that needs what the profile did not keep.
 recording that has registers, a query about locks or cache lines is refused
 unless it has the catalogues that the profile was opened with.
 
+# RECORDING
+
+The *hl_plan* functions choose the options of *perf record* for a process, and
+add what they learn of it to the finished file. *hotlock-record*(1) is made of
+them. The library never starts perf itself.
+
 # ERRORS
 
 A function that fails returns NULL or false, and gives an *hl_error* with a

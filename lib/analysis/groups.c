@@ -113,7 +113,9 @@ static void sum_by_location(Groups *groups, Analysis *analysis, GPtrArray *count
         Count *count = counts->pdata[i];
         const Count *last = kept ? counts->pdata[kept - 1] : NULL;
         if (!last || last->key.location != count->key.location) {
-            bool needs_stack = groups->is_blamed && blame_needs_stack(analysis->blame, &count->key);
+            bool needs_stack =
+                sample_is_wait(analysis->profile, &count->key) ||
+                (groups->is_blamed && blame_needs_stack(analysis->blame, &count->key));
             sum = needs_stack ? NULL : memcpy(next++, count, sizeof *count);
             counts->pdata[kept++] = sum ?: count;
         } else if (sum && sum->key.event == count->key.event &&
@@ -190,7 +192,7 @@ Groups *groups_new(Analysis *analysis, const Query *query, GError **error)
     G_GNUC_UNUSED g_autoptr(Decoding) decoding =
         groups->is_blamed ? selection_decode_ahead(&selection) : NULL;
     if (need_only_code(&selection.keys) && need_only_code(&selection.row_keys) &&
-        analysis->profile->stacks.count > 1)
+        !query->filters.locks && analysis->profile->stacks.count > 1)
         sum_by_location(groups, analysis, selection.counts);
     add_portions(groups, &selection);
     g_array_sort(groups->groups, compare_groups);

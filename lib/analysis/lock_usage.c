@@ -4,7 +4,7 @@
 
 /* The period of one lock of an array. */
 typedef struct {
-    uint64_t member;
+    uint64_t key;
     const Access *word;
     double period;
 } MemberPeriod;
@@ -28,9 +28,9 @@ static Interner members_of(Analysis *analysis, const Group *group)
         LockId lock = lock_of(analysis, portion);
         if (!lock.word)
             continue;
-        MemberPeriod *member = interner_get(&members, &(uint64_t){lock.member}, sizeof(uint64_t));
-        if (!member->word || lock.word->address < member->word->address)
-            member->word = lock.word;
+        MemberPeriod *member =
+            interner_get(&members, &(uint64_t){(uintptr_t)lock.word}, sizeof(uint64_t));
+        member->word = lock.word;
         member->period += portion_period(portion);
     }
     return members;
@@ -148,15 +148,34 @@ const char *lock_advice(Analysis *analysis)
     const Origin *origin = &profile->origin;
     if (!origin->has_registers && !locks_have_addresses(profile))
         return origin->has_stacks
-                   ? "locks are told apart by caller only; for their addresses, record with -g -d "
-                     "--user-regs"
-                   : "locks are told apart by family only; for their callers and addresses, record "
-                     "with perf record -g -d --user-regs";
+                   ? "few locks can be told apart, since it has no registers; hotlock-record takes "
+                     "them"
+                   : "locks are told apart by family only, since it has neither stacks nor "
+                     "registers; hotlock-record takes both";
     if (!origin->has_stacks)
-        return "for the callers of locks, record with -g as well";
-    return sleeps_lack_callers(analysis)
-               ? "the C library loses the callers of some sleeps; record with --call-graph dwarf"
+        return "the callers of locks are unknown, since it has no stacks; hotlock-record takes "
+               "them";
+    return !origin->unseen && sleeps_lack_callers(analysis)
+               ? "the C library loses the callers of some sleeps; hotlock-record keeps them"
                : NULL;
+}
+
+const char *runtime_with_unseen_locks(Analysis *analysis)
+{
+    const Profile *profile = analysis->profile;
+    for (uint32_t i = 0, last = 0; i < profile->counts.count; i++) {
+        LocationId id = profile_count(profile, i)->key.location;
+        if (id == last)
+            continue;
+        const Module *module =
+            profile_module(profile, profile_location(profile, last = id)->module);
+        const char *name = module->is_program ? images_site(analysis->images, id)->name : NULL;
+        if (g_str_equal(module->name, "libjvm.so"))
+            return "Java";
+        if (name && g_str_has_prefix(name, "runtime."))
+            return "Go";
+    }
+    return NULL;
 }
 
 bool waits_lack_stacks(const Profile *profile)

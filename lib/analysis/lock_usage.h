@@ -34,8 +34,9 @@ bool locks_have_addresses(const Profile *profile);
 /* How to record so that locks are told apart better, or NULL. */
 const char *lock_advice(Analysis *analysis);
 
+/* "Go" or "Java" if the profile has such a program, whose own locks hotlock cannot see; or NULL. */
+const char *runtime_with_unseen_locks(Analysis *analysis);
+
 /* Whether there are waits and none has a stack, and what to do then. */
 bool waits_lack_stacks(const Profile *profile);
-#define WAIT_ADVICE                                                                                \
-    "for the stack of each wait, record with -e context-switches/period=1/ -g as well, which "     \
-    "needs root or sysctl kernel.perf_event_paranoid=1"
+#define WAIT_ADVICE "its waits have no stacks; hotlock-record takes those of sleeps on locks"

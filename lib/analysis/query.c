@@ -3,10 +3,16 @@
 #include "analysis/filter.h"
 #include "analysis/keys/keys.h"
 #include "base/error.h"
+#include "locks/answers.h"
 
 static bool check_key(const char *name, G_GNUC_UNUSED void *field, GError **error)
 {
     return key_find(name, error) != NULL;
+}
+
+static bool check_reason(const char *name, G_GNUC_UNUSED void *field, GError **error)
+{
+    return g_ascii_strcasecmp(name, "io") == 0 || option_choose(name, reason_names, error) >= 0;
 }
 
 static bool parse_syntax(const char *value, void *field, GError **error)
@@ -36,6 +42,8 @@ const Option query_options[] = {
     {"image", OPTION_LIST, offsetof(Query, filters.images)},
     {"symbol", OPTION_LIST, offsetof(Query, filters.symbols)},
     {"caller", OPTION_LIST, offsetof(Query, filters.callers)},
+    {"lock", OPTION_LIST, offsetof(Query, filters.locks)},
+    {"reason", OPTION_LIST, offsetof(Query, filters.reasons), check_reason},
     {"raw", OPTION_FLAG, offsetof(Query, raw)},
     {"inline", OPTION_FLAG, offsetof(Query, with_inlined)},
     {"no-source", OPTION_FLAG, offsetof(Query, no_source)},
@@ -52,7 +60,8 @@ Keep query_needs(const Query *query)
     const Filters *filters = &query->filters;
     Keep needs = (filters->comms ? KEEP_COMM : 0) | (filters->pids ? KEEP_PID : 0) |
                  (filters->tids ? KEEP_TID : 0) | (filters->cpus ? KEEP_CPU : 0) |
-                 (filters->callers ? KEEP_STACK : 0);
+                 (filters->callers ? KEEP_STACK : 0) |
+                 (filters->locks || filters->reasons ? key_lock.needs : 0);
     for (char **name = query->keys; name && *name; name++) {
         const Key *key = key_find(*name, NULL);
         needs |= key->needs | (key_is_blamed(key, query) ? KEEP_CALLER : 0);

@@ -19,6 +19,7 @@ typedef struct {
 /* Each list is of alternatives, or NULL. */
 typedef struct {
     char **events;
+    bool without_switches; /* unless `events` has them: the samples that waits are made of */
     /* These choose the samples that percentages refer to. */
     char **comms;
     char **pids;
@@ -28,6 +29,8 @@ typedef struct {
     char **images;
     char **symbols;
     char **callers;
+    char **locks;
+    char **reasons;
     const RowId *row; /* only what counts towards this row of an earlier query; or NULL */
     bool only_stalls; /* only what is blamed on a load, a store or the like */
 } Filters;

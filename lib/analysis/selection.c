@@ -2,6 +2,7 @@
 
 #include "analysis/filter.h"
 #include "base/error.h"
+#include "locks/answers.h"
 
 /* Each thread, location or name is tested once, however many counts refer to it. */
 typedef enum { UNTESTED, PASSES, FAILS } Outcome;
@@ -55,17 +56,35 @@ static bool is_wanted_site(char **patterns, const Site *site)
     return filter_matches_function(patterns, full);
 }
 
+static bool is_wanted_module(const Filter *filter, ModuleId id)
+{
+    const Module *module = profile_module(filter->analysis->profile, id);
+    return filter_matches(filter->filters->images, module->name) ||
+           filter_matches(filter->filters->images, module->path);
+}
+
 static bool test_location(const Filter *filter, uintptr_t id)
 {
-    const Profile *profile = filter->analysis->profile;
-    const Filters *filters = filter->filters;
-    const Module *module =
-        profile_module(profile, profile_location(profile, (LocationId)id)->module);
-    return (filter_matches(filters->images, module->name) ||
-            filter_matches(filters->images, module->path)) &&
-           (!filters->symbols ||
-            is_wanted_site(filters->symbols,
-                           images_site(filter->analysis->images, (LocationId)id)));
+    const Analysis *analysis = filter->analysis;
+    char **symbols = filter->filters->symbols;
+    return is_wanted_module(filter, profile_location(analysis->profile, (LocationId)id)->module) &&
+           (!symbols || is_wanted_site(symbols, images_site(analysis->images, (LocationId)id)));
+}
+
+static bool test_frame(const Filter *filter, uintptr_t address)
+{
+    const Frame *frame = (const Frame *)address;
+    char **symbols = filter->filters->symbols;
+    return is_wanted_module(filter, frame->module) &&
+           (!symbols || is_wanted_site(symbols, &(Site){frame->image, frame->symbol, frame->name}));
+}
+
+static bool is_in_wanted_code(Filter *filter, const SampleKey *sample)
+{
+    if (!sample_is_wait(filter->analysis->profile, sample))
+        return passes(filter, test_location, sample->location);
+    return passes(filter, test_frame,
+                  (uintptr_t)sleep_frames(filter->analysis, sample, false).frames[0]);
 }
 
 static bool test_caller(const Filter *filter, uintptr_t name)
@@ -98,8 +117,7 @@ static bool is_in_population(Filter *filter, const SampleKey *sample)
 static bool is_chosen(Filter *filter, const SampleKey *sample)
 {
     const Filters *filters = filter->filters;
-    return (!(filters->images || filters->symbols) ||
-            passes(filter, test_location, sample->location)) &&
+    return (!(filters->images || filters->symbols) || is_in_wanted_code(filter, sample)) &&
            (!filters->callers || has_caller(filter, sample));
 }
 
@@ -108,12 +126,20 @@ static bool no_such_event(const Profile *profile, char **patterns, GError **erro
     g_autoptr(GString) names = g_string_new(NULL);
     for (EventId id = 0; id < profile->events->len; id++)
         g_string_append_printf(names, "%s%s", id ? ", " : "", profile_event(profile, id)->name);
-    const char *advice =
-        g_strv_contains((const char *const *)patterns, "wait")
-            ? "; for time asleep, record with -e context-switches/period=1/ --switch-events -g"
-            : "";
+    const char *advice = g_strv_contains((const char *const *)patterns, "wait")
+                             ? "; for time asleep, record with hotlock-record"
+                             : "";
     return failure(error, "%s: has no event '%s', only %s%s", profile->origin.name, patterns[0],
                    names->len ? names->str : "one without a name", advice);
+}
+
+bool filters_choose_event(const Filters *filters, const Profile *profile, const Event *event)
+{
+    char *switches[] = {"context-switches", "cs", "sched:sched_switch", NULL};
+    if (filters->events)
+        return filter_matches_event(filters->events, event);
+    return !event->is_helper && !(filters->without_switches && profile_has_waits(profile) &&
+                                  filter_matches_event(switches, event));
 }
 
 static bool choose_events(Selection *selection, const Profile *profile, const Filters *filters,
@@ -122,7 +148,7 @@ static bool choose_events(Selection *selection, const Profile *profile, const Fi
     bool any = false;
     for (EventId id = 0; id < profile->events->len; id++) {
         const Event *event = profile_event(profile, id);
-        any |= chosen[id] = filter_matches_event(filters->events, event);
+        any |= chosen[id] = filters_choose_event(filters, profile, event);
         if (chosen[id] && !narrows_population(filters))
             selection->totals[id] = (Amount){event->elided_samples, event->elided_period};
     }
@@ -142,13 +168,48 @@ static bool is_in_row(const Selection *selection, const Portion *portion)
     return true;
 }
 
+/* The server's own name for ProcArrayLock is ProcArray. */
+static bool is_wanted_lock(char **patterns, const char *label)
+{
+    g_autofree char *stem = label && g_str_has_suffix(label, "Lock")
+                                ? g_strndup(label, strlen(label) - strlen("Lock"))
+                                : NULL;
+    return filter_matches(patterns, label) || filter_matches(patterns, stem);
+}
+
+static bool is_wanted_reason(char **names, const char *reason)
+{
+    for (; reason && *names; names++)
+        if (g_ascii_strcasecmp(*names, "io") == 0 ? g_str_equal(reason, reason_names[REASON_IO])
+                                                  : g_str_equal(reason, *names))
+            return true;
+    return false;
+}
+
+static bool filters_portions(const Filters *filters)
+{
+    return filters->row || filters->locks || filters->reasons;
+}
+
+static bool portion_passes(const Selection *selection, const Portion *portion)
+{
+    const Query *query = &selection->keys.query;
+    const Filters *filters = &query->filters;
+    Analysis *analysis = selection->analysis;
+    return (!filters->row || is_in_row(selection, portion)) &&
+           (!filters->locks ||
+            is_wanted_lock(filters->locks, key_lock.value(analysis, query, portion))) &&
+           (!filters->reasons ||
+            is_wanted_reason(filters->reasons, key_reason.value(analysis, query, portion)));
+}
+
 static void visit_portion(const Selection *selection, Portion portion, PortionVisitor *visit,
                           void *data)
 {
     const Filters *filters = &selection->keys.query.filters;
     const char *values[MOST_KEYS];
     if ((!filters->only_stalls || portion_is_stall(&portion)) &&
-        (!filters->row || is_in_row(selection, &portion)) &&
+        (!filters_portions(filters) || portion_passes(selection, &portion)) &&
         keys_values(&selection->keys, selection->analysis, &portion, values) && visit)
         visit(data, &portion, values);
 }
@@ -159,13 +220,13 @@ static Suspects suspects_of(const Selection *selection, const Count *count)
                                 : (Suspects){0};
 }
 
-static bool touches_row(const Selection *selection, const Count *count)
+static bool any_portion_passes(const Selection *selection, const Count *count)
 {
     Suspects suspects = suspects_of(selection, count);
     for (uint32_t i = 0; i < suspects.count; i++)
-        if (is_in_row(selection, &(Portion){count, &suspects.suspects[i]}))
+        if (portion_passes(selection, &(Portion){count, &suspects.suspects[i]}))
             return true;
-    return suspects.count == 0 && is_in_row(selection, &(Portion){count});
+    return suspects.count == 0 && portion_passes(selection, &(Portion){count});
 }
 
 static void choose_counts(Selection *selection, const Query *query, const bool *events)
@@ -181,7 +242,7 @@ static void choose_counts(Selection *selection, const Query *query, const bool *
             continue;
         amount_add(&selection->totals[count->key.event], count->amount);
         if (is_chosen(&filter, &count->key) &&
-            (!query->filters.row || touches_row(selection, count)))
+            (!filters_portions(&query->filters) || any_portion_passes(selection, count)))
             selection->counts->pdata[chosen++] = (void *)count;
     }
     g_ptr_array_set_size(selection->counts, (int)chosen);
@@ -196,11 +257,13 @@ bool selection_init(Selection *selection, Analysis *analysis, const Query *query
                              .totals = g_new0(Amount, profile->events->len)};
     Query of_row = *query;
     of_row.keys = filters->row ? (char **)filters->row->keys : NULL;
-    if (!keys_prepare(&selection->keys, analysis, query, error) ||
+    bool needs_locks = filters->locks || filters->reasons || profile_has_waits(profile);
+    if ((needs_locks && !analysis_find_locks(analysis, query, error)) ||
+        !keys_prepare(&selection->keys, analysis, query, error) ||
         !keys_prepare(&selection->row_keys, analysis, &of_row, error))
         return false;
-    selection->is_blamed =
-        selection->keys.is_blamed || selection->row_keys.is_blamed || filters->only_stalls;
+    selection->is_blamed = selection->keys.is_blamed || selection->row_keys.is_blamed ||
+                           filters->only_stalls || filters->locks;
     g_autofree bool *events = g_new(bool, profile->events->len);
     if (!choose_events(selection, profile, filters, events))
         return no_such_event(profile, filters->events, error);

@@ -29,3 +29,6 @@ GArray *selection_locations(const Selection *selection);
  * NULL if they are at it already.
  */
 Decoding *selection_decode_ahead(const Selection *selection);
+
+/* Without a list of events, all are chosen but those that were recorded to build others. */
+bool filters_choose_event(const Filters *filters, const Profile *profile, const Event *event);

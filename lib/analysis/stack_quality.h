@@ -9,4 +9,4 @@ typedef struct {
     double cut_short;
 } StackQuality;
 
-StackQuality stack_quality(Analysis *analysis);
+StackQuality stack_quality(Analysis *analysis, const Filters *filters);

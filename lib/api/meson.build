@@ -1,1 +1,9 @@
-lib_sources += files('commands.c', 'errors.c', 'options.c', 'pack.c', 'profiles.c', 'results.c')
+lib_sources += files(
+  'commands.c',
+  'errors.c',
+  'options.c',
+  'pack.c',
+  'plans.c',
+  'profiles.c',
+  'results.c',
+)

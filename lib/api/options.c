@@ -90,7 +90,8 @@ View options_view(const hl_options *options)
 
 ReadRequest options_request(const hl_options *options, ImageStore *store)
 {
-    return (ReadRequest){options->read, 0, store, options->progress, image_store_inputs(store)};
+    return (ReadRequest){options->read, .store = store, options->progress,
+                         image_store_inputs(store)};
 }
 
 bool options_allow(const hl_options *options, const Diagnostics *diagnostics, GError **error)

@@ -73,6 +73,10 @@ typedef struct {
 
 const MachineFacts *machine_facts(Machine machine);
 
+/* The register that says which system call is made, and whether a number there is futex(2)'s. */
+Register system_call_register(Machine machine);
+bool system_call_is_futex(Machine machine, int64_t number);
+
 /*
  * base + index * scale + displacement, with the registers as they are before the instruction.
  * A pc-relative address has only a link-time displacement. Push and pop are accesses with a step.

@@ -93,3 +93,18 @@ const char *instruction_kind_name(InstructionKind kind)
     };
     return names[kind];
 }
+
+Register system_call_register(Machine machine)
+{
+    return machine == MACHINE_AARCH64 ? 8 : 0;
+}
+
+bool system_call_is_futex(Machine machine, int64_t number)
+{
+    enum { FUTEX_TIME64 = 422 };
+    static const int32_t numbers[] = {[MACHINE_X86_64] = 202,
+                                      [MACHINE_I386] = 240,
+                                      [MACHINE_AARCH64] = 98,
+                                      [MACHINE_PPC64] = 221};
+    return number == numbers[machine] || (machine == MACHINE_I386 && number == FUTEX_TIME64);
+}

@@ -1,6 +1,7 @@
 #include "compare/comparison.h"
 
 #include "base/error.h"
+#include "compare/lock_rows.h"
 #include "compare/measures.h"
 #include "compare/namesakes.h"
 #include "compare/soundness.h"
@@ -39,6 +40,7 @@ static bool match_runs(Comparison *comparison, GError **error)
     comparison->events = match_events(inputs, &comparison->warnings);
     if (!check_filters(&comparison->builds, error))
         return false;
+    match_locks(inputs);
     if (comparison->events.names->len)
         match_namesakes(&comparison->builds, &comparison->warnings);
     else if (inputs->profiled->len && !comparison->throughput.block->rows->len)
@@ -70,7 +72,7 @@ static GPtrArray *compare_points(const Builds *builds, const Scale *scale, const
         const Row *tps = throughput->rows->len ? row_in(throughput, i) : NULL;
         add_block(blocks, block_of_measures(scale, point, tps, measures));
         for (size_t event = 0; event < events->len; event++) {
-            Block *block = block_of_tallies(builds, scale, point, events->pdata[event], false);
+            Block *block = block_of_tallies(builds, scale, point, events->pdata[event], NULL);
             block_estimate(block, 0, block->rows->len, costs);
             add_block(blocks, block);
         }
@@ -80,6 +82,24 @@ static GPtrArray *compare_points(const Builds *builds, const Scale *scale, const
     for (size_t i = 0; i < blocks->len; i++)
         if (((Block *)blocks->pdata[i])->event)
             block_rank(blocks->pdata[i]);
+    return blocks;
+}
+
+static GPtrArray *compare_locks(const Builds *builds, const Scale *scale, const GPtrArray *others)
+{
+    GPtrArray *blocks = g_ptr_array_new_with_free_func((GDestroyNotify)block_free);
+    g_autoptr(GPtrArray) costs = g_ptr_array_new();
+    for (size_t i = 0; i < others->len; i++) {
+        const Block *other = others->pdata[i];
+        if (!other->event)
+            continue;
+        Block *block = block_of_tallies(builds, scale, other->point, other->event, &key_lock);
+        block_estimate(block, 0, block->rows->len, costs);
+        add_block(blocks, block);
+    }
+    contrasts_decide(costs);
+    for (size_t i = 0; i < blocks->len; i++)
+        block_rank(blocks->pdata[i]);
     return blocks;
 }
 
@@ -103,6 +123,7 @@ static bool compare(Comparison *comparison, const DiffRequest *request, GError *
         return failure(error, "nothing to compare: %s",
                        events->names->len ? "no row passes the filters"
                                           : "the runs have neither profiles nor throughput");
+    comparison->locks = compare_locks(builds, scale, blocks);
     if (events->names->len)
         naming_report_unused(inputs->naming, warnings->shown);
     check_soundness(builds, events, warnings);
@@ -128,6 +149,7 @@ void comparison_free(Comparison *comparison)
     if (!comparison)
         return;
     g_clear_pointer(&comparison->alignments, g_ptr_array_unref);
+    g_clear_pointer(&comparison->locks, g_ptr_array_unref);
     g_clear_pointer(&comparison->blocks, g_ptr_array_unref);
     g_clear_pointer(&comparison->events.names, g_ptr_array_unref);
     g_clear_pointer(&comparison->events.digests, g_ptr_array_unref);

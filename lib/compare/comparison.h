@@ -13,6 +13,7 @@ typedef struct {
     Events events;
     Scale scale;
     GPtrArray *blocks; /* at each point, that of whole runs and then each event's, ranked */
+    GPtrArray *locks;  /* the same by lock, where no keys were asked for and the runs show locks */
     GateOutcome gate;
     GPtrArray *alignments; /* of the function to annotate, or NULL */
 } Comparison;

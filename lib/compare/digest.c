@@ -9,10 +9,11 @@
 
 void digest_clear(Digest *digest)
 {
-    GArray **arrays[] = {&digest->events,       &digest->tallies, &digest->stacks,
+    GArray **arrays[] = {&digest->events,       &digest->tallies, &digest->stacks,  &digest->locks,
                          &digest->instructions, &digest->images,  &digest->commands};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_clear_pointer(arrays[i], g_array_unref);
+    g_clear_pointer(&digest->traits, g_hash_table_unref);
     g_clear_pointer(&digest->diagnostics, diagnostics_free);
 }
 
@@ -94,6 +95,25 @@ static const char **frames_of(const Digester *digester, const Group *group)
     return names;
 }
 
+static const LockTraits *traits_of(const Digester *digester, const Group *group)
+{
+    enum { PAGE_SIZE = 4096 };
+    LockId lock = locks_identify(digester->analysis->locks, &group->heaviest.count->key,
+                                 group->heaviest.suspect);
+    const char *label = keep(digester, lock.row->label);
+    LockTraits *traits = g_hash_table_lookup(digester->digest->traits, label);
+    if (traits)
+        return traits;
+    size_t count = lock.row->takers ? g_strv_length((char **)lock.row->takers) : 0;
+    traits = g_malloc(sizeof *traits + count * sizeof(char *));
+    *traits = (LockTraits){label, keep(digester, lock.row->family->name), lock.row->is_named,
+                           lock.word ? lock.word->address % PAGE_SIZE : PAGE_SIZE, count};
+    for (size_t i = 0; i < count; i++)
+        traits->takers[i] = naming_function(digester->request->naming, lock.row->takers[i]);
+    g_hash_table_insert(digester->digest->traits, (char *)label, traits);
+    return traits;
+}
+
 static void tally_clear(void *tally)
 {
     g_free(((Tally *)tally)->frames);
@@ -106,17 +126,20 @@ static GArray *tallies_of(const Digester *digester, const Groups *groups)
     for (size_t i = 0; i < groups->groups->len; i++) {
         const Group *group = groups_at(groups, i);
         const Suspect *suspect = group->heaviest.suspect;
-        ModuleId module = module_of(digester->profile, group->heaviest.count);
+        const char *image =
+            key_image.value(digester->analysis, digester->request->query, &group->heaviest);
         Tally tally = {
             .event = group->event,
-            .image = keep(digester, profile_module(digester->profile, module)->name),
+            .image = keep(digester, image),
             .samples = sum_value(group->samples),
             .period = sum_value(group->period),
         };
         for (size_t key = 0; key < groups->key_count; key++) {
             tally.values[key] = keep(digester, group->values[key]);
-            if (groups->keys[key] == &key_lock)
+            if (groups->keys[key] == &key_lock) {
                 tally.locks = lock_usage(digester->analysis, group).members;
+                tally.lock = traits_of(digester, group);
+            }
             if (groups->keys[key] == &key_stack)
                 tally.frames = frames_of(digester, group);
             if (groups->keys[key] == &key_stall && suspect && *suspect->symbol->name)
@@ -127,6 +150,13 @@ static GArray *tallies_of(const Digester *digester, const Groups *groups)
     return tallies;
 }
 
+static GArray *tallies_by(const Digester *digester, const Key *key, GError **error)
+{
+    g_autoptr(Groups) groups = groups_by(digester->analysis, digester->request->query,
+                                         (const char *[]){key->name, NULL}, error);
+    return groups ? tallies_of(digester, groups) : NULL;
+}
+
 static bool digest_tallies(const Digester *digester, GError **error)
 {
     const Query *query = digester->request->query;
@@ -135,13 +165,12 @@ static bool digest_tallies(const Digester *digester, GError **error)
         return false;
     digest_events(digester, groups);
     digester->digest->tallies = tallies_of(digester, groups);
-    if (!digester->request->with_stacks || !digester->profile->origin.has_stacks)
-        return true;
-    g_autoptr(Groups) stacks =
-        groups_by(digester->analysis, query, (const char *[]){key_stack.name, NULL}, error);
-    if (stacks)
-        digester->digest->stacks = tallies_of(digester, stacks);
-    return stacks;
+    const Profile *profile = digester->profile;
+    bool has_stacks = digester->request->with_stacks && profile->origin.has_stacks;
+    bool has_locks = digester->request->with_locks &&
+                     (profile->origin.has_registers || profile_has_waits(profile));
+    return (!has_stacks || (digester->digest->stacks = tallies_by(digester, &key_stack, error))) &&
+           (!has_locks || (digester->digest->locks = tallies_by(digester, &key_lock, error)));
 }
 
 static bool digest_instructions(const Digester *digester, GError **error)
@@ -260,9 +289,10 @@ static void digest_origin(const Digester *digester)
 {
     Origin *origin = &digester->digest->origin;
     *origin = digester->profile->origin;
-    const char **texts[] = {&origin->name,   &origin->format,         &origin->host,
-                            &origin->cpu,    &origin->kernel_release, &origin->architecture,
-                            &origin->cpu_id, &origin->run_output,     &origin->output_path};
+    const char **texts[] = {&origin->name,       &origin->format,         &origin->host,
+                            &origin->cpu,        &origin->kernel_release, &origin->architecture,
+                            &origin->cpu_id,     &origin->run_output,     &origin->output_path,
+                            &origin->lock_names, &origin->unseen};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         *texts[i] = keep(digester, *texts[i]);
     digester->digest->lost = digester->profile->lost.samples;
@@ -277,6 +307,7 @@ bool digest_profile(Digest *digest, Analysis *analysis, const DigestRequest *req
     if (!analysis->profile->counts.count)
         return failure(error, "%s: it has no samples", name);
     digest->events = g_array_new(FALSE, FALSE, sizeof(EventTotal));
+    digest->traits = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     digest->instructions = g_array_new(FALSE, FALSE, sizeof(Tally));
     digest->images = g_array_new(FALSE, FALSE, sizeof(ImageUse));
     digest->commands = g_array_new(FALSE, FALSE, sizeof(CommandUse));

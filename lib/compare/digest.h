@@ -16,6 +16,16 @@ typedef struct {
     const char *matched; /* the name that match_events() compares it under, or NULL */
 } EventTotal;
 
+/* What a lock without a name is known by in another run. */
+typedef struct {
+    const char *label;
+    const char *family;
+    bool is_named;
+    uint16_t page_offset; /* of its word, which address randomisation leaves as it is */
+    size_t taker_count;
+    const char *takers[];
+} LockTraits;
+
 typedef struct {
     EventId event;
     const char *values[MOST_KEYS];
@@ -25,7 +35,8 @@ typedef struct {
     uint64_t address;    /* of an instruction, for --annotate */
     double samples;
     double period;
-    uint32_t locks; /* how many distinct ones, by the key lock; zero if unknown */
+    uint32_t locks;         /* how many distinct ones, by the key lock; zero if unknown */
+    const LockTraits *lock; /* by that key; else NULL */
 } Tally;
 
 typedef struct {
@@ -51,6 +62,8 @@ typedef struct {
     GArray *events;       /* EventTotal, by EventId */
     GArray *tallies;      /* Tally, by the query's keys */
     GArray *stacks;       /* Tally, by stack; NULL if there are none, or none were asked for */
+    GArray *locks;        /* Tally, by lock; likewise */
+    GHashTable *traits;   /* the LockTraits of all those, by label */
     GArray *instructions; /* Tally, blamed, of the function to annotate */
     GArray *images;       /* ImageUse */
     GArray *commands;     /* CommandUse */
@@ -60,6 +73,7 @@ typedef struct {
 typedef struct {
     const Query *query;
     bool with_stacks;
+    bool with_locks;
     const char *function; /* whose instructions are wanted, or NULL */
     Naming *naming;
     StringPool *strings;

@@ -35,6 +35,11 @@ static void keep_or_free(FirstRun *first, FirstRun run)
         *first = run;
 }
 
+static bool wants_locks(const DiffRequest *request)
+{
+    return !request->query->keys && !request->options->annotate;
+}
+
 static void read_run(size_t index, void *data)
 {
     Reading *reading = data;
@@ -51,8 +56,9 @@ static void read_run(size_t index, void *data)
     if (profile) {
         Analysis *analysis = analysis_new(profile, own.store, own.options.jobs);
         Digest *digest = &inputs->digests[run->index];
-        DigestRequest wanted = {&inputs->query, request->with_stacks, request->options->annotate,
-                                inputs->naming, inputs->experiment->strings};
+        DigestRequest wanted = {&inputs->query,       request->with_stacks,
+                                wants_locks(request), request->options->annotate,
+                                inputs->naming,       inputs->experiment->strings};
         /* A benchmark's lines, such as "scaling factor: 40", can pass for folded stacks. */
         bool is_only_output = run->need == PROFILE_POSSIBLE && profile->origin.is_folded;
         if (!run->figures.score.is_aborted && !is_only_output)
@@ -138,6 +144,7 @@ static bool read_profiles_of_runs(Inputs *inputs, const DiffRequest *request,
     reading.each.keep = query_needs(&inputs->query) | KEEP_COMM |
                         (request->with_stacks ? KEEP_STACK | KEEP_CALLER : 0) |
                         (request->options->annotate ? KEEP_CALLER : 0);
+    reading.each.keep_for_locks = wants_locks(request) ? key_lock.needs | KEEP_CALLER : 0;
     reading.each.progress = (Progress){0};
     parallel_for(runs->len, jobs, read_run, &reading);
     bool goes_on = true;
@@ -194,6 +201,7 @@ static void set_query(Inputs *inputs, const DiffRequest *request)
     static const char *const default_keys[] = {"symbol", NULL};
     const Query *query = request->query;
     inputs->query = *query;
+    inputs->query.filters.without_switches = !query->keys;
     if (!query->keys || request->options->annotate)
         inputs->query.keys = (char **)default_keys;
     inputs->query.filters.symbols = naming_widen(inputs->naming, query->filters.symbols);

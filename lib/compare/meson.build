@@ -10,6 +10,7 @@ lib_sources += files(
   'gate.c',
   'inputs.c',
   'instructions.c',
+  'lock_rows.c',
   'measures.c',
   'names.c',
   'namesakes.c',

@@ -35,6 +35,7 @@ typedef struct {
     const Point *point; /* NULL for the throughput */
     const char *event;  /* NULL for whole runs */
     Unit unit;
+    const Key *key; /* stack or lock, if its rows go by that and not by the query's keys */
     GPtrArray *rows;
     GPtrArray *memory; /* what the Sides point to */
 } Block;

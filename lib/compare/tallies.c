@@ -76,7 +76,6 @@ typedef struct {
     const Builds *builds;
     const Scale *scale;
     Block *block;
-    bool by_stack;
     GPtrArray *digests; /* of the runs with the event, variant after variant */
     Interner lines;
 } Matrix;
@@ -86,7 +85,7 @@ static Line *line_of(Matrix *matrix, size_t variant, const Tally *tally, const c
     const Builds *builds = matrix->builds;
     const char *values[MOST_KEYS] = {0}, *function = NULL;
     for (size_t i = 0; i < MOST_KEYS && tally->values[i]; i++) {
-        const Key *key = matrix->by_stack ? &key_stack : builds->inputs->keys[i];
+        const Key *key = matrix->block->key ?: builds->inputs->keys[i];
         const char *stalled = key == &key_stall ? tally->stalled : NULL;
         values[i] = key == &key_stack
                         ? matched_stack(builds, tally->frames)
@@ -104,10 +103,15 @@ static Line *line_of(Matrix *matrix, size_t variant, const Tally *tally, const c
     return line;
 }
 
+static const GArray *tallies_by(const Digest *digest, const Key *key)
+{
+    return !key ? digest->tallies : key == &key_lock ? digest->locks : digest->stacks;
+}
+
 static void add_tallies(Matrix *matrix, size_t column)
 {
     const Digest *digest = digest_at(matrix->digests, column);
-    const GArray *tallies = matrix->by_stack ? digest->stacks : digest->tallies;
+    const GArray *tallies = tallies_by(digest, matrix->block->key);
     size_t variant = digest->run->variant->index;
     for (size_t i = 0; i < tallies->len; i++) {
         const Tally *tally = &g_array_index(tallies, Tally, i);
@@ -159,7 +163,7 @@ static void add_row(const Matrix *matrix, const Line *line, Observation *observa
 }
 
 Block *block_of_tallies(const Builds *builds, const Scale *scale, const Point *point,
-                        const char *event, bool by_stack)
+                        const char *event, const Key *key)
 {
     const Inputs *inputs = builds->inputs;
     g_autoptr(GPtrArray) digests = g_ptr_array_new();
@@ -167,12 +171,13 @@ Block *block_of_tallies(const Builds *builds, const Scale *scale, const Point *p
         const GPtrArray *runs = experiment_runs(inputs->experiment, point->index, variant);
         for (size_t i = 0; i < runs->len; i++) {
             const Digest *digest = digest_of(inputs, run_at(runs, i));
-            if (digest_event(digest, event) && (!by_stack || digest->stacks))
+            if (digest_event(digest, event) && tallies_by(digest, key))
                 g_ptr_array_add(digests, (Digest *)digest);
         }
     }
     Block *block = block_new(inputs, point, event, event_unit(scale, event));
-    Matrix matrix = {builds, scale, block, by_stack, digests};
+    block->key = key;
+    Matrix matrix = {builds, scale, block, digests};
     interner_init(&matrix.lines, offsetof(Subject, function),
                   sizeof(Line) + digests->len * sizeof(Entry));
     for (size_t column = 0; column < digests->len; column++)

@@ -5,9 +5,12 @@
 #include "compare/builds.h"
 #include "compare/rows.h"
 
-/* By the query's keys, or by stack. The rows have figures, but no intervals or verdicts yet. */
+/*
+ * By the query's keys, or by `key` if that is stack or lock. The rows have figures, but no
+ * intervals or verdicts yet.
+ */
 Block *block_of_tallies(const Builds *builds, const Scale *scale, const Point *point,
-                        const char *event, bool by_stack);
+                        const char *event, const Key *key);
 
 /* Adds the stack of a row that has one to a tree, and returns its innermost call. */
 uint32_t row_call(const Builds *builds, const Row *row, CallTree *tree);

@@ -54,11 +54,17 @@ typedef struct {
     bool has_cache_misses;
     bool has_memory_sampling; /* what `perf mem` needs */
     bool has_registers;
+    bool has_tracepoints;      /* perhaps; only perf can tell, since it mounts their file system */
+    unsigned breakpoints;      /* on instructions */
+    unsigned buffer_kilobytes; /* that perf may lock for each CPU, and that are worth it */
     unsigned cache_miss_precision; /* the most p modifiers that the event takes */
 } Abilities;
 
 /* Finds out by opening each event on the calling thread. */
 Abilities event_abilities(void);
+
+/* Why nothing can be sampled, and what mends that. */
+const char *event_refusal(const Abilities *machine, StringPool *strings);
 
 /* Arrays of Suggestion, with strings from `strings`: for given abilities, and for this machine. */
 GArray *event_suggestions_for(const Abilities *abilities, StringPool *strings);

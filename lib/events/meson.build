@@ -1,4 +1,5 @@
 lib_sources += files(
+  'abilities.c',
   'cpus.c',
   'identify.c',
   'kinds.c',

@@ -138,6 +138,48 @@ const Field *image_field_at(Image *image, const Symbol *function, const Instruct
     return field;
 }
 
+static char *name_of_reading(const Trace *trace, uint32_t index, int32_t offset, int64_t size,
+                             uint32_t *origin)
+{
+    Readings readings;
+    Path path;
+    trace_readings(trace, index, &readings);
+    if (readings.count != 1 || readings.needs_source)
+        return NULL;
+    TypedValue pointer = value_add(readings.pointers[0], (TypedValue){.offset = offset});
+    path_find(access_through(pointer, size), NULL, &path);
+    *origin = path.fit > FIT_DOUBTFUL ? pointer.origin : 0;
+    return path.fit > FIT_DOUBTFUL ? name_lock(&path) : NULL;
+}
+
+/* A lock that is no member goes by the member that points to it. */
+static const char *traced_argument(Fields *fields, Image *image, const Symbol *function,
+                                   const Instruction *call, int32_t offset)
+{
+    const Trace *trace = call->memory.reads ? NULL : trace_of(fields, image, function);
+    uint32_t index = trace ? body_index_from(trace_body(trace), call->address) : 0, origin = 0;
+    if (!trace || index >= trace_body(trace)->count)
+        return NULL;
+    g_autofree char *name = name_of_reading(trace, index, offset, 1, &origin);
+    if (!name && origin) {
+        const Instruction *load = body_instruction(trace_body(trace), origin - 1);
+        name = name_of_reading(trace, origin - 1, 0, access_size(load), &origin);
+    }
+    return string_pool_keep(fields->strings, name);
+}
+
+const char *image_lock_argument(Image *image, const Symbol *function, const Instruction *call,
+                                int32_t offset)
+{
+    Fields *fields = image_debug_info(image) ? fields_of(image) : NULL;
+    Fact fact = {call->address, 1, .number = (uint32_t)offset};
+    fact.name = fields ? traced_argument(fields, image, function, call, offset)
+                       : stored_argument(image, call->address, offset);
+    if (fact.name)
+        g_array_append_val(image->arguments, fact);
+    return fact.name;
+}
+
 const TypeLayout *image_type_layout(Image *image, const char *name)
 {
     Fields *fields = fields_of(image);

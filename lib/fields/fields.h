@@ -45,3 +45,10 @@ void image_type_names(Image *image, GPtrArray *names);
 
 /* The part of a static variable at `address`, as "slots[3].xmin"; to be freed, or NULL. */
 char *image_variable_member(Image *image, uint64_t address);
+
+/*
+ * The lock that is `offset` past the first argument of a call, as "Store.log_latch": the member of
+ * a struct, without the insides of the lock's own type. NULL if that is not known.
+ */
+const char *image_lock_argument(Image *image, const Symbol *function, const Instruction *call,
+                                int32_t offset);

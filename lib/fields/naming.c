@@ -124,6 +124,41 @@ Field *name_field(StringPool *strings, TypedValue pointer, const char *base, con
     return block;
 }
 
+static bool is_reserved(const Step *step)
+{
+    const char *name = is_named_member(step) ? step->part->name : "";
+    return name[0] == '_' && (name[1] == '_' || g_ascii_isupper(name[1]));
+}
+
+/* Whether a step only enters the lock: to its first number, or to all that a wrapper holds. */
+static bool is_inside_lock(const Step *step, bool is_last)
+{
+    guint count = 0;
+    if (step->part)
+        type_parts(step->holder, &count);
+    return step->part && (!step->part->name || count == 1 || step->holder->kind == TYPE_UNION ||
+                          (is_last && !step->offset && !type_has_members(step->part->type)));
+}
+
+char *name_lock(const Path *path)
+{
+    int length = 0;
+    while (length < path->length && !is_reserved(&path->steps[length]))
+        length++;
+    for (int kept; length > 0; length = kept) {
+        /* An element goes with its array, if that is all that the lock holds. */
+        kept = length - 1 - (length > 1 && !path->steps[length - 1].part);
+        if (!is_inside_lock(&path->steps[kept], kept + 1 == path->length))
+            break;
+    }
+    int first = naming_step(path, length);
+    if (first < 0)
+        return NULL;
+    GString *name = g_string_new(path->steps[first].holder->name);
+    append_steps(name, path->steps + first, length - first, ".", false);
+    return g_string_free(name, FALSE);
+}
+
 char *name_element(const char *variable, const Path *path)
 {
     GString *text = g_string_new(variable);

@@ -15,3 +15,6 @@ char *name_element(const char *variable, const Path *path);
 
 /* One block, to be freed. */
 TypeLayout *name_members(StringPool *strings, Type *type);
+
+/* As image_lock_argument(), to be freed. NULL if the whole path is within the lock. */
+char *name_lock(const Path *path);

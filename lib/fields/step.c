@@ -220,6 +220,15 @@ void step_read_address(const Stepper *stepper, const State *state, uint32_t inde
     readings->needs_source |= address.is_contested && readings->count == 1;
 }
 
+void step_read_argument(const Stepper *stepper, const State *state, Readings *readings)
+{
+    readings->count = 0;
+    readings->needs_source = false;
+    if (stepper->facts->argument_count &&
+        !state->registers[stepper->facts->arguments[0]].is_contested)
+        add_reading(readings, state->registers[stepper->facts->arguments[0]]);
+}
+
 /* The pointer that is `distance` past the address, if all readings that fit agree on its type. */
 static TypedValue load_typed(const Stepper *stepper, const Readings *readings, int64_t distance)
 {

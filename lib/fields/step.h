@@ -31,6 +31,9 @@ void step_apply_claims(const Stepper *stepper, State *state, uint32_t index);
 void step_read_address(const Stepper *stepper, const State *state, uint32_t index,
                        Readings *readings);
 
+/* The typed pointer that is the first argument of a call, if there is one. */
+void step_read_argument(const Stepper *stepper, const State *state, Readings *readings);
+
 void step_execute(const Stepper *stepper, State *state, uint32_t index);
 
 /* Of a pair of registers that are loaded or stored together, the bytes of the first. */

@@ -59,3 +59,10 @@ char *stored_variable_member(const Image *image, uint64_t address)
     const Fact *fact = fact_at(image_facts(image, FACT_MEMBER), address);
     return fact ? g_strdup(fact->name) : NULL;
 }
+
+const char *stored_argument(const Image *image, uint64_t address, int32_t offset)
+{
+    GArray *arguments = image_facts(image, FACT_ARGUMENT);
+    const Fact *fact = arguments ? fact_at(arguments, address) : NULL;
+    return fact && fact->number == (uint32_t)offset ? fact->name : NULL;
+}

@@ -15,3 +15,6 @@ TypeLayout *stored_layout(const Image *image, const Fact *type);
 
 void stored_type_names(const Image *image, GPtrArray *names);
 char *stored_variable_member(const Image *image, uint64_t address);
+
+/* This one takes any image. */
+const char *stored_argument(const Image *image, uint64_t address, int32_t offset);

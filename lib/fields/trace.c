@@ -131,8 +131,14 @@ static void seed(Solver *solver)
 
 static void record(const Stepper *stepper, const State *state, uint32_t index, Trace *trace)
 {
+    const Instruction *instruction = body_instruction(stepper->body, index);
     Readings readings;
-    step_read_address(stepper, state, index, &readings);
+    if (instruction->flow == FLOW_CALL && !instruction->memory.reads)
+        step_read_argument(stepper, state, &readings);
+    else if (instruction_accesses_memory(instruction))
+        step_read_address(stepper, state, index, &readings);
+    else
+        return;
     trace->accesses[index] = (Span){trace->pointers->len, readings.count, readings.needs_source};
     g_array_append_vals(trace->pointers, readings.pointers, readings.count);
 }
@@ -152,7 +158,7 @@ static uint32_t run_block(Solver *solver, uint32_t index, State *state, Trace *t
         locate_frame(stepper, state, index);
     for (;; index++) {
         step_apply_claims(stepper, state, index);
-        if (trace && instruction_accesses_memory(body_instruction(stepper->body, index)))
+        if (trace)
             record(stepper, state, index, trace);
         step_execute(stepper, state, index);
         if (solver->nodes[index + 1].starts_block)

@@ -10,4 +10,6 @@ Trace *trace_new(Catalog *catalog, Image *image, const Symbol *symbol);
 void trace_free(Trace *trace);
 
 const Body *trace_body(const Trace *trace);
+
+/* Of an access; or of the first argument of a call that reads no memory. */
 void trace_readings(const Trace *trace, uint32_t index, Readings *readings);

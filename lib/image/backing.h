@@ -53,6 +53,7 @@ struct Image {
      * depends on what other images of its backing were asked.
      */
     GHashTable *fields; /* for lib/fields: Instruction to its Field, which is owned, or to NULL */
+    GArray *arguments;  /* the same for calls: a FACT_ARGUMENT for each that has a name */
     bool told_of_fetch, told_of_dwarf;
 };
 

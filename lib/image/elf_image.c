@@ -50,6 +50,17 @@ bool image_segment_holds(Image *image, uint64_t link_address)
     return image_elf_file(image) && elf_file_segment_at(image_elf_file(image), link_address);
 }
 
+Symbol image_dynamic_symbol(Image *image, const char *name)
+{
+    ElfSymbols exported = elf_symbols(image_elf_file(image), SHT_DYNSYM);
+    GElf_Sym symbol;
+    for (size_t i = 0; elf_symbols_get(&exported, i, &symbol); i++)
+        if (g_str_equal(elf_symbols_name(&exported, &symbol), name))
+            return (Symbol){name, symbol.st_shndx == SHN_UNDEF ? 0 : symbol.st_value,
+                            symbol.st_size};
+    return (Symbol){0};
+}
+
 static bool has_symtab(const ElfFile *file)
 {
     return elf_symbols(file, SHT_SYMTAB).symbols;

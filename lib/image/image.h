@@ -55,6 +55,10 @@ char *image_full_name(Image *image, const Symbol *symbol);
 /* The variable that holds `address`, or NULL. */
 const Symbol *image_variable_at(Image *image, uint64_t address);
 
+/* An ELF image's dynamic symbol. Its name is NULL if there is none, its address zero if imported.
+ */
+Symbol image_dynamic_symbol(Image *image, const char *name);
+
 /* Whether an ELF image has memory at an address once it is loaded; .bss counts. */
 bool image_segment_holds(Image *image, uint64_t link_address);
 

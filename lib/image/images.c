@@ -24,6 +24,7 @@ static void image_free(void *data)
     if (!image)
         return;
     g_hash_table_unref(image->fields);
+    g_array_unref(image->arguments);
     g_free(image->problem);
     g_free(image);
 }
@@ -166,6 +167,7 @@ Image *images_get(Images *images, ModuleId module)
             .module = module,
             .store = images->store,
             .diagnostics = images->diagnostics,
+            .arguments = g_array_new(FALSE, FALSE, sizeof(Fact)),
             .fields = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         };
         open_image(images, module, image);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/option.h"
 #include "base/string_pool.h"
+#include "image/symbols/names.h"
 #include "locks/built_in.h"
 #include "locks/word_lines.h"
 
@@ -23,8 +24,9 @@ struct Catalogue {
     GPtrArray *listed;
     GHashTable *names[SCOPE_KERNEL + 1]; /* by scope: ListedName without a star */
     GPtrArray *patterns;                 /* ListedName with one */
-    GHashTable *hints;                   /* Phase by word */
+    GHashTable *hints;                   /* Hint by word */
     GHashTable *likely;                  /* by family and caller */
+    GHashTable *named;                   /* likewise */
     const Family *atomic, *futex;
 };
 
@@ -71,14 +73,22 @@ static char *without_brackets(char *name)
     return name;
 }
 
+/* Go's names have dots and brackets of their own, as in "sync.(*Mutex).Lock". */
+static bool ends_name(const char *at, size_t left_of_stem)
+{
+    if (*at == '.')
+        return !left_of_stem || g_ascii_isdigit(at[1]) || g_str_equal(at, ".abi0");
+    return strchr("@(", *at) && !strchr(":.", at[-1]);
+}
+
 /* "__GI___lll_lock_wait.cold" is "lll_lock_wait", and "a::b<c (*)()>::d(int)" is cut after d. */
 static char *plain_name(const char *name)
 {
     name = without_prefix(name);
-    size_t length = 0;
+    size_t length = 0, stem = strchr(name, '.') ? name_stem_length(name) : SIZE_MAX;
     for (int depth = 0; name[length]; length++) {
         depth += (name[length] == '<') - (name[length] == '>');
-        if (depth <= 0 && length && strchr(".@(", name[length]) && name[length - 1] != ':')
+        if (depth <= 0 && length && ends_name(name + length, stem - MIN(stem, length)))
             break;
     }
     return without_brackets(g_strchomp(g_utf8_make_valid(name, (gssize)length)));
@@ -140,14 +150,31 @@ static bool parse_functions(Parser *parser, const Directive *directive, char **w
     return true;
 }
 
-static bool parse_hints(Parser *parser, G_GNUC_UNUSED const Directive *directive, char **words,
-                        GError **error)
+static bool parse_hints(Parser *parser, const Directive *directive, char **words, GError **error)
 {
-    int choice = option_choose(words[0], phase_names + 1, error);
+    static const char *const kinds[] = {"idle", "acquiring", "spinning", "releasing", NULL};
+    int choice = option_choose(words[0], kinds, error);
+    Hint hint = {(Phase)choice, choice && directive->role == ROLE_LOCK, !choice};
     for (words++; choice >= 0 && *words; words++)
         g_hash_table_insert(parser->catalogue->hints, g_ascii_strdown(*words, -1),
-                            GINT_TO_POINTER(choice + 1));
+                            g_memdup2(&hint, sizeof hint));
     return choice >= 0;
+}
+
+static char *named_key(const Family *family, const char *caller)
+{
+    g_autofree char *plain = plain_name(caller);
+    return g_strdup_printf("%p %s", (const void *)family, plain);
+}
+
+static bool parse_named(Parser *parser, G_GNUC_UNUSED const Directive *directive, char **words,
+                        G_GNUC_UNUSED GError **error)
+{
+    const char *lock = string_pool_keep(parser->catalogue->strings, words[0]);
+    for (words++; *words; words++)
+        g_hash_table_insert(parser->catalogue->named, named_key(parser->family, *words),
+                            (char *)lock);
+    return true;
 }
 
 static char *likely_key(const Family *family, const char *caller)
@@ -173,6 +200,8 @@ static const Directive directives[] = {
     {"releasing", parse_functions, 1, UINT_MAX, true, ROLE_LOCK, PHASE_RELEASING},
     {"size", parse_size, 1, 1, true},
     {"likely", parse_likely, 2, UINT_MAX, true},
+    {"named", parse_named, 2, UINT_MAX, true},
+    {"signals", parse_flag, 0, 0, true, .flag = offsetof(Family, signals)},
     {"primitive", parse_flag, 0, 0, true, .flag = offsetof(Family, is_primitive)},
     {"call", parse_flag, 0, 0, true, .flag = offsetof(Family, is_call)},
     {"parks", parse_flag, 0, 0, true, .flag = offsetof(Family, parks)},
@@ -181,7 +210,8 @@ static const Directive directives[] = {
     {"idle", parse_functions, 1, UINT_MAX, .role = ROLE_IDLE},
     {"io", parse_functions, 1, UINT_MAX, .role = ROLE_IO},
     {"ignore", parse_functions, 1, UINT_MAX, .role = ROLE_IGNORED},
-    {"hints", parse_hints, 2, UINT_MAX},
+    {"hints", parse_hints, 2, UINT_MAX, .role = ROLE_LOCK},
+    {"suggests", parse_hints, 2, UINT_MAX},
     {"in", parse_scope, 1, 1},
 };
 
@@ -209,7 +239,7 @@ bool catalogue_extend(Catalogue *catalogue, const char *name, const char *text, 
     return word_lines_parse(name, text, parse_line, &(Parser){catalogue, NULL, SCOPE_USER}, error);
 }
 
-static const Family *family_named(const Catalogue *catalogue, const char *name)
+const Family *catalogue_family(const Catalogue *catalogue, const char *name)
 {
     for (guint i = 0;; i++)
         if (g_str_equal(((const Family *)catalogue->families->pdata[i])->name, name))
@@ -226,14 +256,15 @@ Catalogue *catalogue_new(void)
         .names[SCOPE_USER] = g_hash_table_new(g_str_hash, g_str_equal),
         .names[SCOPE_KERNEL] = g_hash_table_new(g_str_hash, g_str_equal),
         .patterns = g_ptr_array_new(),
-        .hints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .hints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .likely = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     g_autoptr(GError) error = NULL;
     catalogue_extend(catalogue, "catalogue.txt", BUILT_IN_CATALOGUE, &error);
     g_assert_no_error(error);
-    catalogue->atomic = family_named(catalogue, "atomic");
-    catalogue->futex = family_named(catalogue, "futex");
+    catalogue->atomic = catalogue_family(catalogue, "atomic");
+    catalogue->futex = catalogue_family(catalogue, "futex");
     return catalogue;
 }
 
@@ -241,6 +272,7 @@ void catalogue_free(Catalogue *catalogue)
 {
     if (!catalogue)
         return;
+    g_hash_table_unref(catalogue->named);
     g_hash_table_unref(catalogue->likely);
     g_hash_table_unref(catalogue->hints);
     g_ptr_array_unref(catalogue->patterns);
@@ -289,22 +321,35 @@ const Entry *catalogue_find(const Catalogue *catalogue, const char *function, Sc
     return found ? &found->entry : &nothing;
 }
 
-/* Words end at anything but a letter, and where a capital follows a small letter. */
-Phase catalogue_hint(const Catalogue *catalogue, const char *function)
+/*
+ * Words end at anything but a letter, and where a capital follows a small letter. Those among a
+ * template's arguments say nothing of the function.
+ */
+Hint catalogue_hint(const Catalogue *catalogue, const char *function)
 {
     g_autofree char *name = plain_name(function);
-    Phase phase = PHASE_NONE;
+    Hint all = {0};
+    int depth = 0;
     for (const char *at = name; *at;) {
+        depth += (*at == '<') - (*at == '>');
         size_t length = 0;
         while (g_ascii_isalpha(at[length]) &&
                !(length && g_ascii_isupper(at[length]) && g_ascii_islower(at[length - 1])))
             length++;
         g_autofree char *word = g_ascii_strdown(at, (gssize)length);
-        Phase hinted = GPOINTER_TO_INT(g_hash_table_lookup(catalogue->hints, word));
-        phase = MAX(phase, hinted);
+        const Hint *hint = g_hash_table_lookup(catalogue->hints, word);
+        if (hint && depth <= 0)
+            all = (Hint){MAX(all.phase, hint->phase), all.is_lock || hint->is_lock,
+                         all.is_idle || hint->is_idle};
         at += MAX(length, 1);
     }
-    return phase;
+    return all;
+}
+
+const char *catalogue_named(const Catalogue *catalogue, const Family *family, const char *caller)
+{
+    g_autofree char *key = named_key(family, caller);
+    return g_hash_table_lookup(catalogue->named, key);
 }
 
 const char *catalogue_likely(const Catalogue *catalogue, const Family *family, const char *caller)

@@ -20,6 +20,7 @@ typedef struct {
     bool is_primitive; /* other locks are made of it, and then their family counts */
     bool is_call;      /* the kernel's half of a lock of the program's */
     bool parks;        /* its waiters sleep on something of their own, not on the lock */
+    bool signals;      /* it may stand for a lock, or for work to do, as a condition variable may */
 } Family;
 
 typedef enum {
@@ -58,11 +59,23 @@ bool catalogue_extend(Catalogue *catalogue, const char *name, const char *text, 
 /* Never NULL. Versions, clone suffixes, parameters and leading underscores make no difference. */
 const Entry *catalogue_find(const Catalogue *catalogue, const char *function, Scope scope);
 
-/* The phase that a word of a function's name hints at, if any. */
-Phase catalogue_hint(const Catalogue *catalogue, const char *function);
+/* What the words of a function's name hint at. */
+typedef struct {
+    Phase phase;
+    bool is_lock; /* a word such as "mutex", where one such as "release" gives only the phase */
+    bool is_idle;
+} Hint;
+
+Hint catalogue_hint(const Catalogue *catalogue, const char *function);
+
+/* The name of all that `caller` takes with the functions under one `family` line, or NULL. */
+const char *catalogue_named(const Catalogue *catalogue, const Family *family, const char *caller);
 
 /* The lock of a family that `caller` usually takes, or NULL. */
 const char *catalogue_likely(const Catalogue *catalogue, const Family *family, const char *caller);
+
+/* The first family of that name, which must be built in. */
+const Family *catalogue_family(const Catalogue *catalogue, const char *name);
 
 /* The families of lock time that is known only from its instructions, or only from registers. */
 const Family *catalogue_atomic(const Catalogue *catalogue);

@@ -1,204 +1,140 @@
 #include "locks/census.h"
 
-#include "locks/fold.h"
+#include "locks/arrays.h"
+#include "locks/labels.h"
 
-/* Samples without an address join a row only if nearly all others from their site are in it. */
-static const double SURE_SHARE = 0.9, SURE_SAMPLES = 5;
-
-/* A lock is named after who takes it, so releases count for less in choosing its caller. */
-static const double RELEASE_WEIGHT = 0.125;
+/* Samples without an address join a row only if this many from their site are all in it. */
+enum { SURE_SAMPLES = 5 };
 
 typedef struct {
-    uint64_t address;
-    uint64_t owner;
-    ModuleId module;
-    StringId mapping;
-    uint64_t kind;
-} WordKey;
-
-/* The samples of a word or row (the subject) that came from one caller or site (the source). */
-typedef struct {
-    uint64_t subject;
-    uint64_t family;
-    uint64_t source;
-    double weight;
-} WeightSum;
-
-typedef struct {
-    uint64_t family;
-    uint64_t site;
-    const LockRow *row;
-    double heaviest;
-    double total;
-} SiteRows;
-
-typedef struct {
-    uint64_t family;
-    uint64_t caller;
-    const LockRow *row;
-} Fallback;
+    const LockSite *site;
+    const char *family;
+    const LockRow *row; /* NULL if its locks are in several */
+    uint64_t samples;
+    bool has_locks;
+} SiteRow;
 
 struct Census {
     const LockSources *sources;
-    Interner word_ids;
-    GArray *words;
+    GArray *locks;
+    GPtrArray *rows;      /* those of `locks` first */
+    GHashTable *by_label; /* by its address */
+    GHashTable *located;  /* the names of the families that have locks with addresses */
     Interner sites;
     Interner fallbacks;
-    GHashTable *rows; /* by the address of the label */
 };
 
-/* Each process has its own copy of a static lock, but the copies count as one. */
-static WordKey word_key(const Access *word)
+static SiteRow *site_row(Census *census, const LockSite *site, const Family *family)
 {
-    bool ignores_owner = word->kind == MEMORY_STATIC || word->kind == MEMORY_UNKNOWN;
-    return (WordKey){word->address, ignores_owner ? 0 : word->owner, word->module, word->mapping,
-                     word->kind};
+    return interner_get(&census->sites, &(SiteRow){site, family->name}, offsetof(SiteRow, row));
 }
 
-static void add_weight(Interner *sums, uint64_t subject, const void *family, const void *source,
-                       double weight)
+static void collect_portion(Census *census, Words *words, const Count *count,
+                            const Suspect *suspect)
 {
-    WeightSum key = {subject, (uintptr_t)family, (uintptr_t)source};
-    ((WeightSum *)interner_get(sums, &key, offsetof(WeightSum, weight)))->weight += weight;
-}
-
-typedef struct {
-    WordKey key;
-    const Family *family;
-} Parking;
-
-typedef struct {
-    Census *census;
-    Interner parkings;
-    Interner uses;  /* by word, family and caller */
-    Interner sites; /* by word, family's name and site */
-} Collector;
-
-static void collect_portion(Collector *collector, const Count *count, const Suspect *suspect)
-{
-    Census *census = collector->census;
-    Activity activity = activity_of(census->sources->activities, &count->key, suspect);
-    Access access;
+    const LockSources *sources = census->sources;
+    Activity activity = activity_of(sources->activities, &count->key, suspect);
+    Access word;
     if (activity.reason != REASON_LOCK ||
-        !activity_word(census->sources->activities, &count->key, &activity, &access))
+        !activity_word(sources->activities, &count->key, &activity, &word))
         return;
-    WordKey key = word_key(&access);
-    if (activity.is_parked) {
-        ((Parking *)interner_get(&collector->parkings, &key, sizeof key))->family = activity.family;
-        return;
-    }
-    uint32_t id = interner_add(&census->word_ids, &key, sizeof key);
-    if (id == census->words->len) {
-        Word word = {access, .uses = g_array_new(FALSE, FALSE, sizeof(WordUse))};
-        word.access.owner = key.owner;
-        g_array_append_val(census->words, word);
-    }
-    double samples = (double)MAX(count->amount.samples, 1) * (suspect ? suspect->share : 1);
-    g_array_index(census->words, Word, id).samples += samples;
-    add_weight(&collector->uses, id, activity.family,
-               string_pool_keep(census->sources->strings, activity.caller),
-               samples * (activity.phase == PHASE_RELEASING ? RELEASE_WEIGHT : 1));
-    if (activity.site && count->key.access)
-        add_weight(&collector->sites, id, activity.family->name, activity.site, samples);
+    LockUse use = {activity.family, activity.site,
+                   string_pool_keep(sources->strings, activity.caller),
+                   activity.phase == PHASE_RELEASING, activity_naming_site(&activity) != NULL};
+    words_add(words, &word, &use);
+    g_hash_table_add(census->located, (char *)activity.family->name);
+    site_row(census, activity.site, activity.family)->samples += count->amount.samples;
 }
 
-static void collect_samples(Collector *collector)
+static GArray *find_locks(Census *census)
 {
-    const LockSources *sources = collector->census->sources;
+    const LockSources *sources = census->sources;
+    g_autoptr(Words) words = words_new();
     for (uint32_t i = 0; i < sources->profile->counts.count; i++) {
         const Count *count = profile_count(sources->profile, i);
         /* Every sample is blamed in the end, and it is cheapest while its code is in the cache. */
         Suspects suspects = blame_sample(sources->blame, &count->key);
-        if (!activity_may_have_word(sources->activities, &count->key))
+        if (!activity_may_be_lock(sources->activities, &count->key))
             continue;
         for (uint32_t k = 0; k < suspects.count; k++)
-            collect_portion(collector, count, &suspects.suspects[k]);
+            collect_portion(census, words, count, &suspects.suspects[k]);
         if (!suspects.count)
-            collect_portion(collector, count, NULL);
+            collect_portion(census, words, count, NULL);
     }
+    return words_to_locks(words, sources);
 }
 
-static void fill_words(Collector *collector)
+static void row_free(void *data)
 {
-    for (uint32_t i = 0; i < collector->parkings.count; i++) {
-        const Parking *parking = interner_item(&collector->parkings, i);
-        uint32_t id =
-            interner_find(&collector->census->word_ids, &parking->key, sizeof parking->key);
-        if (id != NOT_INTERNED)
-            g_array_index(collector->census->words, Word, id).parks = parking->family;
-    }
-    for (uint32_t i = 0; i < collector->uses.count; i++) {
-        const WeightSum *sum = interner_item(&collector->uses, i);
-        WordUse use = {(const Family *)(uintptr_t)sum->family, (const char *)(uintptr_t)sum->source,
-                       sum->weight};
-        g_array_append_val(g_array_index(collector->census->words, Word, sum->subject).uses, use);
-    }
+    g_free((void *)((LockRow *)data)->takers);
+    g_free(data);
 }
 
-/* The one row with the label of `model`. */
-static const LockRow *row_of(Census *census, LockRow model, const char *caller)
+static const LockRow *add_row(Census *census, LockRow model)
 {
-    LockRow *row = g_hash_table_lookup(census->rows, model.label);
-    if (!row) {
-        row = g_memdup2(&model, sizeof model);
-        if (caller && !row->is_named)
-            row->likely = catalogue_likely(census->sources->catalogue, row->family, caller);
-        g_hash_table_insert(census->rows, (char *)row->label, row);
-    }
+    LockRow *row = g_memdup2(&model, sizeof model);
+    g_ptr_array_add(census->rows, row);
+    g_hash_table_insert(census->by_label, (char *)row->label, row);
     return row;
 }
 
-static const LockRow *row_of_word(Census *census, const Word *word)
+/* Rows that would have one label are numbered, in order of address. */
+static void add_rows(Census *census, uint32_t count)
 {
-    return row_of(census, (LockRow){word->label, word->family, .is_named = word->name},
-                  word->caller);
+    g_autoptr(GPtrArray) members =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    for (uint32_t row = 0; row < count; row++)
+        g_ptr_array_add(members, g_ptr_array_new());
+    for (guint i = 0; i < census->locks->len; i++) {
+        Lock *lock = &g_array_index(census->locks, Lock, i);
+        g_ptr_array_add(members->pdata[lock->row], lock);
+    }
+    g_autoptr(GHashTable) uses = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = 0; i < count; i++) {
+        LockRow row = lock_row_of(census->sources, members->pdata[i]);
+        unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(uses, row.label)) + 1;
+        g_hash_table_insert(uses, (char *)row.label, GUINT_TO_POINTER(number));
+        if (number > 1)
+            row.label = string_pool_printf(census->sources->strings, "%s #%u", row.label, number);
+        add_row(census, row);
+    }
 }
 
-static void find_site_rows(Census *census, const Interner *by_word)
+static void find_site_rows(Census *census)
 {
-    g_auto(Interner) by_row;
-    interner_init(&by_row, offsetof(WeightSum, weight), sizeof(WeightSum));
-    for (uint32_t i = 0; i < by_word->count; i++) {
-        WeightSum sum = *(const WeightSum *)interner_item(by_word, i);
-        sum.subject =
-            (uintptr_t)row_of_word(census, &g_array_index(census->words, Word, sum.subject));
-        ((WeightSum *)interner_get(&by_row, &sum, offsetof(WeightSum, weight)))->weight +=
-            sum.weight;
-    }
-    for (uint32_t i = 0; i < by_row.count; i++) {
-        const WeightSum *sum = interner_item(&by_row, i);
-        SiteRows key = {sum->family, sum->source};
-        SiteRows *site = interner_get(&census->sites, &key, offsetof(SiteRows, row));
-        site->total += sum->weight;
-        if (sum->weight > site->heaviest) {
-            site->heaviest = sum->weight;
-            site->row = (const LockRow *)(uintptr_t)sum->subject;
+    for (guint i = 0; i < census->locks->len; i++) {
+        const Lock *lock = &g_array_index(census->locks, Lock, i);
+        const LockRow *row = census->rows->pdata[lock->row];
+        for (guint k = 0; k < lock->uses->len; k++) {
+            const LockUse *use = &g_array_index(lock->uses, LockUse, k);
+            SiteRow *site = site_row(census, use->site, use->family);
+            site->row = !site->has_locks || site->row == row ? row : NULL;
+            site->has_locks = true;
         }
     }
 }
 
+typedef struct {
+    const Family *family;
+    const LockSite *site;
+    const char *caller;
+    uint64_t is_parked;
+    const LockRow *row;
+} Fallback;
+
 Census *census_new(const LockSources *sources)
 {
     Census *census = g_new(Census, 1);
-    *census = (Census){sources, .words = g_array_new(FALSE, FALSE, sizeof(Word)),
-                       .rows = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
-    interner_init(&census->word_ids, sizeof(WordKey), sizeof(WordKey));
-    interner_init(&census->sites, offsetof(SiteRows, row), sizeof(SiteRows));
+    *census =
+        (Census){sources, .rows = g_ptr_array_new_with_free_func(row_free),
+                 .by_label = g_hash_table_new(NULL, NULL), .located = g_hash_table_new(NULL, NULL)};
+    interner_init(&census->sites, offsetof(SiteRow, row), sizeof(SiteRow));
     interner_init(&census->fallbacks, offsetof(Fallback, row), sizeof(Fallback));
-
-    Collector collector = {census};
-    interner_init(&collector.uses, offsetof(WeightSum, weight), sizeof(WeightSum));
-    interner_init(&collector.sites, offsetof(WeightSum, weight), sizeof(WeightSum));
-    interner_init(&collector.parkings, sizeof(WordKey), sizeof(Parking));
-    collect_samples(&collector);
-    fill_words(&collector);
-    fold_words(sources, (Word *)census->words->data, census->words->len);
-    for (guint i = 0; i < census->words->len; i++)
-        row_of_word(census, &g_array_index(census->words, Word, i));
-    find_site_rows(census, &collector.sites);
-    interner_clear(&collector.parkings);
-    interner_clear(&collector.sites);
-    interner_clear(&collector.uses);
+    census->locks = find_locks(census);
+    for (guint i = 0; i < census->locks->len; i++)
+        lock_find_name(sources, &g_array_index(census->locks, Lock, i));
+    add_rows(census, arrays_find(census->locks));
+    find_site_rows(census);
     return census;
 }
 
@@ -206,44 +142,54 @@ void census_free(Census *census)
 {
     if (!census)
         return;
-    for (guint i = 0; i < census->words->len; i++)
-        g_array_unref(g_array_index(census->words, Word, i).uses);
-    g_array_unref(census->words);
-    g_hash_table_unref(census->rows);
+    g_array_unref(census->locks);
+    g_ptr_array_unref(census->rows);
+    g_hash_table_unref(census->by_label);
+    g_hash_table_unref(census->located);
     interner_clear(&census->fallbacks);
     interner_clear(&census->sites);
-    interner_clear(&census->word_ids);
     g_free(census);
+}
+
+static const LockRow *find_fallback(Census *census, const Activity *activity)
+{
+    const LockSources *sources = census->sources;
+    const SiteRow *seen =
+        activity->site ? site_row(census, activity->site, activity->family) : NULL;
+    const LockSite *site = activity_naming_site(activity);
+    const char *name = string_pool_keep(sources->strings, site ? site->name : NULL);
+    if (seen && seen->row && (name || seen->samples >= SURE_SAMPLES))
+        return seen->row;
+    bool is_unknown = g_hash_table_contains(census->located, activity->family->name) ||
+                      (activity->is_parked && !activity->caller);
+    LockRow row = {
+        name ?: lock_label_by_caller(sources, activity->family, activity->caller, is_unknown),
+        activity->family, .is_named = name};
+    if (!name && activity->caller)
+        row.likely = catalogue_likely(sources->catalogue, row.family, activity->caller);
+    return g_hash_table_lookup(census->by_label, row.label) ?: add_row(census, row);
 }
 
 static const LockRow *row_without_word(Census *census, const Activity *activity)
 {
-    SiteRows site_key = {(uintptr_t)activity->family->name, (uintptr_t)activity->site};
-    uint32_t id = interner_find(&census->sites, &site_key, offsetof(SiteRows, row));
-    const SiteRows *site = id == NOT_INTERNED ? NULL : interner_item(&census->sites, id);
-    if (site && site->heaviest >= MAX(SURE_SAMPLES, SURE_SHARE * site->total))
-        return site->row;
-    Fallback key = {(uintptr_t)activity->family, (uintptr_t)activity->caller};
+    Fallback key = {activity->family, activity->site, activity->caller, activity->is_parked};
     Fallback *fallback = interner_get(&census->fallbacks, &key, offsetof(Fallback, row));
-    if (!fallback->row) {
-        const char *label = fold_label(census->sources, activity->family, NULL, activity->caller);
-        fallback->row = row_of(census, (LockRow){label, activity->family}, activity->caller);
-    }
+    fallback->row = fallback->row ?: find_fallback(census, activity);
     return fallback->row;
 }
 
 LockId census_identify(Census *census, const SampleKey *sample, const Suspect *suspect)
 {
-    Activity activity = activity_of(census->sources->activities, sample, suspect);
-    Access access;
-    if (activity.reason != REASON_LOCK)
+    Activities *activities = census->sources->activities;
+    Activity activity = activity_of(activities, sample, suspect);
+    Access word;
+    if (activity.reason != REASON_LOCK && activity.reason != REASON_CONDITION)
         return (LockId){0};
-    if (activity.is_parked ||
-        !activity_word(census->sources->activities, sample, &activity, &access))
-        return (LockId){row_without_word(census, &activity)};
-    WordKey key = word_key(&access);
-    const Word *word =
-        &g_array_index(census->words, Word, interner_find(&census->word_ids, &key, sizeof key));
-    return (LockId){row_of_word(census, word), word->is_parking ? NULL : &word->access,
-                    word->member};
+    const Lock *lock = activity_word(activities, sample, &activity, &word)
+                           ? lock_holding(census->locks, &word)
+                           : NULL;
+    if (lock)
+        return (LockId){census->rows->pdata[lock->row], &lock->word, lock->partition};
+    return (LockId){activity.reason == REASON_LOCK ? row_without_word(census, &activity) : NULL,
+                    NULL, -1};
 }

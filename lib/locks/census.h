@@ -1,22 +1,22 @@
-/* Every lock word in a profile, and the row that each belongs to. */
+/* Every lock in a profile, and the row that each belongs to. */
 #pragma once
 
 #include "locks/activity.h"
 #include "locks/names.h"
 
-/* One lock, or an array of them. */
+/* One lock, an array of them, or the samples of a family and caller whose lock is unknown. */
 typedef struct {
     const char *label;
     const Family *family;
-    const char *likely; /* its name, as the catalogue guesses it from the caller; or NULL */
-    bool is_named; /* the label is a variable's or a range's name; else it starts with the family's
-                    */
+    const char *likely; /* its name, as a user's catalogue guesses it from the caller; or NULL */
+    bool is_named;      /* else the label has the family's name, and some of its takers */
+    const char *const *takers; /* of a lock with an address: the functions, sorted, then NULL */
 } LockRow;
 
 typedef struct {
     const LockRow *row; /* NULL if the sample is not lock time */
-    const Access *word; /* NULL if its address is unknown */
-    uint32_t member;    /* with a word: tells the locks of an array apart */
+    const Access *word; /* the lock's lowest, which stands for it; NULL if its address is unknown */
+    int64_t partition;  /* its index in a named array, or -1 */
 } LockId;
 
 /* What the analyses of locks and lines are made from. */
@@ -36,4 +36,5 @@ typedef struct Census Census;
 Census *census_new(const LockSources *sources);
 void census_free(Census *census);
 
+/* A condition has a row too if its word is known as a lock's from other samples. */
 LockId census_identify(Census *census, const SampleKey *sample, const Suspect *suspect);

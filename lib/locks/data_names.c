@@ -62,6 +62,15 @@ const Symbol *data_variable(Images *images, const Access *access)
                : NULL;
 }
 
+/* Reserved names are the insides of a library's type, such as pthread_mutex_t. */
+char *data_without_insides(const char *way)
+{
+    for (const char *dot = way; (dot = strstr(dot, "._")); dot++)
+        if (dot[2] == '_' || g_ascii_isupper(dot[2]))
+            return g_strndup(way, (size_t)(dot - way));
+    return g_strdup(way);
+}
+
 char *data_member(Images *images, const Access *access)
 {
     /* Opening debug information is slow, and one word has no members worth that. */
@@ -69,14 +78,7 @@ char *data_member(Images *images, const Access *access)
         return g_strdup("");
     g_autofree char *member =
         image_variable_member(images_get(images, access->module), access->address);
-    if (!member)
-        return NULL;
-    /* Reserved names are the insides of a library's type, such as pthread_mutex_t. */
-    char *way = member + strcspn(member, ".[");
-    for (char *dot = way; (dot = strstr(dot, "._")); dot++)
-        if (dot[2] == '_' || g_ascii_isupper(dot[2]))
-            return g_strndup(way, (size_t)(dot - way));
-    return g_strdup(way);
+    return member ? data_without_insides(member + strcspn(member, ".[")) : NULL;
 }
 
 char *data_place(const Profile *profile, Images *images, const Access *access)

@@ -17,6 +17,9 @@ bool data_region_is_named(const Profile *profile, const Access *access);
 /* The static variable that holds an address, or NULL. */
 const Symbol *data_variable(Images *images, const Access *access);
 
+/* "Store.mutex" for "Store.mutex._M_mutex.__lock". */
+char *data_without_insides(const char *way);
+
 /* The way from that variable to the address, as "[3].lock" or ""; NULL without its type. */
 char *data_member(Images *images, const Access *access);
 

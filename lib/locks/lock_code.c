@@ -1,10 +1,12 @@
 #include "locks/lock_code.h"
 
+#include "locks/counters.h"
 #include "locks/loops.h"
 #include "locks/values.h"
 
 enum {
     SMALL_FUNCTION = 48, /* instructions */
+    SLOW_PATH = 160,     /* likewise, of a function that sleeps on its lock's futex */
     LARGEST_LOCK = 64,   /* bytes */
 };
 
@@ -171,6 +173,29 @@ static void mark_delay(Finder *finder, const Loop *delay)
     }
 }
 
+/* The atomic instruction whose result another uses, as a ticket lock's loop does; or NULL. */
+static const Instruction *ticket_used_at(const Finder *finder, uint32_t at)
+{
+    const Instruction *user = instruction_at(finder, at);
+    for (Register reg = 0; reg < machine_facts(finder->function->machine)->register_count; reg++) {
+        const Instruction *writer =
+            user->flow == FLOW_NEXT && user->reads & register_bit(reg)
+                ? values_writer(finder->values, values_before(finder->values, at, reg).origin)
+                : NULL;
+        if (writer && writer->kind == KIND_ATOMIC)
+            return writer;
+    }
+    return NULL;
+}
+
+static bool awaits_ticket(const Finder *finder, const Loop *loop)
+{
+    for (uint32_t i = 0; i < loop->count; i++)
+        if (ticket_used_at(finder, loop->members[i]))
+            return true;
+    return false;
+}
+
 static void mark_loops_at(Finder *finder, uint32_t at)
 {
     const Instruction *instruction = instruction_at(finder, at);
@@ -184,14 +209,44 @@ static void mark_loops_at(Finder *finder, uint32_t at)
         return;
     loop = loop_through(finder->function, finder->is_quiet, at);
     bool has_word = find_anchor(finder, &loop, &anchor);
-    /* A loop that sleeps is a lock's only if the word that it polls is changed atomically. */
-    if (instruction->flow == FLOW_CALL && !(has_word && finder->steps[anchor].touches_lock))
+    /* A loop that sleeps is a lock's only if an atomic instruction has a part in it. */
+    if (instruction->flow == FLOW_CALL &&
+        !(has_word && (finder->steps[anchor].touches_lock || awaits_ticket(finder, &loop))))
         return;
     mark_loop(finder, &loop, backs_off(finder, &loop) ? PHASE_SPINNING : finder->update);
     if (instruction->kind == KIND_PAUSE)
         finder->steps[at].phase = PHASE_SPINNING;
     if (!has_word)
         mark_delay(finder, &loop);
+}
+
+/* The first atomic instruction on the word that a step is about, or else the step's anchor. */
+static uint32_t word_of(const Finder *finder, const LockStep *step)
+{
+    const AtomicWord *word = atomic_word(finder, step->anchor);
+    return word ? word->atomic : step->anchor;
+}
+
+/* Counters and reference counts are changed atomically too, but nobody waits for them. */
+static void unmark_counters(Finder *finder)
+{
+    uint32_t count = finder->function->count;
+    g_autofree bool *is_lock = g_new0(bool, count);
+    Atomics atomics = {finder->catalogue, finder->image, finder->function, finder->values,
+                       finder->steps};
+    for (uint32_t at = 0; at < count; at++) {
+        const LockStep *step = &finder->steps[at];
+        if (step->has_word && (step->phase == PHASE_SPINNING || access_is_of_lock(&atomics, at)))
+            is_lock[word_of(finder, step)] = true;
+        const Instruction *ticket =
+            step->phase == PHASE_SPINNING ? ticket_used_at(finder, at) : NULL;
+        if (ticket)
+            is_lock[word_of(finder, &finder->steps[function_index(finder->function, ticket)])] =
+                true;
+    }
+    for (LockStep *step = finder->steps; step < finder->steps + count; step++)
+        if (step->has_word && !is_lock[word_of(finder, step)])
+            *step = (LockStep){0};
 }
 
 /* The first instruction that touches a lock in one of the arguments. */
@@ -204,16 +259,32 @@ static bool find_argument_lock(const Finder *finder, uint32_t *anchor)
     return false;
 }
 
+/* A system call, or a call of syscall(), whose number is that of futex(2). */
+static bool calls_futex(const Finder *finder, uint32_t at)
+{
+    const Instruction *call = instruction_at(finder, at);
+    Machine machine = finder->function->machine;
+    if (call->traits & TRAIT_SYSCALL) {
+        SymbolicValue number = values_before(finder->values, at, system_call_register(machine));
+        return number.origin == ORIGIN_ZERO && system_call_is_futex(machine, number.offset);
+    }
+    const Symbol *callee =
+        finder->image && call->target ? image_symbol_at(finder->image, call->target) : NULL;
+    SymbolicAddress number = values_first_argument(finder->values, at);
+    return callee && g_str_has_prefix(callee->name, "syscall") && number.base == ORIGIN_ZERO &&
+           system_call_is_futex(machine, number.offset);
+}
+
 static bool does_nothing_else(const Finder *finder)
 {
-    if (finder->function->count > SMALL_FUNCTION)
-        return false;
-    for (uint32_t at = 0; at < finder->function->count; at++) {
-        const Instruction *instruction = instruction_at(finder, at);
-        if (!finder->is_quiet[at] && instruction->kind != KIND_ATOMIC)
+    uint32_t count = finder->function->count, most = SMALL_FUNCTION;
+    for (uint32_t at = 0; at < count && count <= SLOW_PATH; at++) {
+        if (calls_futex(finder, at))
+            most = SLOW_PATH;
+        else if (!finder->is_quiet[at] && instruction_at(finder, at)->kind != KIND_ATOMIC)
             return false;
     }
-    return true;
+    return count <= most;
 }
 
 /* Ties the function's other instructions to that word. They may touch the lock's other fields. */
@@ -265,21 +336,26 @@ LockCode lock_code_find(const Catalogue *catalogue, Image *image, const char *na
     const Entry *entry = catalogue_find(catalogue, name, SCOPE_ANY);
     if (entry->role == ROLE_IGNORED)
         return code;
-    Phase hint = entry->role == ROLE_LOCK ? entry->phase : catalogue_hint(catalogue, name);
+    Hint hint =
+        entry->role == ROLE_LOCK ? (Hint){entry->phase, true} : catalogue_hint(catalogue, name);
     g_autoptr(Values) values = values_new(function);
     g_autofree bool *quiet = g_new(bool, function->count);
     code.steps = g_new0(LockStep, function->count);
-    Finder finder = {catalogue,  image,  function, hint == PHASE_RELEASING ? hint : PHASE_ACQUIRING,
-                     code.steps, values, quiet};
+    Finder finder = {
+        catalogue,  image,  function, hint.phase == PHASE_RELEASING ? hint.phase : PHASE_ACQUIRING,
+        code.steps, values, quiet};
     interner_init(&finder.words, sizeof(SymbolicAddress), sizeof(AtomicWord));
     for (uint32_t at = 0; at < function->count; at++)
         quiet[at] = is_quiet(&finder, at);
     mark_words(&finder);
     for (uint32_t at = 0; at < function->count; at++)
         mark_loops_at(&finder, at);
+    if (!hint.is_lock)
+        unmark_counters(&finder);
     uint32_t anchor;
     if (find_argument_lock(&finder, &anchor)) {
-        code.is_own = hint || does_nothing_else(&finder);
+        code.is_own = hint.phase || does_nothing_else(&finder);
+        code.word_offset = (int32_t)values_address(values, anchor).offset;
         mark_argument_lock(&finder, anchor, code.is_own);
     }
     express_words(&finder);
@@ -319,30 +395,11 @@ const LockCode *lock_code_of(LockCodes *codes, Image *image, const Symbol *symbo
     return code;
 }
 
-/* The one function that a small function calls or jumps to, if it stores nothing itself. */
-static const Symbol *only_callee(Image *image, const Symbol *symbol, const Function *function)
+const LockStep *lock_code_back_off(const LockCode *code)
 {
-    const Symbol *only = NULL;
-    if (!function || function->count > SMALL_FUNCTION)
-        return NULL;
-    Register stack = machine_facts(function->machine)->stack_pointer;
-    for (uint32_t at = 0; at < function->count; at++) {
-        const Instruction *instruction = &function->instructions[at];
-        const Symbol *callee =
-            instruction->target ? image_symbol_at(image, instruction->target) : symbol;
-        if ((instruction->memory.writes && instruction->memory.base != stack) ||
-            instruction->traits & TRAIT_INDIRECT || !callee ||
-            (only && callee != only && callee != symbol))
-            return NULL;
-        only = callee == symbol ? only : callee;
-    }
-    return only;
-}
-
-bool lock_codes_owns(LockCodes *codes, Image *image, const Symbol *symbol)
-{
-    const LockCode *code = lock_code_of(codes, image, symbol);
-    if (code->is_own || !symbol || !catalogue_hint(codes->catalogue, symbol->name))
-        return code->is_own;
-    return lock_code_of(codes, image, only_callee(image, symbol, code->function))->is_own;
+    for (uint32_t at = 0; code->steps && at < code->function->count; at++)
+        if (code->steps[at].phase == PHASE_SPINNING &&
+            code->function->instructions[at].flow == FLOW_CALL)
+            return &code->steps[at];
+    return NULL;
 }

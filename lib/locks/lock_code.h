@@ -18,6 +18,7 @@ typedef struct {
     const Function *function; /* or NULL */
     LockStep *steps;          /* one for each instruction; NULL if it has no lock's */
     bool is_own;              /* it works on a lock that its caller chooses */
+    int32_t word_offset;      /* then how far that lock's word is from the argument */
 } LockCode;
 
 typedef struct LockCodes LockCodes;
@@ -28,12 +29,12 @@ void lock_codes_free(LockCodes *codes);
 /* Never NULL, though `symbol` may be. The answer lasts as long as `codes`. */
 const LockCode *lock_code_of(LockCodes *codes, Image *image, const Symbol *symbol);
 
-/* Whether a function is a lock's own, or does nothing but call one that is. */
-bool lock_codes_owns(LockCodes *codes, Image *image, const Symbol *symbol);
-
 /* The steps of a function, to be freed. `image` names its callees, and may be NULL. */
 LockCode lock_code_find(const Catalogue *catalogue, Image *image, const char *name,
                         const Function *function);
+
+/* The step of a call that backs off within a spin loop, if the function has one; else NULL. */
+const LockStep *lock_code_back_off(const LockCode *code);
 
 static inline Phase lock_code_phase(const LockCode *code, const Instruction *instruction)
 {

@@ -37,6 +37,9 @@ Locks *locks_new(const Profile *profile, Images *images, Callers *callers, Blame
         if (!text || !names_extend(locks->sources.names, *path, text, error))
             return NULL;
     }
+    const char *recorded = profile->origin.lock_names;
+    if (recorded && !names_extend(locks->sources.names, profile->origin.name, recorded, error))
+        return NULL;
     locks->sources.activities = activities_new(profile, images, callers, blame, catalogue);
     return g_steal_pointer(&locks);
 }
@@ -53,16 +56,25 @@ void locks_free(Locks *locks)
     g_free(locks);
 }
 
+static Census *census_of(Locks *locks)
+{
+    if (!locks->census)
+        locks->census = census_new(&locks->sources);
+    return locks->census;
+}
+
 Activity locks_activity(Locks *locks, const SampleKey *sample, const Suspect *suspect)
 {
-    return activity_of(locks->sources.activities, sample, suspect);
+    Activity activity = activity_of(locks->sources.activities, sample, suspect);
+    if (activity.reason == REASON_CONDITION && sample->access &&
+        census_identify(census_of(locks), sample, suspect).row)
+        activity.reason = REASON_LOCK;
+    return activity;
 }
 
 LockId locks_identify(Locks *locks, const SampleKey *sample, const Suspect *suspect)
 {
-    if (!locks->census)
-        locks->census = census_new(&locks->sources);
-    return census_identify(locks->census, sample, suspect);
+    return census_identify(census_of(locks), sample, suspect);
 }
 
 const CacheLine *locks_line(Locks *locks, const SampleKey *sample, unsigned size)

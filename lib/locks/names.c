@@ -5,15 +5,19 @@
 #include "locks/data_names.h"
 #include "locks/word_lines.h"
 
+enum { MOST_REPEATED = 1 << 14 };
+
 struct Names {
     StringPool *strings;
-    GArray *ranges; /* by mapping and start */
+    GArray *ranges;   /* by mapping and start */
+    GArray *repeated; /* as they came */
 };
 
 Names *names_new(void)
 {
     Names *names = g_new(Names, 1);
-    *names = (Names){string_pool_new(), g_array_new(FALSE, FALSE, sizeof(NamedRange))};
+    *names = (Names){string_pool_new(), g_array_new(FALSE, FALSE, sizeof(NamedRange)),
+                     g_array_new(FALSE, FALSE, sizeof(NamedRange))};
     return names;
 }
 
@@ -21,6 +25,7 @@ void names_free(Names *names)
 {
     if (!names)
         return;
+    g_array_unref(names->repeated);
     g_array_unref(names->ranges);
     string_pool_free(names->strings);
     g_free(names);
@@ -33,11 +38,25 @@ static bool parse_number(const char *text, uint64_t *number, GError **error)
            failure(error, "'%s' is not a number such as 128 or 0x80", text);
 }
 
+static bool add_repeated(Names *names, NamedRange range, char **words, GError **error)
+{
+    if (!parse_number(words[0], &range.stride, error) ||
+        !parse_number(words[1], &range.count, error))
+        return false;
+    if (range.stride < range.size)
+        return failure(error, "the stride of %s is less than its size", range.name);
+    g_array_append_val(names->repeated, range);
+    return names->repeated->len <= MOST_REPEATED ||
+           failure(error, "more than %d ranges have a stride", MOST_REPEATED);
+}
+
 static bool parse_line(void *data, char **words, GError **error)
 {
     Names *names = data;
-    if (g_strv_length(words) != 3 || !*words[0])
-        return failure(error, "a line is NAME ADDRESS SIZE, or NAME MAPPING+OFFSET SIZE");
+    unsigned count = g_strv_length(words);
+    if ((count != 3 && count != 5) || !*words[0])
+        return failure(error, "a line is NAME ADDRESS SIZE, or NAME MAPPING+OFFSET SIZE, and then "
+                              "perhaps STRIDE COUNT");
     NamedRange range = {string_pool_keep(names->strings, words[0])};
     char *plus = strrchr(words[1], '+');
     if (plus) {
@@ -49,6 +68,8 @@ static bool parse_line(void *data, char **words, GError **error)
         return false;
     if (!range.size || range.size - 1 > UINT64_MAX - range.start)
         return failure(error, "%s is empty, or ends past the last address", range.name);
+    if (words[3])
+        return add_repeated(names, range, words + 3, error);
     g_array_append_val(names->ranges, range);
     return true;
 }
@@ -78,6 +99,18 @@ bool names_extend(Names *names, const char *name, const char *text, GError **err
     return true;
 }
 
+static const NamedRange *find_repeated(const Names *names, NamedRange point, uint64_t *offset)
+{
+    for (guint i = 0; i < names->repeated->len; i++) {
+        const NamedRange *range = &g_array_index(names->repeated, NamedRange, i);
+        *offset = point.start - range->start;
+        if (*offset / range->stride < range->count && *offset % range->stride < range->size &&
+            g_strcmp0(range->mapping, point.mapping) == 0)
+            return range;
+    }
+    return NULL;
+}
+
 static const NamedRange *find(const Names *names, NamedRange point, uint64_t *offset)
 {
     const NamedRange *ranges = (const NamedRange *)names->ranges->data;
@@ -90,7 +123,7 @@ static const NamedRange *find(const Names *names, NamedRange point, uint64_t *of
             end = middle;
     }
     if (!later || !holds(&ranges[later - 1], &point))
-        return NULL;
+        return find_repeated(names, point, offset);
     *offset = point.start - ranges[later - 1].start;
     return &ranges[later - 1];
 }
@@ -98,7 +131,7 @@ static const NamedRange *find(const Names *names, NamedRange point, uint64_t *of
 const NamedRange *names_find(const Names *names, const Profile *profile, const Access *access,
                              uint64_t *offset)
 {
-    if (names->ranges->len == 0)
+    if (names->ranges->len + names->repeated->len == 0)
         return NULL;
     const NamedRange *range = NULL;
     if (access->kind == MEMORY_STATIC || access->kind == MEMORY_SHARED) {

@@ -5,6 +5,7 @@
 enum { MOST_BETWEEN = 64, FARTHEST_STORE = 4 };
 
 typedef struct {
+    const Catalogue *catalogue;
     Images *images;
     Callers *callers;
     Blame *blame;
@@ -167,7 +168,7 @@ AccessRule access_rule(const LockCode *code, const Instruction *sampled, Suspect
 static void *oracle_open(const void *catalogue, const Profile *profile, Images *images)
 {
     Oracle *oracle = g_new(Oracle, 1);
-    *oracle = (Oracle){images, callers_new(profile, images)};
+    *oracle = (Oracle){catalogue, images, callers_new(profile, images)};
     oracle->blame = blame_new(profile, images, oracle->callers);
     oracle->codes = lock_codes_new(catalogue);
     return oracle;
@@ -184,15 +185,6 @@ static void oracle_close(void *state)
 
 static SystemCall oracle_call_before(void *state, LocationId location)
 {
-    static const struct {
-        Register reg;
-        int32_t futex, futex_time64;
-    } numbers[] = {
-        [MACHINE_X86_64] = {0, 202, 202},
-        [MACHINE_I386] = {0, 240, 422},
-        [MACHINE_AARCH64] = {8, 98, 98},
-        [MACHINE_PPC64] = {0, 221, 221},
-    };
     const Site *site = images_site(((Oracle *)state)->images, location);
     const Function *function = site->symbol ? image_function(site->image, site->symbol) : NULL;
     const Instruction *call =
@@ -202,14 +194,11 @@ static SystemCall oracle_call_before(void *state, LocationId location)
     if (!(call->traits & TRAIT_SYSCALL))
         return CALL_NONE;
     g_autoptr(Values) values = values_new(function);
-    SymbolicValue number =
-        values_before(values, function_index(function, call), numbers[function->machine].reg);
+    SymbolicValue number = values_before(values, function_index(function, call),
+                                         system_call_register(function->machine));
     if (number.origin != ORIGIN_ZERO)
         return CALL_BY_NUMBER;
-    return number.offset == numbers[function->machine].futex ||
-                   number.offset == numbers[function->machine].futex_time64
-               ? CALL_FUTEX
-               : CALL_NONE;
+    return system_call_is_futex(function->machine, number.offset) ? CALL_FUTEX : CALL_NONE;
 }
 
 static AccessRule oracle_access_at(void *state, const SampleKey *sample)
@@ -236,7 +225,26 @@ static AccessRule oracle_access_at(void *state, const SampleKey *sample)
     return rule;
 }
 
+/* The catalogue's other locks sleep on their own words, or on those of other locks. */
+static AddressSum oracle_word_in_frame(void *state, LocationId location)
+{
+    Oracle *oracle = state;
+    const Site *site = images_site(oracle->images, location);
+    if (!site->symbol || !site->is_return || site->symbol->is_unnamed)
+        return (AddressSum){0};
+    const Entry *entry = catalogue_find(oracle->catalogue, site->name, SCOPE_USER);
+    if (entry->role == ROLE_LOCK ? !entry->family->parks : entry->role != ROLE_NONE)
+        return (AddressSum){0};
+    const LockCode *code = lock_code_of(oracle->codes, site->image, site->symbol);
+    const Instruction *call =
+        code->is_own ? function_instruction_at(code->function, site->address - 1) : NULL;
+    AddressSum word =
+        call ? code->steps[function_index(code->function, call)].after : (AddressSum){0};
+    return word.is_from_ip ? (AddressSum){0} : word;
+}
+
 CodeOracle lock_oracle(const Catalogue *catalogue)
 {
-    return (CodeOracle){catalogue, oracle_open, oracle_access_at, oracle_call_before, oracle_close};
+    return (CodeOracle){catalogue,          oracle_open, oracle_access_at, oracle_word_in_frame,
+                        oracle_call_before, oracle_close};
 }

@@ -189,6 +189,28 @@ bool values_is_argument(const Values *values, SymbolicAddress address)
     return false;
 }
 
+const Instruction *values_writer(const Values *values, uint32_t origin)
+{
+    uint32_t place = (origin - FIRST_ORIGIN) / MOST_REGISTERS;
+    return origin >= FIRST_ORIGIN && place % 2 ? &values->function->instructions[place / 2] : NULL;
+}
+
+SymbolicAddress values_first_argument(const Values *values, uint32_t at)
+{
+    const MachineFacts *facts = machine_facts(values->function->machine);
+    if (!facts->argument_count)
+        return (SymbolicAddress){ORIGIN_UNKNOWN};
+    SymbolicValue value = values_before(values, at, facts->arguments[0]);
+    return (SymbolicAddress){value.origin, ORIGIN_ZERO, 0, value.offset};
+}
+
+bool values_is_first_argument(const Values *values, SymbolicAddress address)
+{
+    const MachineFacts *facts = machine_facts(values->function->machine);
+    return facts->argument_count && !address.scale &&
+           address.base == fresh(0, facts->arguments[0], false).origin;
+}
+
 bool values_is_local(const Values *values, SymbolicAddress address)
 {
     Register stack = machine_facts(values->function->machine)->stack_pointer;

@@ -37,6 +37,15 @@ SymbolicAddress values_address(const Values *values, uint32_t at);
 /* Whether an address is a constant away from one of the function's arguments. */
 bool values_is_argument(const Values *values, SymbolicAddress address);
 
+/* The instruction that wrote an origin, or NULL if it is an argument, a constant or a merger. */
+const Instruction *values_writer(const Values *values, uint32_t origin);
+
+/* The first argument of the call at `at`, as an address. */
+SymbolicAddress values_first_argument(const Values *values, uint32_t at);
+
+/* Whether an address is a constant away from the function's own first argument. */
+bool values_is_first_argument(const Values *values, SymbolicAddress address);
+
 /* Whether it is in the function's own frame. */
 bool values_is_local(const Values *values, SymbolicAddress address);
 

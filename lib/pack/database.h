@@ -23,4 +23,4 @@ bool database_write(PackRows *pack, const GPtrArray *functions, FILE *stream, ui
 bool pack_load(const uint8_t *bytes, size_t size, Profile *profile, GError **error);
 
 /* "a, b, c": a relation's columns, for SQL. To be freed. */
-char *database_columns(const Relation *relation);
+char *database_columns(const Relation *relation, uint32_t version);

@@ -155,10 +155,10 @@ bool pack_load(const uint8_t *bytes, size_t size, Profile *profile, GError **err
                        whole->strings);
     if (!load_rows(&(Loader){&pack, whole, identity_of(&pack)}, error))
         return false;
-    /* As from a recording: time asleep that has no stacks can only be shown by thread. */
+    /* As from a recording: a wait goes by its stack, or for want of one by its thread. */
     for (EventId id = 0; id < whole->events->len; id++)
         if (profile_event(whole, id)->kind == EVENT_WAIT)
-            profile->kept |= KEEP_COMM | KEEP_TID;
+            profile->kept |= KEEP_COMM | KEEP_TID | KEEP_STACK | KEEP_CALLER;
     profile_merge(profile, whole);
     load_origin(profile, *(OriginRow *)pack_row(&pack, RELATION_ORIGIN, 0));
     return true;

@@ -37,10 +37,11 @@ bool pack_recognises(Cursor head)
            header_word(head, APPLICATION_ID_OFFSET) == PACK_APPLICATION_ID;
 }
 
-char *database_columns(const Relation *relation)
+char *database_columns(const Relation *relation, uint32_t version)
 {
     GString *columns = g_string_new(NULL);
-    for (const Attribute *attribute = relation->attributes; attribute->name; attribute++)
+    for (const Attribute *attribute = relation->attributes; attribute_exists(attribute, version);
+         attribute++)
         g_string_append_printf(columns, "%s%s", columns->len ? ", " : "", attribute->name);
     return g_string_free(columns, FALSE);
 }
@@ -85,8 +86,8 @@ static bool read_sql_row(Reader *reader, RelationId id, sqlite3_stmt *select, GE
     g_array_set_size(rows, rows->len + 1);
     void *row = pack_row(reader->pack, id, rows->len - 1);
     int column = 0;
-    for (const Attribute *attribute = pack_relations[id].attributes; attribute->name;
-         attribute++, column++) {
+    for (const Attribute *attribute = pack_relations[id].attributes;
+         attribute_exists(attribute, reader->pack->version); attribute++, column++) {
         if (attribute->type != VALUE_TEXT) {
             if (!store(reader, attribute, row, (uint64_t)sqlite3_column_int64(select, column),
                        error))
@@ -103,7 +104,7 @@ static bool read_sql_row(Reader *reader, RelationId id, sqlite3_stmt *select, GE
 
 static bool read_sql_table(Reader *reader, RelationId id, GError **error)
 {
-    g_autofree char *columns = database_columns(&pack_relations[id]);
+    g_autofree char *columns = database_columns(&pack_relations[id], reader->pack->version);
     g_autofree char *sql =
         g_strdup_printf("SELECT %s FROM %s ORDER BY rowid", columns, pack_relations[id].name);
     g_autoptr(sqlite3_stmt) select = NULL;
@@ -178,7 +179,8 @@ static bool read_relation(Reader *reader, RelationId id, GError **error)
 {
     if (!pack_relations[id].is_bulk)
         return read_sql_table(reader, id, error);
-    for (const Attribute *attribute = pack_relations[id].attributes; attribute->name; attribute++)
+    for (const Attribute *attribute = pack_relations[id].attributes;
+         attribute_exists(attribute, reader->pack->version); attribute++)
         if (!read_bulk_column(reader, id, attribute, error))
             return false;
     return true;
@@ -249,8 +251,8 @@ bool database_check_size(uint64_t size, GError **error)
 
 bool database_read(const uint8_t *bytes, size_t size, PackRows *pack, GError **error)
 {
-    uint32_t version = header_word(cursor_over(bytes, size, false), VERSION_OFFSET);
-    if (version != PACK_VERSION)
+    uint32_t version = pack->version = header_word(cursor_over(bytes, size, false), VERSION_OFFSET);
+    if (version < 1 || version > PACK_VERSION)
         return failure(error,
                        "the pack is of format version %u, and hotlock %s reads up to version %d%s",
                        version, HOTLOCK_VERSION, PACK_VERSION,

@@ -26,6 +26,8 @@ static const Attribute origin[] = {
     {"has_stacks", FIELD(OriginRow, origin.has_stacks), .largest = true},
     {"lost_samples", FIELD(OriginRow, lost.samples)},
     {"lost_accesses", FIELD(OriginRow, lost.accesses)},
+    {"lock_names", FIELD(OriginRow, origin.lock_names), VALUE_TEXT, .since = 2},
+    {"unseen", FIELD(OriginRow, origin.unseen), VALUE_TEXT, .since = 2},
     {NULL},
 };
 
@@ -45,6 +47,7 @@ static const Attribute events[] = {
     {"interval", FIELD(Event, interval)},
     {"elided_samples", FIELD(Event, elided_samples)},
     {"elided_period", FIELD(Event, elided_period)},
+    {"is_helper", FIELD(Event, is_helper), .largest = true, .since = 2},
     {NULL},
 };
 
@@ -70,6 +73,7 @@ static const Attribute threads[] = {
     {"pid", FIELD(Thread, pid), VALUE_SIGNED},
     {"tid", FIELD(Thread, tid), VALUE_SIGNED},
     {"comm", FIELD(Thread, comm), VALUE_ID, RELATION_STRINGS},
+    {"role", FIELD(Thread, role), VALUE_ID, RELATION_STRINGS, .since = 2},
     {NULL},
 };
 
@@ -152,10 +156,11 @@ const Relation pack_relations[RELATION_COUNT] = {
 
 /* Stored packs hold these numbers, so new values may only be added after them. */
 G_STATIC_ASSERT(SEVERITY_LOSS == 2 && EVENT_WAIT == 5 && MODULE_LINKED == 6 && IMAGE_LISTED == 4);
-G_STATIC_ASSERT(MACHINE_PPC64 == 4 && MEMORY_KERNEL == 5 && FACT_TYPE_MEMBER == 11);
+G_STATIC_ASSERT(MACHINE_PPC64 == 4 && MEMORY_KERNEL == 5 && FACT_ARGUMENT == 12);
 
 void pack_rows_init(PackRows *pack)
 {
+    pack->version = PACK_VERSION;
     pack->strings = string_pool_new();
     for (RelationId id = 0; id < RELATION_COUNT; id++)
         pack->rows[id] = g_array_new(FALSE, TRUE, pack_relations[id].row_size);
@@ -183,9 +188,10 @@ void pack_rows_renumber(PackRows *pack, const char *const *texts, StringPool *po
     }
 }
 
-static uint64_t checksum_row(uint64_t sum, const Relation *relation, void *row)
+static uint64_t checksum_row(uint64_t sum, const Relation *relation, uint32_t version, void *row)
 {
-    for (const Attribute *attribute = relation->attributes; attribute->name; attribute++) {
+    for (const Attribute *attribute = relation->attributes; attribute_exists(attribute, version);
+         attribute++) {
         if (attribute->type == VALUE_TEXT) {
             const char *text = *attribute_text(attribute, row);
             sum = XXH3_64bits_withSeed(text, text ? strlen(text) + 1 : 0, sum);
@@ -202,7 +208,7 @@ uint64_t pack_rows_checksum(const PackRows *pack)
     uint64_t sum = 0;
     for (RelationId id = 0; id < RELATION_COUNT; id++)
         for (guint i = 0; !pack_relations[id].is_bulk && i < pack->rows[id]->len; i++)
-            sum = checksum_row(sum, &pack_relations[id], pack_row(pack, id, i));
+            sum = checksum_row(sum, &pack_relations[id], pack->version, pack_row(pack, id, i));
     return sum;
 }
 

@@ -9,7 +9,7 @@
 
 enum {
     PACK_APPLICATION_ID = 0x686f746c, /* "hotl" */
-    PACK_VERSION = 1,
+    PACK_VERSION = 2,
 };
 
 /* In the order of reading: each refers only to those before it. */
@@ -45,6 +45,7 @@ typedef struct {
     ValueType type;
     RelationId target;
     uint64_t largest; /* that an unsigned value may be, or zero for any */
+    uint32_t since;   /* the version that added it, or zero; in older packs it is zero */
 } Attribute;
 
 typedef struct {
@@ -84,6 +85,7 @@ typedef struct {
 
 /* A whole pack in memory. The texts of its rows last as long as it does. */
 typedef struct {
+    uint32_t version;
     StringPool *strings;
     GArray *rows[RELATION_COUNT];
 } PackRows;
@@ -91,6 +93,12 @@ typedef struct {
 void pack_rows_init(PackRows *pack);
 void pack_rows_clear(PackRows *pack);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PackRows, pack_rows_clear)
+
+/* Whether there is such a column in a version. New ones come last. */
+static inline bool attribute_exists(const Attribute *attribute, uint32_t version)
+{
+    return attribute->name && attribute->since <= version;
+}
 
 static inline void *pack_row(const PackRows *pack, RelationId relation, size_t index)
 {

@@ -341,6 +341,8 @@ Snapshot *take_snapshot(Images *images, ModuleId module, const Interest *interes
     note_each(&builder, interest->data, note_data);
     note_decoded(&builder);
     note_types(&builder);
+    for (guint i = 0; i < image->arguments->len; i++)
+        snapshot_add(builder.snapshot, FACT_ARGUMENT, g_array_index(image->arguments, Fact, i));
     note_positions(&builder, images, module);
     note_spots(&builder);
     copy_bytes(&builder);

@@ -42,7 +42,7 @@ static bool insert_row(sqlite3_stmt *insert)
 static bool write_sql_table(const Writer *writer, RelationId id)
 {
     const Relation *relation = &pack_relations[id];
-    g_autofree char *attributes = database_columns(relation);
+    g_autofree char *attributes = database_columns(relation, PACK_VERSION);
     g_autofree char *columns = g_strconcat("id INTEGER PRIMARY KEY, ", attributes, NULL);
     g_autoptr(sqlite3_stmt) insert = create_table(writer, relation->name, columns);
     for (guint index = 0; insert && index < writer->pack->rows[id]->len; index++) {

@@ -44,6 +44,7 @@ static ThreadId add_thread(Merge *merge, ThreadId id)
 {
     Thread thread = *profile_thread(merge->from, id);
     thread.comm = merge->strings[thread.comm];
+    thread.role = merge->strings[thread.role];
     return profile_add_thread(merge->to, thread);
 }
 
@@ -140,6 +141,9 @@ static void add_origin(Profile *profile, const Origin *more)
     origin->has_data_mappings |= more->has_data_mappings;
     origin->has_stacks |= more->has_stacks;
     origin->has_switches |= more->has_switches;
+    if (more->lock_names && g_strcmp0(origin->lock_names, more->lock_names) != 0)
+        origin->lock_names = string_pool_printf(profile->strings, "%s%s", origin->lock_names ?: "",
+                                                more->lock_names);
     if (!origin->architecture)
         origin->architecture = string_pool_keep(profile->strings, more->architecture);
 }

@@ -93,6 +93,7 @@ ThreadId profile_add_thread(Profile *profile, Thread thread)
         .pid = profile->kept & KEEP_PID ? thread.pid : UNKNOWN_ID,
         .tid = profile->kept & KEEP_TID ? thread.tid : UNKNOWN_ID,
         .comm = profile->kept & KEEP_COMM ? thread.comm : 0,
+        .role = profile->kept & KEEP_COMM ? thread.role : 0,
     };
     return interner_add(&profile->threads, &kept, sizeof kept);
 }
@@ -208,6 +209,24 @@ void profile_add_counts(Profile *profile, Count *counts, size_t size, uint32_t *
 void profile_add_count(Profile *profile, SampleKey key, Amount amount)
 {
     profile_add_counts(profile, &(Count){key, amount}, 1, &(uint32_t){0});
+}
+
+bool module_is_runtime(const Module *module)
+{
+    static const char *const libraries[] = {"libc.so", "libc-", "libpthread", "libstdc++",
+                                            "libc++",  "ld-",   "[vdso"};
+    for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++)
+        if (g_str_has_prefix(module->name, libraries[i]))
+            return true;
+    return false;
+}
+
+bool profile_has_waits(const Profile *profile)
+{
+    for (EventId id = 0; id < profile->events->len; id++)
+        if (profile_event(profile, id)->kind == EVENT_WAIT)
+            return true;
+    return false;
 }
 
 Amount profile_total(const Profile *profile, EventId event)

@@ -47,6 +47,9 @@ typedef enum {
     EVENT_WAIT,       /* time off the CPU */
 } EventKind;
 
+/* The event of the samples that hotlock-record's breakpoints caused. */
+#define BREAKPOINT_TIME "breakpoint-time"
+
 /* Where text gives only percentages, a count has no samples, and this period stands for 100%. */
 #define WHOLE_SHARE UINT64_C(100000000)
 
@@ -56,6 +59,7 @@ typedef struct {
     EventKind kind;
     bool shares_only;    /* the input has percentages and no counts; see WHOLE_SHARE */
     bool in_nanoseconds; /* the unit of its period */
+    bool is_helper;      /* recorded only to build another, so shown only when it is asked for */
     uint64_t frequency;  /* samples a second that were asked for, or zero */
     uint64_t interval;   /* events per sample that were asked for, or zero */
     /* What a table's percentages show that it left out. It counts in totals and has no row. */
@@ -67,7 +71,7 @@ typedef struct {
     int32_t pid;
     int32_t tid;
     StringId comm;
-    uint32_t padding;
+    StringId role; /* of its process in a server, as hotlock-record learned it; kept with comm */
 } Thread;
 
 typedef enum {
@@ -128,6 +132,9 @@ typedef struct {
     int32_t users[2];    /* the first and the last process that mapped the file, or zero */
 } Module;
 
+/* The C or C++ library, the loader or the vdso. */
+bool module_is_runtime(const Module *module);
+
 typedef enum {
     LOCATION_POSITIONED = 1 << 0, /* `position` is known */
     LOCATION_RETURN = 1 << 1,     /* a return address: the code meant is the call before it */
@@ -175,6 +182,7 @@ typedef enum {
     ACCESS_FUTEX = 1 << 4,    /* the sample is known to be in a futex call, on this word */
     ACCESS_WAKES = 1 << 5,    /* that call wakes others */
     ACCESS_JOINS = 1 << 6,    /* that call waits for a thread to end */
+    ACCESS_IN_FRAME = 1 << 7, /* the word that a lock function further out was called with */
 } AccessFlags;
 
 /* The data that a sample touched. */
@@ -194,6 +202,9 @@ typedef enum {
     SAMPLE_EXACT = 1 << 0,     /* the hardware reported the very instruction */
     SAMPLE_PREEMPTED = 1 << 1, /* a wait for a CPU, not a sleep */
 } SampleFlags;
+
+/* Above those, the flags of a wait say how long it was, in steps of an eighth of an octave. */
+enum { WAIT_LENGTH_SHIFT = 8, WAIT_STEPS_PER_OCTAVE = 8 };
 
 /* Keys are compared as bytes, so this has no padding. */
 typedef struct {
@@ -229,6 +240,8 @@ typedef struct {
     const char *cpu_id;      /* "vendor,family,model,stepping" */
     const char *run_output;  /* what a pack keeps of the benchmark's output; see runs/figures.h */
     const char *output_path; /* of the benchmark's output, if that lies beside the one input */
+    const char *lock_names;  /* that hotlock-record learned, as in a file of names */
+    const char *unseen;      /* what hotlock-record could not see, or ""; NULL if it did not run */
     uint32_t cpu_count;
     int64_t written_at; /* when the recording was last written, in seconds since the epoch */
     uint64_t duration;  /* from the first sample to the last, in nanoseconds */
@@ -316,6 +329,8 @@ Profile *profile_copy_header(const Profile *profile);
  * looked up for one is at hand for the next. Nothing can be added afterwards.
  */
 void profile_seal(Profile *profile);
+
+bool profile_has_waits(const Profile *profile);
 
 /* The sum of an event's counts, with what was elided. */
 Amount profile_total(const Profile *profile, EventId event);

@@ -30,6 +30,7 @@ typedef enum {
     FACT_MEMBER,      /* of a variable, at that very address: its name */
     FACT_TYPE,        /* a name that it goes by, its own name; with its `size` */
     FACT_TYPE_MEMBER, /* its name, its owner's, its type, the owner's size; at its offset */
+    FACT_ARGUMENT,    /* at a call: the member that its first argument leads to, -, -, the offset */
     FACT_KINDS,
 } FactKind;
 

@@ -1,4 +1,4 @@
-lib_sources += files('options.c', 'pack.c', 'read.c')
+lib_sources += files('notes.c', 'options.c', 'pack.c', 'read.c')
 
 subdir('perf')
 subdir('text')

@@ -84,6 +84,8 @@ typedef struct {
     const void *settings;
     void *(*open)(const void *settings, const Profile *profile, Images *images);
     AccessRule (*access_at)(void *state, const SampleKey *sample);
+    /* The word of the lock that the function at a location works on, in that frame's registers. */
+    AddressSum (*word_in_frame)(void *state, LocationId location);
     SystemCall (*call_before)(void *state, LocationId location);
     void (*close)(void *state);
 } CodeOracle;
@@ -91,7 +93,8 @@ typedef struct {
 typedef struct {
     ReadOptions options;
     Keep keep;
-    ImageStore *store; /* for unwinding; the reader takes its lock */
+    Keep keep_for_locks; /* as well, if the input has waits or data addresses */
+    ImageStore *store;   /* for unwinding; the reader takes its lock */
     Progress progress;
     FileSet *inputs; /* gets every file that is read, so that none is overwritten; or NULL */
     const CodeOracle *oracle; /* without it, registers give no data addresses */

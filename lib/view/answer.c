@@ -65,8 +65,10 @@ static bool add_all(Result *result, Analysis *analysis, const View *view, GError
     return add_tables(result, analysis, view, error) && add_extras(result, analysis, view, error);
 }
 
-Result *view_answer(Analysis *analysis, const View *view, GError **error)
+Result *view_answer(Analysis *analysis, const View *asked, GError **error)
 {
+    View own = *asked, *view = &own;
+    view->query.filters.without_switches = view_is_overview(view);
     g_autoptr(Result) result = result_new(view->kind == VIEW_ANNOTATE ? "annotate" : "report");
     if (!add_all(result, analysis, view, error))
         return NULL;

@@ -3,6 +3,7 @@
 #include "analysis/keys/line_labels.h"
 #include "analysis/line_usage.h"
 #include "analysis/lock_usage.h"
+#include "analysis/waits.h"
 #include "view/phrases.h"
 
 enum { MOST_OFFSETS = 8, MOST_FIELDS = 4, MOST_FUNCTIONS = 2 };
@@ -46,6 +47,13 @@ static void fill_stall(Table *table, Analysis *analysis, const Query *query, con
     table_set_text(table, "subject", portion_subject(analysis, query, portion));
 }
 
+void details_set_wait_lengths(Table *table, const Group *group)
+{
+    WaitLengths lengths = wait_lengths(group);
+    table_set_real(table, "longest", lengths.longest / 1e6);
+    table_set_real(table, "p99", lengths.p99 / 1e6);
+}
+
 static const Column lock_columns[] = {
     {"likely"},
     {"family"},
@@ -53,6 +61,8 @@ static const Column lock_columns[] = {
     {"skew", .type = COLUMN_REAL},
     {"hottest"},
     {"callers"},
+    {"longest", "longest ms", COLUMN_REAL},
+    {"p99", "p99 ms", COLUMN_REAL},
     {NULL},
 };
 
@@ -63,6 +73,7 @@ static void fill_lock(Table *table, Analysis *analysis, const Query *query, cons
     bool is_brief = table->audience == FOR_PEOPLE;
     bool label_says_it = is_brief && !usage.row->is_named;
     table_set_text(table, "likely", usage.row->likely);
+    details_set_wait_lengths(table, group);
     if (!label_says_it)
         table_set_text(table, "family", usage.row->family->name);
     if (usage.members > 0)
@@ -71,17 +82,19 @@ static void fill_lock(Table *table, Analysis *analysis, const Query *query, cons
         table_set_real(table, "skew", usage.skew);
     if (!is_brief || g_strcmp0(usage.hottest, usage.row->label) != 0)
         table_set_text(table, "hottest", usage.hottest);
-    if (label_says_it || (is_brief && query_has_key(query, &key_caller)))
+    if (is_brief && ((label_says_it && !usage.row->takers) || query_has_key(query, &key_caller)))
         return;
     g_autoptr(Shares) callers = lock_callers(analysis, group);
     g_autofree char *text = shares_text(callers);
     table_set_text(table, "callers", text);
 }
 
-static const Column reason_columns[] = {{"where"}, {NULL}};
+static const Column reason_columns[] = {
+    {"where"}, {"longest", "longest ms", COLUMN_REAL}, {"p99", "p99 ms", COLUMN_REAL}, {NULL}};
 
 static void fill_reason(Table *table, Analysis *analysis, const Query *query, const Group *group)
 {
+    details_set_wait_lengths(table, group);
     if (query_has_key(query, &key_lock) || query_has_key(query, &key_caller))
         return;
     g_autoptr(Shares) places = wait_places(analysis, group);
@@ -144,6 +157,7 @@ const KeyDetails *key_details(const Key *key)
         {&key_level, "[unknown]", level_columns, fill_level},
         {&key_stall, "[unknown]", stall_columns, fill_stall},
         {&key_lock, NULL, lock_columns, fill_lock},
+        {&key_partition, "[unknown]"},
         {&key_reason, NULL, reason_columns, fill_reason},
         {&key_cacheline, NULL, line_columns, fill_line},
         {NULL},

@@ -13,3 +13,6 @@ typedef struct {
 } KeyDetails;
 
 const KeyDetails *key_details(const Key *key);
+
+/* Fills the columns `longest` and `p99`, in milliseconds. */
+void details_set_wait_lengths(Table *table, const Group *group);

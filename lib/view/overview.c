@@ -55,7 +55,6 @@ static bool add_stalls(Result *result, Analysis *analysis, const View *view, GEr
         return true;
     }
     Table *table = report_add_running(result, "Stalls", &report);
-    table = report_add_asleep(result, "Off the CPU", &report) ?: table;
     if (table)
         table_add_note(table, "A ? marks uncertain blame; hotlock-annotate FUNCTION says why.");
     return true;

@@ -1,98 +1,137 @@
-/* The overview's account of locks: by family, the hottest ones, and time off the CPU. */
-#include "analysis/lock_usage.h"
+/* The overview's account of locks, and of time off the CPU. */
+#include "analysis/lock_costs.h"
 #include "base/text.h"
+#include "view/details.h"
 #include "view/phrases.h"
 #include "view/report.h"
 
-enum { USUAL_FAMILIES = 8, USUAL_LOCKS = 10, USUAL_WAITS = 10 };
+enum { USUAL_FAMILIES = 8, USUAL_LOCKS = 10, USUAL_QUIET_LOCKS = 5, USUAL_WAITS = 10 };
 
-static Table *add_family_table(Result *result, Audience audience)
+static Table *add_family_table(Result *result)
 {
     static const Column columns[] = {
-        {"event", .audience = FOR_MACHINES},
-        {"percent", "share", COLUMN_PERCENT},
+        {"event"},
+        {"percent", .type = COLUMN_PERCENT},
         {"acquiring", .type = COLUMN_PERCENT},
         {"spinning", .type = COLUMN_PERCENT},
         {"releasing", .type = COLUMN_PERCENT},
         {"family"},
-        {"samples", .type = COLUMN_REAL, .audience = FOR_MACHINES},
-        {"period", .type = COLUMN_COUNT, .audience = FOR_MACHINES},
+        {"samples", .type = COLUMN_REAL},
+        {"period", .type = COLUMN_COUNT},
         {"callers"},
     };
-    Table *table =
-        result_add_table(result, audience == FOR_PEOPLE ? "locks" : "lock_families", audience);
+    Table *table = result_add_table(result, "lock_families", FOR_MACHINES);
     table_add_columns(table, columns, G_N_ELEMENTS(columns));
     return table;
 }
 
-/* Returns the event's share that is lock time, the families without a row included. */
-static double add_families(Table *table, const Report *locks, EventId id)
+static void add_families(Table *table, const Report *locks, EventId id)
 {
     const Event *event = profile_event(locks->analysis->profile, id);
     g_autoptr(GArray) families = lock_families(locks->analysis, locks->groups, id);
-    double whole = (double)locks->groups->totals[id].period, period = 0;
-    for (guint i = 0; i < families->len; i++) {
+    double whole = (double)locks->groups->totals[id].period;
+    for (guint i = 0; i < MIN(families->len, view_row_limit(locks->view, USUAL_FAMILIES)); i++) {
         const FamilyUsage *family = &g_array_index(families, FamilyUsage, i);
-        period += family->period;
-        if (i >= view_row_limit(locks->view, USUAL_FAMILIES))
-            continue;
         g_autofree char *callers = shares_text(family->callers);
         table_add_row(table);
         table_set_text(table, "event", event->name);
         table_set_text(table, "family", family->name);
         table_set_real(table, "percent", percent_of(family->period, whole));
         for (int phase = PHASE_ACQUIRING; phase < PHASE_COUNT; phase++)
-            if (family->phases[phase] > 0 || table->audience != FOR_PEOPLE)
-                table_set_real(table, phase_name(phase), percent_of(family->phases[phase], whole));
+            table_set_real(table, phase_name(phase), percent_of(family->phases[phase], whole));
         table_set_text(table, "callers", callers);
         if (!event->shares_only) {
             table_set_real(table, "samples", family->samples);
             table_set_whole(table, "period", sum_rounded((Sum){.split = family->period}));
         }
     }
-    return percent_of(period, whole);
 }
 
-/* The first event of time that has lock time, or failing that any other but waits. Else NULL. */
-static const Group *main_group(const Report *locks)
+static void set_callers(Table *table, Analysis *analysis, const Group *group)
 {
-    const Group *found = NULL;
-    for (guint i = 0; i < locks->groups->groups->len; i++) {
-        const Group *group = groups_at(locks->groups, i);
-        EventKind kind = profile_event(locks->analysis->profile, group->event)->kind;
-        if (kind == EVENT_TIME)
-            return group;
-        found = found ?: kind == EVENT_WAIT ? NULL : group;
+    g_autoptr(Shares) callers = lock_callers(analysis, group);
+    g_autofree char *text = shares_text(callers);
+    const LockRow *row = lock_usage(analysis, group).row;
+    /* The label of any other row has its one caller. */
+    if (row->is_named || (row->takers && row->takers[0] && row->takers[1]))
+        table_set_text(table, "callers", text);
+    table_set_text(table, "likely", row->likely);
+}
+
+static void add_lock(Table *table, const Report *locks, const LockCosts *costs,
+                     const LockCost *cost)
+{
+    uint32_t members = 0;
+    table_add_row(table);
+    table_set_text(table, "lock", cost->label);
+    if (cost->running) {
+        double percent = group_percent(locks->groups, cost->running);
+        members = lock_usage(locks->analysis, cost->running).members;
+        table_set_real(table, "percent", percent);
+        if (cost->spinning > 0 && isnan(costs->seconds_a_period))
+            table_set_real(table, "spinning_percent",
+                           percent * cost->spinning / sum_value(cost->running->period));
+        else if (cost->spinning > 0)
+            table_set_real(table, "spinning", cost->spinning * costs->seconds_a_period);
     }
-    return found;
+    if (cost->asleep) {
+        members = MAX(members, lock_usage(locks->analysis, cost->asleep).members);
+        table_set_real(table, "asleep", sum_value(cost->asleep->period) / 1e9);
+        details_set_wait_lengths(table, cost->asleep);
+    }
+    if (members > 1)
+        table_set_whole(table, "locks", members);
+    set_callers(table, locks->analysis, cost->is_contended && cost->asleep ? cost->asleep : cost->running ?: cost->asleep);
+}
+
+static Table *add_lock_table(Result *result, const LockCosts *costs)
+{
+    static const Column columns[] = {
+        {"asleep", "asleep s", COLUMN_REAL},
+        {"spinning", "spinning s", COLUMN_REAL},
+        {"spinning_percent", "spinning", COLUMN_PERCENT},
+        {"percent", "of CPU", COLUMN_PERCENT},
+        {"lock"},
+        {"likely"},
+        {"locks", .type = COLUMN_COUNT},
+        {"longest", "longest ms", COLUMN_REAL},
+        {"p99", "p99 ms", COLUMN_REAL},
+        {"callers"},
+    };
+    Table *table = result_add_table(result, "locks", FOR_PEOPLE);
+    table_add_columns(table, columns, G_N_ELEMENTS(columns));
+    if (costs->event)
+        table_set_title(table, "Locks: %s%% of all samples", text_decimal(costs->percent, 1).text);
+    else
+        table_set_title(table, "Locks");
+    return table;
 }
 
 static void add_for_people(Result *result, const Report *locks)
 {
-    const Profile *profile = locks->analysis->profile;
-    const Group *first = main_group(locks);
-    Table *last = NULL;
-    if (first) {
-        last = add_family_table(result, FOR_PEOPLE);
-        double percent = add_families(last, locks, first->event);
-        const char *event =
-            profile->events->len > 1 ? profile_event(profile, first->event)->name : NULL;
-        table_set_title(last, "Locks: %s%% of all samples%s%s", text_decimal(percent, 1).text,
-                        event ? " of " : "", event ?: "");
+    g_auto(LockCosts) costs = lock_costs(locks->analysis, locks->groups);
+    size_t shown[2] = {0};
+    size_t limits[] = {view_row_limit(locks->view, USUAL_QUIET_LOCKS),
+                       view_row_limit(locks->view, USUAL_LOCKS)};
+    Table *table = NULL;
+    for (guint i = 0; i < costs.locks->len; i++) {
+        const LockCost *cost = &g_array_index(costs.locks, LockCost, i);
+        if ((report_is_trifle(locks, cost->running) && report_is_trifle(locks, cost->asleep)) ||
+            shown[cost->is_contended] == limits[cost->is_contended])
+            continue;
+        table = table ?: add_lock_table(result, &costs);
+        if (!shown[cost->is_contended]++ && !cost->is_contended)
+            table_add_remark(table, profile_has_waits(locks->analysis->profile)
+                                        ? "Used often, with little or no waiting:"
+                                        : "Used often, with little or no spinning:")
+                ->tone = TONE_FAINT;
+        add_lock(table, locks, &costs, cost);
     }
-    /* With neither callers nor addresses, the locks would only repeat the families. */
-    if (profile->origin.has_stacks || locks_have_addresses(profile)) {
-        last = report_add_running(result, "Hottest locks", locks) ?: last;
-        last = report_add_asleep(result, "Asleep on locks", locks) ?: last;
-    }
-    const char *advice = last ? lock_advice(locks->analysis) : NULL;
-    if (advice)
-        table_add_note(last, "%c%s.", g_ascii_toupper(*advice), advice + 1);
 }
 
 static void add_for_machines(Result *result, const Report *locks)
 {
-    Table *table = add_family_table(result, FOR_MACHINES);
+    Table *table = add_family_table(result);
     for (guint i = 0; i < locks->groups->groups->len; i++) {
         const Group *group = groups_at(locks->groups, i);
         if (i == 0 || group[-1].event != group->event)
@@ -127,6 +166,8 @@ static bool add_waits(Result *result, Analysis *analysis, const View *view, GErr
     Table *table = report_add_asleep(result, "Off the CPU", &report);
     if (table && lacks_stacks)
         table_add_note(table, "No reasons are known: " WAIT_ADVICE ".");
+    else if (table && analysis->profile->origin.unseen)
+        table_add_note(table, "other: sleeps that were not sampled, such as those for a client.");
     return true;
 }
 

@@ -94,6 +94,16 @@ static const Event *event_at(const SideBySide *side, guint index)
                          g_array_index(side->events, EventId, index));
 }
 
+bool report_is_trifle(const Report *report, const Group *group)
+{
+    enum { LEAST_SAMPLES = 3, LEAST_PERCENT = 1 };
+    if (!group)
+        return true;
+    return view_is_overview(report->view) && !report->view->limit.is_set &&
+           sum_value(group->samples) > 0 && sum_rounded(group->samples) < LEAST_SAMPLES &&
+           group_percent(report->groups, group) < LEAST_PERCENT;
+}
+
 /* Rows keep the order of the first event that has them. */
 static void gather_rows(SideBySide *side, bool asleep)
 {
@@ -106,6 +116,9 @@ static void gather_rows(SideBySide *side, bool asleep)
             continue;
         if (i == 0 || group[-1].event != group->event)
             g_array_append_val(side->events, group->event);
+        if (report_is_trifle(side->report, group) &&
+            interner_find(&side->row_ids, group->values, sizeof group->values) == NOT_INTERNED)
+            continue;
         uint32_t row = interner_add(&side->row_ids, group->values, sizeof group->values);
         if (row == side->rows->len && row < limit)
             g_ptr_array_add(side->rows, g_new0(const Group *, analysis->profile->events->len));

@@ -2,6 +2,7 @@
 #include "analysis/keys/keys.h"
 #include "analysis/line_usage.h"
 #include "analysis/lock_usage.h"
+#include "analysis/selection.h"
 #include "analysis/stack_quality.h"
 #include "base/text.h"
 #include "runs/beside.h"
@@ -51,12 +52,20 @@ static Amount *totals_by_event(const Profile *profile)
     return totals;
 }
 
-static void add_events(Result *result, const Profile *profile)
+static bool is_left_out(const Profile *profile, EventId id, const View *view)
+{
+    const Event *event = profile_event(profile, id);
+    Filters as_if_unasked = {.without_switches = view->query.filters.without_switches};
+    return !filters_choose_event(&as_if_unasked, profile, event) &&
+           !filters_choose_event(&view->query.filters, profile, event);
+}
+
+static void add_events(Result *result, const Profile *profile, const View *view)
 {
     g_autofree Amount *totals = totals_by_event(profile);
     g_autoptr(GString) line = g_string_new(NULL);
     for (EventId id = 0; id < profile->events->len; id++) {
-        if (!totals[id].samples && !totals[id].period)
+        if ((!totals[id].samples && !totals[id].period) || is_left_out(profile, id, view))
             continue;
         g_string_append(line, line->len ? ", " : "");
         append_event(line, profile_event(profile, id), totals[id]);
@@ -72,8 +81,12 @@ static void add_events(Result *result, const Profile *profile)
     for (EventId id = 0; id < profile->events->len; id++) {
         const Event *event = profile_event(profile, id);
         if (event->description && totals[id].period && event->kind != EVENT_TIME &&
-            event->kind != EVENT_WAIT)
+            event->kind != EVENT_WAIT && !is_left_out(profile, id, view))
             result_summarise(result, "%s: %s", event->name, event->description);
+        else if (g_str_equal(event->name, BREAKPOINT_TIME) && totals[id].samples)
+            result_summarise(result, "%s more sample%s went to the recording's own breakpoints",
+                             text_grouped(totals[id].samples).text,
+                             text_plural(totals[id].samples));
     }
 }
 
@@ -162,6 +175,8 @@ static void add_filters(Result *result, const Filters *filters)
     append_filter(rows, "image", filters->images);
     append_filter(rows, "symbol", filters->symbols);
     append_filter(rows, "caller", filters->callers);
+    append_filter(rows, "lock", filters->locks);
+    append_filter(rows, "reason", filters->reasons);
     if (rows->len)
         result_summarise(result, "Showing only%s", rows->str);
 }
@@ -184,11 +199,54 @@ static void add_line_coverage(Result *result, Analysis *analysis, const View *vi
              "memory; record with -d");
 }
 
+static char *unseen_runtime(Analysis *analysis)
+{
+    const char *runtime = runtime_with_unseen_locks(analysis);
+    return runtime ? g_strdup_printf("%s's own locks are out of sight, since its runtime does "
+                                     "their waiting; use its own profiler for them",
+                                     runtime)
+                   : NULL;
+}
+
+/* What a recording by plain perf cannot answer. */
+static char *unanswered(Analysis *analysis)
+{
+    const Profile *profile = analysis->profile;
+    g_autoptr(GPtrArray) questions = g_ptr_array_new();
+    if (!profile->origin.has_registers && !locks_have_addresses(profile))
+        g_ptr_array_add(questions, "which lock is which");
+    if (!profile->origin.has_stacks)
+        g_ptr_array_add(questions, "who takes them");
+    if (!profile_has_waits(profile) || waits_lack_stacks(profile))
+        g_ptr_array_add(questions, "how long threads sleep on locks");
+    else if (profile->origin.has_registers && profile->origin.has_stacks && lock_advice(analysis))
+        g_ptr_array_add(questions, "who sleeps on each lock");
+    g_ptr_array_add(questions, NULL);
+    return questions->len > 1 ? g_strjoinv(", ", (char **)questions->pdata) : NULL;
+}
+
+static void add_blind_spots(Result *result, Analysis *analysis)
+{
+    const Origin *origin = &analysis->profile->origin;
+    bool is_plain_perf = !origin->unseen && g_strcmp0(origin->format, "perf.data") == 0;
+    g_autofree char *questions = is_plain_perf ? unanswered(analysis) : NULL;
+    g_autofree char *runtime = unseen_runtime(analysis);
+    if (questions)
+        result_summarise(result, "It cannot show %s; hotlock-record can", questions);
+    if (origin->unseen && *origin->unseen)
+        result_summarise(result, "It cannot show %s", origin->unseen);
+    if (runtime)
+        result_summarise(result, "%s", runtime);
+}
+
 static void add_key_caveats(Result *result, Analysis *analysis, const View *view, const Key *key)
 {
     const char *advice = key == &key_lock ? lock_advice(analysis) : NULL;
+    g_autofree char *runtime = key == &key_lock ? unseen_runtime(analysis) : NULL;
     if (advice)
         warn(result, analysis, "%s", advice);
+    if (runtime)
+        warn(result, analysis, "%s", runtime);
     if ((key == &key_lock || key == &key_reason) && waits_lack_stacks(analysis->profile))
         warn(result, analysis, WAIT_ADVICE);
     if (key == &key_cacheline)
@@ -208,7 +266,7 @@ static void add_stack_quality(Result *result, Analysis *analysis, const View *vi
              "has no stacks; they come from perf record -g or --call-graph dwarf");
         return;
     }
-    StackQuality quality = stack_quality(analysis);
+    StackQuality quality = stack_quality(analysis, &view->query.filters);
     if (quality.broken + quality.cut_short > 0)
         result_summarise(result, "Stacks: %s%% broken, %s%% cut short",
                          text_decimal(quality.broken, 1).text,
@@ -219,15 +277,16 @@ static void add_stack_quality(Result *result, Analysis *analysis, const View *vi
              "--call-graph dwarf and keep the binaries",
              text_decimal(quality.broken, 0).text);
     if (relies_on_them && quality.cut_short >= BAD_STACKS_PERCENT)
-        warn(result, analysis,
-             "%s%% of the stacks are cut short; record with --call-graph dwarf,32768, or for -g "
-             "raise kernel.perf_event_max_stack",
-             text_decimal(quality.cut_short, 0).text);
+        warn(result, analysis, "%s%% of the stacks are cut short; %s",
+             text_decimal(quality.cut_short, 0).text,
+             profile->origin.unseen ? "record with --stack-size 32768"
+                                    : "record with --call-graph dwarf,32768, or for -g raise "
+                                      "kernel.perf_event_max_stack");
 }
 
 void summary_add(Result *result, Analysis *analysis, const View *view)
 {
-    add_events(result, analysis->profile);
+    add_events(result, analysis->profile, view);
     if (view_is_for_people(view))
         add_programs(result, analysis);
     add_throughput(result, analysis);
@@ -235,4 +294,6 @@ void summary_add(Result *result, Analysis *analysis, const View *view)
     for (char **name = view->query.keys; name && *name; name++)
         add_key_caveats(result, analysis, view, key_find(*name, NULL));
     add_stack_quality(result, analysis, view);
+    if (view_is_overview(view) && view_is_for_people(view) && analysis->locks)
+        add_blind_spots(result, analysis);
 }

@@ -51,7 +51,7 @@ Keep view_needs(const View *view);
 size_t view_row_limit(const View *view, size_t usual);
 
 /* The tables of hotlock-report or hotlock-annotate, with the analysis's diagnostics. */
-Result *view_answer(Analysis *analysis, const View *view, GError **error);
+Result *view_answer(Analysis *analysis, const View *asked, GError **error);
 
 static inline bool view_is_for_people(const View *view)
 {

@@ -5,6 +5,7 @@
 enum {
     GAP = 2,
     NARROWEST_TEXT = 12,
+    NARROWEST_NAME = 24,
     WIDEST_PADDING = 60, /* a longer name pushes its own row along, not all the others */
     DEEPEST_GUIDES = 24,
 };
@@ -26,6 +27,7 @@ typedef struct {
     GPtrArray *texts; /* the heading, then each row's */
     size_t width;
     bool is_text;
+    bool is_naming; /* it names the rows, so a cell that does not fit gets a line of its own */
 } TextColumn;
 
 typedef struct {
@@ -114,10 +116,16 @@ static void text_column_clear(void *printed)
 /* A number is never cut, though its heading may be. */
 static size_t narrowest(const TextColumn *printed)
 {
-    size_t width = NARROWEST_TEXT;
+    size_t width = printed->is_naming ? NARROWEST_NAME : NARROWEST_TEXT;
     for (guint i = 1; !printed->is_text && i < printed->texts->len; i++)
         width = MAX(width, text_width(printed->texts->pdata[i]));
     return MIN(width, printed->width);
+}
+
+/* Names give way last. */
+static size_t slack_of(const TextColumn *printed)
+{
+    return printed->is_naming ? printed->width / 2 : printed->width;
 }
 
 /* Takes from the widest, until all fit or none can give more. */
@@ -132,7 +140,8 @@ static void squeeze(TextColumn *columns, size_t count, size_t width)
     for (; used > width; used--) {
         TextColumn *widest = NULL;
         for (size_t i = 0; i < count; i++)
-            if (columns[i].width > floors[i] && (!widest || columns[i].width >= widest->width))
+            if (columns[i].width > floors[i] &&
+                (!widest || slack_of(&columns[i]) >= slack_of(widest)))
                 widest = &columns[i];
         if (!widest)
             return;
@@ -152,13 +161,35 @@ static void append_padded(GString *line, const Printer *printer, const TextColum
                            (printed->is_text ? padding : 0) + GAP, "");
 }
 
+/* Ends `line`, which is `indent` wide, with the name. What the page cannot hold goes on below. */
+static void put_long_name(const Printer *printer, GString *line, size_t indent, const char *name,
+                          const char *code)
+{
+    g_autoptr(GPtrArray) parts =
+        text_wrap(name, MAX(printer->width - MIN(indent, printer->width), NARROWEST_TEXT));
+    for (guint i = 0; i < parts->len; i++) {
+        put_line(printer->style, printer->margin, g_string_append(line, parts->pdata[i])->str, code,
+                 printer->stream);
+        g_string_printf(line, "%*s", (int)indent, "");
+    }
+}
+
 static void put_cells(const Printer *printer, const TextColumn *columns, size_t count, size_t at,
                       const char *code)
 {
     g_autoptr(GString) line = g_string_new(NULL);
-    for (size_t i = 0; i < count; i++)
-        append_padded(line, printer, &columns[i], columns[i].texts->pdata[at]);
-    if (at > 0 || line->str[strspn(line->str, " ")])
+    bool is_optional = at == 0;
+    for (size_t i = 0, indent = 0; i < count; indent += columns[i++].width + GAP) {
+        const char *text = columns[i].texts->pdata[at];
+        if (columns[i].is_naming && text_width(text) > columns[i].width) {
+            put_long_name(printer, line, indent, text, code);
+            g_string_printf(line, "%*s", (int)(indent + columns[i].width + GAP), "");
+            is_optional = true;
+        } else {
+            append_padded(line, printer, &columns[i], text);
+        }
+    }
+    if (!is_optional || line->str[strspn(line->str, " ")])
         put_line(printer->style, printer->margin, line->str, code, printer->stream);
 }
 
@@ -190,13 +221,13 @@ static void put_panel(const Printer *printer, TextColumn *columns, size_t count)
     }
 }
 
-/* The column that names the rows: the symbol, or else the first with text. */
-static const TextColumn *naming_column(const Printer *printer, const TextColumn *columns,
-                                       size_t count)
+/* The column that names the rows: the lock or the symbol, or else the first with text. */
+static TextColumn *naming_column(const Printer *printer, TextColumn *columns, size_t count)
 {
-    const TextColumn *naming = NULL;
-    for (const TextColumn *printed = columns + count; printed-- > columns;) {
-        if (g_str_equal(table_column(printer->table, printed->index)->name, "symbol"))
+    TextColumn *naming = NULL;
+    for (TextColumn *printed = columns + count; printed-- > columns;) {
+        const char *name = table_column(printer->table, printed->index)->name;
+        if (g_str_equal(name, "symbol") || g_str_equal(name, "lock"))
             return printed;
         naming = printed->is_text ? printed : naming;
     }
@@ -204,9 +235,11 @@ static const TextColumn *naming_column(const Printer *printer, const TextColumn 
 }
 
 /* Columns that cannot fit side by side go on in another panel, under the same names. */
-static void put_panels(const Printer *printer, const TextColumn *columns, size_t count)
+static void put_panels(const Printer *printer, TextColumn *columns, size_t count)
 {
-    const TextColumn *naming = naming_column(printer, columns, count);
+    TextColumn *naming = naming_column(printer, columns, count);
+    naming->is_naming =
+        naming->is_text && printer->style->width && printer->table->layout == LAYOUT_COLUMNS;
     g_autofree TextColumn *panel = g_new(TextColumn, count + 1);
     for (const TextColumn *next = columns; next < columns + count;) {
         size_t held = 0, used = narrowest(naming), first = (size_t)(next - columns);
@@ -238,7 +271,7 @@ void text_write_rows(const Table *table, const Style *style, const char *margin,
         g_array_append_val(columns, printed);
     }
     if (columns->len > 0)
-        put_panels(&printer, (const TextColumn *)columns->data, columns->len);
+        put_panels(&printer, (TextColumn *)columns->data, columns->len);
     else
         put_panel(&printer, NULL, 0);
 }

@@ -27,13 +27,13 @@ def test_it_reports_annotates_and_compares(tmp_path):
     assert "partitions128" in diff and "tps" in diff
 
 
-def test_it_names_the_setting_and_uses_packs_where_perf_may_not_record(tmp_path):
+def test_it_gives_the_reason_and_uses_packs_where_perf_may_not_record(tmp_path):
     perf = tmp_path / "perf"
-    perf.write_text("#!/bin/sh\necho 'Access is limited.' >&2; exit 255")
+    perf.write_text("#!/bin/sh\n[ $1 = --version ] && exit\n"
+                    "echo 'Access is limited.' >&2; exit 255")
     perf.chmod(0o755)
     done = demo(tmp_path, PATH=f"{tmp_path}:{os.environ['PATH']}")
     assert "Access is limited." in done.stderr
-    assert "sysctl kernel.perf_event_paranoid=1" in done.stderr
     intro, report, annotation, diff = done.stdout.split("\n$ hotlock-")
     assert "Using the packs" in intro and "Locks" in report
     assert "row->key != key" in annotation and "partitions128" in diff

@@ -50,8 +50,12 @@ def test_every_suggested_line_records(tmp_path):
     lines = [shlex.split(way["command"]) for way in ways if way["command"]]
     assert len(lines) >= 3
     for words in lines:
-        assert words[:2] == ["perf", "record"] and words[-1] == "COMMAND"
-        run(need("perf"), "record", "-N", "--no-bpf-event", *words[2:-1], "true", cwd=tmp_path)
+        assert words[-1] == "COMMAND"
+        if words[0] == "hotlock-record":
+            hotlock("record", *words[1:-1], "true", cwd=tmp_path)
+        else:
+            assert words[:2] == ["perf", "record"]
+            run(need("perf"), "record", "-N", "--no-bpf-event", *words[2:-1], "true", cwd=tmp_path)
 
 
 @pytest.mark.parametrize("setting", ["LIBPFM_FORCE_PMU=core", "LIBPFM_DISABLED_PMUS=nhm",

@@ -46,6 +46,13 @@ def write_perf_data_seeds(folder):
     for leaves, arrives in [(100, 101), (101, 100)]:
         traced.sample(0x1100, tid=leaves, raw=traced.pack("iii", leaves, 1, arrives))
     (folder / "traced").write_bytes(traced.as_pipe())
+    noted = Recording([Event(), Event("mem:0x1100:x", (5, 0), address=0x1100)], notes=(
+        "[markers]\n0x1100=futex\n[roles]\n100=backend\n[recording]\nstart=1\nend=2000000000\n"
+        "unseen=\nlock-names=Lock 0x5000 16 128 4\\n\noutput=[figures]\\nthroughput=1\n"))
+    noted.sample(0x1100, event=1)
+    noted.switch(out=True)
+    noted.sample(0x1100)
+    (folder / "noted").write_bytes(noted.as_file())
     plain = Recording([Event(fields=p.USUAL | p.CALLCHAIN)])
     plain.sample(0x1100, count=4, chain=[p.CONTEXT_USER, 0x1100, 0x1200])
     (folder / "repeats").write_bytes(plain.as_file())

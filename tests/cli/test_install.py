@@ -7,7 +7,7 @@ import pytest
 
 from support.tools import ROOT, missing, need, run
 
-COMMANDS = ["report", "annotate", "diff", "pack", "sweep"]
+COMMANDS = ["record", "report", "annotate", "diff", "pack", "sweep"]
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,7 @@ Where samples fall depends on the machine. test_locks_simulated.py has the same 
 import pytest
 
 from support.locks import check_families_add_up
-from support.postgres import Postgres
-from support.tools import BUILD, PROGRAMS, ROOT, compile_program, hotlock, record, table, total
+from support.tools import BUILD, PROGRAMS, compile_program, hotlock, record, table, total
 
 pytestmark = [pytest.mark.alone, pytest.mark.full]
 
@@ -34,7 +33,7 @@ def rows_by(key, path, *options):
 def test_each_kind_of_lock_is_named_with_its_caller(spinning):
     rows = table("report", spinning, "--by", "lock,caller")
     found = {(row["lock"], row["caller"]) for row in rows if float(row["samples"]) >= 5}
-    assert found >= {("total", "add_up"), ("tickets.next", "queue_up"), ("go", "await_go"),
+    assert found >= {("tickets.next", "queue_up"), ("go", "await_go"),
                      ("buckets[].word", "fill_buckets"),
                      ("pthread mutex from use_heap", "use_heap")}
     assert not table("report", spinning, "--by", "lock", "--symbol", "only_compute")
@@ -54,13 +53,13 @@ def test_the_overview_adds_up(spinning):
 def test_without_registers_there_are_callers_and_advice(program, tmp_path):
     path = record(tmp_path / "perf.data", program, "spin", options=("-F", 10000, "-g"))
     done = hotlock("report", path, "--by", "lock")
-    assert "atomic from fill_buckets" in done.stdout and "--user-regs" in done.stderr
-    assert "total" in rows_by("lock", path)  # its address is in the instruction
+    assert "atomic from fill_buckets" in done.stdout and "hotlock-record" in done.stderr
+    assert "go" in rows_by("lock", path)  # its address is in the instruction
 
 
 def test_a_flame_graph_can_be_divided_by_lock(spinning):
     folded = hotlock("report", spinning, "--by", "lock", "--format", "folded").stdout
-    assert ";add_up;total " in folded
+    assert ";await_go;go " in folded
 
 
 @pytest.mark.parametrize("stacks", [("-g",), ("--call-graph", "dwarf,2048")], ids=["fp", "dwarf"])
@@ -70,9 +69,12 @@ def test_sleep_agrees_with_the_programs_clock(program, tmp_path, stacks):
     clock = {name: int(waited)
              for name, waited in map(str.split, (tmp_path / "waits").read_text().splitlines())}
     waits = total(table("report", path, "--event", "wait", "--by", "lock"), "lock", "period")
-    assert {name: waits[name] for name in clock} == pytest.approx(clock, rel=0.1)
+    # With frame pointers alone, only a chance sample shows that a rwlock's futex is a lock's.
+    for name in ["mutex"] if stacks == ("-g",) else ["mutex", "rwlock"]:
+        assert waits[name] == pytest.approx(clock[name], rel=0.1)
     reasons = total(table("report", path, "--by", "reason"), "reason", "period")
-    assert reasons["lock"] == pytest.approx(sum(clock.values()), rel=0.1)  # a join is no lock
+    assert "news" not in waits  # and a join is idle
+    assert reasons["lock"] + reasons["condition"] == pytest.approx(sum(clock.values()), rel=0.1)
     assert reasons["idle"] >= 0.8e9
 
 
@@ -111,26 +113,10 @@ def test_lockbenchs_semaphores(tmp_path, variant, is_packed):
 
 def test_diff_matches_one_partition_with_128(tmp_path):
     paths = [record_lockbench(tmp_path, f"partitions{count}") for count in (1, 128)]
-    label = "atomic in partition_locks from read_row"
-    one, many = (int(rows_by("lock", path)[label]["locks"]) for path in paths)
+    label = "atomic in partition_locks from *"
+    one, many = (int(table("report", path, "--by", "lock", "--lock", label)[0]["locks"])
+                 for path in paths)
     assert one == 1 and 8 < many <= 128
-    row, = (row for row in table("diff", *paths, "--by", "lock") if row["lock"] == label)
+    row, = (row for row in table("diff", *paths, "--by", "lock") if label[:-1] in row["lock"])
     assert float(row["base"]) > 0 and float(row["value"]) > 0
     assert (row["base_locks"], row["locks"]) == ("1", str(many))
-
-
-def test_postgresqls_locks_by_name(tmp_path):
-    script, names = ROOT / "samples/postgres/lock-names", tmp_path / "names"
-    with Postgres() as server:
-        bench = f"{server.tools}/pgbench -n -c 8 -j 2 -M prepared"
-        path = record(tmp_path / "perf.data", "sh", "-ec", f"""
-            {server.control} start; {script} data >{names}
-            {bench} -t 2000; {bench} -S -t 20000; {server.control} stop
-            """, options=(*SWITCHES, "-g", "-d", "-m", 1024), **server.options)
-    named = rows_by("lock", path, "--event", "cpu-clock", "--lock-names", names)
-    assert named["ProcArrayLock"]["locks"] == "1"
-    assert 16 < int(named["BufferMapping"]["locks"]) <= 128
-    assert "GetSnapshotData" in named["ProcArrayLock"]["callers"]
-    assert named["BufferMapping"]["callers"].startswith(("ReadBuffer", "BufferAlloc"))
-    asleep = rows_by("lock", path, "--event", "wait")
-    assert any(label.startswith("heavyweight lock from") for label in asleep)

@@ -16,7 +16,8 @@ SHARED = 0x7000_0000
 DI_AND_IP = 1 << 5 | 1 << 8
 SOURCE = r"""
 asm(".text\n"
-    ".type take, @function\n take: lock incl (%rdi)\n taken: ret\n .size take, . - take\n"
+    ".type take, @function\n take: lock btsl $0, (%rdi)\n taken: jc take\n ret\n"
+    ".size take, . - take\n"
     ".type chase, @function\n chase: mov (%rdi), %rdi\n chased: ret\n .size chase, . - chase\n"
     ".type peek, @function\n peek: mov (%rdi), %rax\n peeked: ret\n .size peek, . - peek\n");
 int main(void) { return 0; }
@@ -51,7 +52,7 @@ def test_waits_by_thread_with_advice(sleepers, tmp_path):
     assert waits(path, "reason") == {"other": 5 * SECOND, "preempted": SECOND}
     assert waits(path, "tid", "--time", "3,6.5") == {"101": 2.5 * SECOND}
     section = hotlock("report", path).stdout.split("Off the CPU")[1]
-    assert " 102 " in section and "perf_event_paranoid" in section
+    assert " 102 " in section and "hotlock-record" in section
 
 
 def test_a_thread_that_has_ended_does_not_wait(sleepers, tmp_path):
@@ -64,7 +65,7 @@ def test_no_switches_no_wait(tmp_path):
     recording = Recording()
     recording.sample(0x1000)
     done = hotlock("report", recording.save(tmp_path / "perf.data"), "--event", "wait", status=1)
-    assert "--switch-events" in done.stderr
+    assert "hotlock-record" in done.stderr
 
 
 def test_the_order_of_records_in_a_round_makes_no_difference(tmp_path):
@@ -228,9 +229,11 @@ def test_the_caller_is_outside_the_locks_own_frames(tmp_path):
         "main;XLogFlush;LWLockAcquireOrWait;PGSemaphoreLock;sem_wait 3\n"
         "main;LockRelationOid;LockAcquireExtended;s_lock;perform_spin_delay 2\n"
         "main;LockRelationOid;LockAcquireExtended;hash_search 7\n")
-    rows = table("report", tmp_path / "folded", "--by", "lock,caller")
+    (tmp_path / "mine").write_text("family LWLock\n  likely Snapshots GetSnapshotData\n")
+    rows = table("report", tmp_path / "folded", "--by", "lock,caller",
+                 "--lock-catalogue", tmp_path / "mine")
     assert [(row["family"], row["caller"], row["likely"]) for row in rows] == [
-        ("LWLock", "GetSnapshotData", "ProcArrayLock"), ("LWLock", "XLogFlush", "WALWriteLock"),
+        ("LWLock", "GetSnapshotData", "Snapshots"), ("LWLock", "XLogFlush", ""),
         ("spinlock", "LockAcquireExtended", "")]
 
 

@@ -1,85 +1,15 @@
 """The compiled code of contention.c and libc's locks, with samples and registers made to order."""
 
-import re
-
 import pytest
 
-from support import perfdata as p
-from support.binaries import addresses, build
 from support.locks import check_families_add_up
-from support.oracle import instructions
-from support.perfdata import Event, Recording
-from support.tools import PROGRAMS, hotlock, table, total
-
-SECOND = 10**9
-HEAP, SHARED = 0x5000_0000, 0x7000_0000
-# In perf's order, by their bits in the mask.
-REGISTERS = dict(zip("rax rbx rcx rdx rsi rdi rbp rsp rip".split(), range(9))) | {
-    f"r{number}": number + 8 for number in range(8, 16)}
-FUTEX_WAIT, PRIVATE, ENOSYS = 0, 0x80, 38
-
-
-class Program:
-    def __init__(self, path):
-        self.path = build(path, "-static", "-pthread", "-fno-omit-frame-pointer",
-                          "-fno-optimize-sibling-calls", source=PROGRAMS / "contention.c")
-        self.symbols, self.code = addresses(self.path), instructions(self.path)
-
-    def find(self, function, pattern):
-        """The first instruction that matches, and the address of the next."""
-        body = next(body for body in self.code.values()
-                    if body and body[0][0] == self.symbols[function])
-        return next((body[i][1], body[i + 1][0]) for i in range(len(body))
-                    if re.search(pattern, body[i][1]))
-
-    def returns(self, *calls):
-        """The stack of a function that the next one called, and so on outwards."""
-        return [self.find(caller, rf"call +{self.symbols[callee]:x} ")[1]
-                for callee, caller in zip(calls, calls[1:])]
-
-
-class Run:
-    def __init__(self, program, registers=True, pids=(100,), data=True):
-        fields = p.USUAL | p.CALLCHAIN | (p.REGS_USER if registers else 0)
-        mask = sum(1 << bit for bit in REGISTERS.values()) if registers else 0
-        self.program = program
-        self.recording = Recording([Event(name, fields=fields, registers=mask)
-                                    for name in ("cpu-clock", "context-switches")])
-        for pid in pids:
-            self.recording.load(program.path, pid=pid)
-            if data:
-                self.recording.mmap("[heap]", HEAP, 1 << 20, pid=pid, data=True)
-                self.recording.mmap("/dev/zero (deleted)", SHARED, 4096, pid=pid, inode=7,
-                                    data=True, shared=True)
-        self.recording.fork(100, 100, tid=101)
-
-    def sample(self, ip, stack, values, kernel=(), **details):
-        self.recording.sample(
-            kernel[-1] if kernel else ip, chain=[*kernel, p.CONTEXT_USER, ip, *stack],
-            registers=[{"rip": ip, **values}.get(name, 0) for name in REGISTERS], **details)
-
-    def touch(self, calls, pattern, address=None, count=10, **details):
-        """Samples just after an instruction, whose base register leads to `address`."""
-        text, ip = self.program.find(calls[0], pattern)
-        offset, base = re.search(r"(-?0x\w+)?\(%(\w+)", text).groups("0")
-        self.sample(ip, self.program.returns(*calls),
-                    {base: address - int(offset, 16)} if address else {}, count=count, **details)
-
-    def sleep(self, function, stack, start, end, word, operation, value=2):
-        values = {"rdi": word, "rsi": operation, "rdx": value, "rax": 2**64 - ENOSYS}
-        self.sample(self.program.find(function, "syscall")[1], stack, values, event=1,
-                    kernel=(p.CONTEXT_KERNEL, 0xffff_ffff_8100_0000), misc=p.KERNEL,
-                    time=start * SECOND - 1)
-        self.recording.switch(True, time=start * SECOND)
-        self.recording.switch(False, time=end * SECOND)
-
-    def save(self, folder, name="perf.data"):
-        return self.recording.save(folder / name)
+from support.simulated import FUTEX_WAIT, HEAP, PRIVATE, SECOND, SHARED, Program, Run
+from support.tools import hotlock, table, total
 
 
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
-    return Program(tmp_path_factory.mktemp("simulated") / "contention")
+    return Program(tmp_path_factory.mktemp("simulated") / "contention", "contention.c")
 
 
 def spin(program, partitions=8, **options):
@@ -103,22 +33,22 @@ def spinning(program):
 def test_each_kind_of_lock_is_named_with_its_caller(spinning):
     rows = table("report", spinning, "--by", "lock,caller")
     assert {(row["lock"], row["caller"], row["samples"], row["locks"]) for row in rows} == {
-        ("total", "add_up", "10", "1"), ("tickets.next", "queue_up", "10", "1"),
+        ("tickets.next", "queue_up", "10", "1"),  # but not the counter in add_up
         ("go", "await_go", "10", "1"), ("buckets[].word", "fill_buckets", "80", "8"),
         ("pthread mutex from use_heap", "use_heap", "80", "8")}
-    assert ";add_up;total 10\n" in ";" + hotlock(
+    assert ";await_go;go 10\n" in ";" + hotlock(
         "report", spinning, "--by", "lock", "--format", "folded").stdout.replace("\n", "\n;")
 
 
 def test_the_overview_adds_up(spinning):
-    check_families_add_up(spinning, pytest.approx(190))
+    check_families_add_up(spinning, pytest.approx(180))
 
 
 def test_without_registers_there_are_callers_and_advice(program, tmp_path):
     path = spin(program, registers=False).save(tmp_path)
     done = hotlock("report", path, "--by", "lock")
-    assert "atomic from fill_buckets" in done.stdout and "--user-regs" in done.stderr
-    assert total(table("report", path, "--by", "lock"), "lock")["total"] == 10
+    assert "atomic from fill_buckets" in done.stdout and "hotlock-record" in done.stderr
+    assert total(table("report", path, "--by", "lock"), "lock")["go"] == 10
 
 
 def test_diff_matches_one_partition_with_eight(program, tmp_path):
@@ -141,9 +71,9 @@ def test_a_sleep_is_on_the_lock_that_holds_its_word(program, tmp_path):
               FUTEX_WAIT, value=101)
     path = run.save(tmp_path)
     assert total(table("report", path, "--event", "wait", "--by", "lock"), "lock", "period") == {
-        "mutex": SECOND, "rwlock": 2 * SECOND, "news": 3 * SECOND}
+        "mutex": SECOND, "rwlock": 2 * SECOND}
     assert total(table("report", path, "--by", "reason"), "reason", "period") == {
-        "lock": 6 * SECOND, "idle": 4 * SECOND}
+        "lock": 3 * SECOND, "condition": 3 * SECOND, "idle": 4 * SECOND}
 
 
 def sharing(program, folder, others, *options, **settings):

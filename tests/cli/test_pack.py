@@ -129,6 +129,7 @@ def test_a_pack_of_every_version_still_opens(packed):
             "stacks": ["report", "--by", "comm,tid,cpu,image,stack", "--inline"],
             "code": ["annotate", "find_row"],
             "lines": ["report", "--by", "cacheline"],
+            **({"locks": ["report", "--by", "role,reason,lock,symbol"]} if version > 1 else {}),
         }.items():
             expected = parse_tsv((STORED / f"{version}-{name}.tsv").read_text())
             rows = table(tool, "-i", path, *arguments, "--strict")

@@ -142,7 +142,8 @@ def test_blame_in_another_function_changes_the_stack(tmp_path):
     assert folded(data) == {"main": 9, "main;take": 7}
     assert folded(data, "--by", "stall") == {
         "main;take;take+0x3": 9, "main;main+0x0": 5, "main;take;take+0x0": 2}
-    (stack, count), = folded(data, "--by", "lock").items()
+    (tmp_path / "locks").write_text("hints acquiring take")
+    (stack, count), = folded(data, "--by", "lock", "--lock-catalogue", tmp_path / "locks").items()
     assert stack.startswith("main;take;atomic") and count == 2
 
 

@@ -13,7 +13,7 @@ static void check_catalogue(const char *text)
     for (char **word = words; *word; word++) {
         const Entry *entry = catalogue_find(catalogue, *word, SCOPE_ANY);
         g_assert_true((entry->role == ROLE_LOCK) == (entry->family && entry->phase));
-        g_assert_cmpint(catalogue_hint(catalogue, *word), <, PHASE_COUNT);
+        g_assert_cmpint(catalogue_hint(catalogue, *word).phase, <, PHASE_COUNT);
         catalogue_likely(catalogue, entry->family ?: catalogue_atomic(catalogue), *word);
     }
 }
@@ -28,7 +28,8 @@ static void check_names(const char *text)
     for (uint64_t address = 1, offset; address; address <<= 1) {
         Access access = {address, .mapping = mapping, .kind = MEMORY_SHARED};
         const NamedRange *range = names_find(names, profile, &access, &offset);
-        g_assert_true(!range || (offset < range->size && range->start + offset == address));
+        g_assert_true(!range ||
+                      (offset % range->stride < range->size && range->start + offset == address));
     }
 }
 

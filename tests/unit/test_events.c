@@ -307,8 +307,7 @@ static Suggestion suggestion(StringPool *strings, Abilities abilities, const cha
 static void suggestions_follow_the_machine(void **state)
 {
     Abilities guest = {.paranoia = 2, .can_sample = true, .has_registers = true};
-    assert_string_equal(suggestion(*state, guest, "locks").command,
-                        "perf record -e cpu-clock -g --user-callchains -d --user-regs -- COMMAND");
+    assert_string_equal(suggestion(*state, guest, "locks").command, "hotlock-record -- COMMAND");
     assert_null(suggestion(*state, guest, "cache misses").command);
     assert_non_null(strstr(suggestion(*state, guest, "time asleep").remark, "paranoid=1"));
 

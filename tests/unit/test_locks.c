@@ -39,23 +39,35 @@ static void lock_time_is_found_in_code(UNUSED_STATE)
         const char *program, *phases;
     } cases[] = {
         {MACHINE_X86_64, "mov (%rdi),%rax; add $1,%rax; mov %rax,(%rdi); ret", "...."},
-        {MACHINE_X86_64, "lock addl $1,(%rdi); dec %esi; jne 100; ret", "a..."},
+        /* A counter and a reference count; then a try at a lock. */
+        {MACHINE_X86_64, "lock addl $1,(%rdi); dec %esi; jne 100; ret", "...."},
+        {MACHINE_X86_64, "lock subl $1,8(%rdi); je 10c; ret; jmp 900", "...."},
+        {MACHINE_X86_64, "mov $1,%eax; xchg %eax,(%rdi); test %eax,%eax; jne 114; ret; ret",
+         ".a...."},
         {MACHINE_X86_64, "lock orq $0,(%rsp); ret", ".."},
         {MACHINE_X86_64, "mov (%rdi),%eax; test %eax,%eax; jne 100; ret", "sss."},
         {MACHINE_X86_64, "mov (%rdi),%rdi; test %rdi,%rdi; jne 100; ret", "...."},
         {MACHINE_X86_64, "add $1,%rdi; cmpb $0,(%rdi); jne 100; ret", "...."},
         {MACHINE_X86_64,
          "mov 4(%rdi),%eax; add $4,%rdi; lea 1(%rax),%edx; lock cmpxchg %edx,(%rdi); jne 108; ret",
-         "a.aaa."},
+         "......"},
+        /* A reader's lock: the same update, but one that waits if it finds a writer. */
+        {MACHINE_X86_64,
+         "mov (%rdi),%eax; test %eax,%eax; js 11c; lea 1(%rax),%edx; lock cmpxchg %edx,(%rdi); "
+         "jne 104; ret; mov $202,%eax; syscall; jmp 100",
+         "aaaaaa...."},
         /* The critical section of a loop that takes a lock at each turn is not lock time. */
         {MACHINE_X86_64,
          "pause; mov $1,%eax; xchg %eax,(%rdi); test %eax,%eax; jne 100; imul %rcx,%rcx; "
          "movl $0,(%rdi); jmp 104",
          "ssass.r."},
         {MACHINE_AARCH64, "ldaxr w1, [x0]; add w1, w1, #1; stlxr w2, w1, [x0]; cbnz w2, 100; ret",
-         "aaaa."},
+         "....."},
+        {MACHINE_AARCH64, "mov w3, #1; ldaxr w1, [x0]; stlxr w2, w3, [x0]; cbnz w2, 104; ret",
+         ".aaa."},
         {MACHINE_AARCH64, "yield; ldar w1, [x0]; cbnz w1, 100; ret", "sss."},
-        {MACHINE_PPC64, "lwarx r9,0,r3; addi r9,r9,1; stwcx. r9,0,r3; bne 100; blr", "aaaa."},
+        {MACHINE_PPC64, "lwarx r9,0,r3; addi r9,r9,1; stwcx. r9,0,r3; bne 100; blr", "....."},
+        {MACHINE_PPC64, "li r8,1; lwarx r9,0,r3; stwcx. r8,0,r3; bne 104; blr", ".aaa."},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(Listed) listed = list(cases[i].machine, "f", cases[i].program);
@@ -68,8 +80,8 @@ static void lock_time_is_found_in_code(UNUSED_STATE)
 
 static void a_lock_function_is_told_from_one_that_uses_a_lock(UNUSED_STATE)
 {
-    const char *with_store = "lock decl (%rdi); movl $0,8(%rsi); ret";
-    g_auto(Listed) bare = list(MACHINE_X86_64, "f", "lock decl (%rdi); ret");
+    const char *with_store = "lock btsl $0,(%rdi); jb 100; movl $0,8(%rsi); ret";
+    g_auto(Listed) bare = list(MACHINE_X86_64, "f", "lock btsl $0,(%rdi); jb 100; ret");
     g_auto(Listed) user = list(MACHINE_X86_64, "ReadBlock", with_store);
     g_auto(Listed) named = list(MACHINE_X86_64, "FastUnlock", with_store);
     assert_true(bare.code.is_own && !user.code.is_own && named.code.is_own);
@@ -122,7 +134,8 @@ static void a_spin_belongs_to_the_word_that_it_polls(UNUSED_STATE)
                         "test %eax,%eax; jne 100; ret";
     assert_address(rule_for(delay, 2, 1, -1), RDI, 16, ACCESS_LOCK | ACCESS_READ | ACCESS_WRITE);
     /* A copy of the address survives the instruction that overwrites the original. */
-    const char *copied = "mov %rdi,%rax; lock xadd %rax,(%rax); ret";
+    const char *copied =
+        "mov %rdi,%rax; lock xadd %rax,(%rax); test %eax,%eax; jne 114; ret; syscall; ret";
     assert_address(rule_for(copied, 2, 1, -1), RDI, 0, ACCESS_LOCK | ACCESS_READ | ACCESS_WRITE);
 }
 
@@ -137,7 +150,15 @@ static void the_catalogue_knows_functions_however_they_are_spelt(UNUSED_STATE)
     static const char *const cases[][2] = {
         {"LWLockAcquire", "LWLock"},
         {".LWLockRelease", "LWLock"},
-        {"PinBuffer.isra.0", "buffer pin"},
+        {"LockBufHdr.isra.0", "buffer header"},
+        {"PinBuffer", ""},
+        {"absl::lts_20240722::Mutex::LockSlowLoop(absl::SynchWaitParams*, int)", "absl Mutex"},
+        {"absl::Mutex::LockWhen(absl::Condition const&)", "absl CondVar"},
+        {"parking_lot::raw_rwlock::RawRwLock::lock_shared_slow", "parking_lot RwLock"},
+        {"je_malloc_mutex_lock_slow", "jemalloc mutex"},
+        {"GOMP_critical_name_start", "OpenMP lock"},
+        {"ssux_lock_impl<true>::wr_wait(unsigned int)", "InnoDB latch"},
+        {"rocksdb::WriteThread::AwaitState", "RocksDB write queue"},
         {"__GI___pthread_mutex_lock", "pthread mutex"},
         {"pthread_rwlock_rdlock@@GLIBC_2.34", "pthread rwlock"},
         {"std::sys::sync::mutex::futex::Mutex::lock_contended", "Rust Mutex"},
@@ -151,6 +172,8 @@ static void the_catalogue_knows_functions_however_they_are_spelt(UNUSED_STATE)
     g_autoptr(Catalogue) catalogue = catalogue_new();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         assert_string_equal(family_of(catalogue, cases[i][0], SCOPE_USER), cases[i][1]);
+    assert_true(catalogue_hint(catalogue, "Table<int>::LockRow").is_lock);
+    assert_false(catalogue_hint(catalogue, "Counted<(_Lock_policy)2>::_M_release").is_lock);
     assert_string_equal(family_of(catalogue, "mutex_lock", SCOPE_KERNEL), "kernel mutex");
     assert_int_equal(catalogue_find(catalogue, "pthread_rwlock_unlock", SCOPE_USER)->phase,
                      PHASE_RELEASING);
@@ -158,6 +181,9 @@ static void the_catalogue_knows_functions_however_they_are_spelt(UNUSED_STATE)
         catalogue_extend(catalogue, "mine", "family a b\nspinning LW*Acq*\nignore s_lock", NULL));
     assert_string_equal(family_of(catalogue, "LWLockAcquire", SCOPE_USER), "a b");
     assert_string_equal(family_of(catalogue, "s_lock", SCOPE_USER), "");
+    assert_true(catalogue_extend(catalogue, "mine", "family go\nacquiring runtime.lock2", NULL));
+    assert_string_equal(family_of(catalogue, "runtime.lock2", SCOPE_USER), "go");
+    assert_string_equal(family_of(catalogue, "runtime.mallocgc", SCOPE_USER), "");
 }
 
 static void names_cover_exactly_their_ranges(UNUSED_STATE)

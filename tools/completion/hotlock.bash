@@ -20,7 +20,7 @@ _hotlock() {
     local command=$1 word=$2 previous=$3 done='' choices=''
     [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
     case ${command##*-}:$previous in
-    sweep:*) ;;
+    sweep:* | record:*) ;;
     *:--by | *:--sort | report:-s | diff:-s)
         [[ $word != *,* ]] || done=${word%,*},
         choices=$(_hotlock_listed "${command%-*}-report" Keys)
@@ -36,4 +36,4 @@ _hotlock() {
     mapfile -t COMPREPLY < <(compgen -P "$done" -W "$choices" -- "${word#"$done"}")
 }
 
-complete -o default -F _hotlock hotlock-report hotlock-annotate hotlock-diff hotlock-pack hotlock-sweep
+complete -o default -F _hotlock hotlock-record hotlock-report hotlock-annotate hotlock-diff hotlock-pack hotlock-sweep

@@ -10,7 +10,7 @@ const char *const step_names[STEPS] = {"setup", "prepare", "command", "conclude"
 
 static const char help[] =
     "Usage: hotlock-sweep [OPTION...] COMMAND...\n"
-    "Run variants of a benchmark in random order, recording each run with perf.\n"
+    "Run variants of a benchmark in random order, recording each run.\n"
     "Repeat the same command line to resume; read the result with hotlock-diff DIR.\n"
     "\n"
     "  -o, --output DIR          where the runs go (sweep)\n"
@@ -29,7 +29,7 @@ static const char help[] =
     "  -i, --ignore-failure      keep a run whatever its exit status\n"
     "      --timeout SECONDS     fail a run that takes longer\n"
     "\n"
-    "      --perf-options TEXT   options for perf record (-g)\n"
+    "      --perf-options TEXT   run perf record with these, not hotlock-record\n"
     "      --perf PROGRAM        which perf to use\n"
     "      --pid PID             record this server and its children, not the command\n"
     "      --pid-file FILE       the same, reading the pid before each run\n"
@@ -213,7 +213,6 @@ static void set_defaults(Arguments *arguments)
         .directory = "sweep",
         .shell = "sh",
         .perf = "perf",
-        .perf_options = "-g",
         .runs = 10,
     };
     g_array_set_clear_func(arguments->parameters, parameter_clear);

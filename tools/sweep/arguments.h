@@ -29,7 +29,7 @@ typedef struct {
     const char *directory;
     const char *shell; /* "none" for none */
     const char *perf;
-    const char *perf_options;
+    const char *perf_options; /* NULL for hotlock-record */
     Target target;
     const char *server; /* the argument of the option that chose the target */
     unsigned runs;

@@ -3,7 +3,6 @@ sweep_sources = files(
   'job.c',
   'main.c',
   'plan.c',
-  'processes.c',
   'progress.c',
   'recorder.c',
   'store.c',

@@ -295,7 +295,7 @@ static void describe_commands(const Arguments *arguments, GKeyFile *file)
     g_key_file_set_uint64(file, "commands", "warmup", arguments->warmups);
 
     g_key_file_set_string(file, "recording", "target", targets[arguments->target]);
-    if (arguments->target != RECORD_NOTHING)
+    if (arguments->target != RECORD_NOTHING && arguments->perf_options)
         g_key_file_set_string(file, "recording", "perf-options", arguments->perf_options);
     /* A pid itself is left out, since the server may have restarted before the sweep resumes. */
     if (arguments->target > RECORD_PID)

@@ -28,12 +28,44 @@ static int run_aside(const Recorder *recorder, char **words, unsigned timeout)
     return job_run(recorder->supervisor, &job);
 }
 
+/* NULL if hotlock-record is to choose them. To be freed. */
+static char *perf_options(const Recorder *recorder)
+{
+    return g_key_file_get_string(recorder->store->description, "recording", "perf-options", NULL);
+}
+
+static char *sibling_tool(const char *name)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = self ? g_path_get_dirname(self) : g_strdup("");
+    return g_build_filename(folder, name, NULL);
+}
+
+/* It ends as its command does, and leaves a file only if it could record. */
+static bool run_record(const Recorder *recorder, const char *pids, char **command,
+                       const char *output, int *ending, GError **error)
+{
+    const char *recording = recorder->store->scratch[SCRATCH_RECORDING];
+    g_autofree char *tool = sibling_tool("hotlock-record");
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    ADD_WORDS(builder, tool, "--quiet", "--perf", recorder->arguments->perf, "-o", recording);
+    if (pids)
+        ADD_WORDS(builder, "-p", pids);
+    ADD_WORDS(builder, "--");
+    add_words(builder, (const char *const *)command);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    store_clear_scratch(recorder->store);
+    *ending = job_run(recorder->supervisor, &(Job){words, output, recorder->arguments->timeout});
+    return *ending < 0 || g_file_test(recording, G_FILE_TEST_EXISTS) ||
+           failure(error, "hotlock-record wrote no recording");
+}
+
 /* With -p, perf records those processes for as long as the command runs, and not the command. */
 static bool run_perf(const Recorder *recorder, const char *pids, char **command, GError **error)
 {
     const Arguments *arguments = recorder->arguments;
     char *const *scratch = recorder->store->scratch;
-    g_autofree char *line = g_strconcat("record ", arguments->perf_options, NULL);
+    g_autofree char *given = perf_options(recorder), *line = g_strconcat("record ", given, NULL);
     g_auto(GStrv) options = NULL;
     if (!g_shell_parse_argv(line, NULL, &options, NULL))
         return misuse(error, "--perf-options has an open quote");
@@ -61,11 +93,26 @@ static bool run_perf(const Recorder *recorder, const char *pids, char **command,
            failure(error, "perf record wrote no recording");
 }
 
+static bool try_record(const Recorder *recorder, char **command, GError **error)
+{
+    int ending;
+    if (run_record(recorder, NULL, command, recorder->store->scratch[SCRATCH_CHATTER], &ending,
+                   NULL))
+        return job_succeeded(ending, "hotlock-record", error);
+    g_autofree char *chatter = store_chatter(recorder->store);
+    return failure(error, "perf cannot record (%s); or use --no-record", chatter);
+}
+
 bool recorder_try(Recorder *recorder, GError **error)
 {
     char *nothing[] = {"true", NULL};
     g_autoptr(GError) cause = NULL;
-    if (recorder->arguments->target == RECORD_NOTHING || run_perf(recorder, NULL, nothing, &cause))
+    g_autofree char *options = perf_options(recorder);
+    if (recorder->arguments->target == RECORD_NOTHING)
+        return true;
+    if (!options)
+        return try_record(recorder, nothing, error);
+    if (run_perf(recorder, NULL, nothing, &cause))
         return true;
     if (cause->code == STATUS_USAGE || supervisor_is_interrupted(recorder->supervisor)) {
         g_propagate_error(error, g_steal_pointer(&cause));
@@ -145,6 +192,12 @@ static bool record_server(const Recorder *recorder, const char *server, char **w
 bool recorder_record(const Recorder *recorder, const Benchmark *benchmark, char **words,
                      int *ending, GError **error)
 {
+    g_autofree char *options = perf_options(recorder);
+    g_autoptr(GString) pids = g_string_new(NULL);
+    if (!options)
+        return (!benchmark->server || list_server(recorder, benchmark->server, pids, error)) &&
+               run_record(recorder, pids->len ? pids->str : NULL, words,
+                          recorder->store->scratch[SCRATCH_OUTPUT], ending, error);
     if (benchmark->server ? !record_server(recorder, benchmark->server, words, error)
                           : !run_perf(recorder, NULL, words, error))
         return false;
@@ -174,9 +227,7 @@ static bool check_pack(const char *path, GError **error)
 bool recorder_pack(const Recorder *recorder, GError **error)
 {
     char *const *scratch = recorder->store->scratch;
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = self ? g_path_get_dirname(self) : g_strdup("");
-    g_autofree char *packer = g_build_filename(folder, "hotlock-pack", NULL);
+    g_autofree char *packer = sibling_tool("hotlock-pack");
     char *words[] = {packer, scratch[SCRATCH_RECORDING], "-o", scratch[SCRATCH_PACK], NULL};
     if (job_succeeded(run_aside(recorder, words, 0), "hotlock-pack", error) &&
         check_pack(scratch[SCRATCH_PACK], error))

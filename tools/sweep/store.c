@@ -138,6 +138,11 @@ static bool compare_with_old(Store *store, const char *ini, unsigned *runs, GErr
     unsigned old_runs = take_setting(old, "runs");
     *runs = MAX(*runs, old_runs);
     store->seed = take_setting(old, "seed");
+    /* Sweeps once recorded with -g by default, and all runs of one must be recorded alike. */
+    g_autofree char *options = g_key_file_get_string(old, "recording", "perf-options", NULL);
+    if (g_strcmp0(options, "-g") == 0 &&
+        !g_key_file_has_key(store->description, "recording", "perf-options", NULL))
+        g_key_file_set_string(store->description, "recording", "perf-options", options);
     return check_same(store, old, error);
 }
 

@@ -3,23 +3,36 @@
 #include "analysis/keys/line_labels.h"
 #include "base/text.h"
 
-static const char *image_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
-                               const Portion *portion)
+static bool is_wait(const Analysis *analysis, const Portion *portion)
+{
+    return sample_is_wait(analysis->profile, &portion->count->key);
+}
+
+static const char *image_value(Analysis *analysis, const Query *query, const Portion *portion)
 {
     const Profile *profile = analysis->profile;
-    return profile_module(profile, profile_location(profile, portion->count->key.location)->module)
-        ->name;
+    ModuleId module = is_wait(analysis, portion)
+                          ? key_own_frames(analysis, query, portion, 1).frames[0]->module
+                          : profile_location(profile, portion->count->key.location)->module;
+    return profile_module(profile, module)->name;
 }
 
 static const char *symbol_value(Analysis *analysis, const Query *query, const Portion *portion)
 {
-    if (query->with_inlined)
-        return key_frames(analysis, query, portion, 1).frames[0]->name ?: "";
+    if (query->with_inlined || is_wait(analysis, portion))
+        return key_own_frames(analysis, query, portion, 1).frames[0]->name ?: "";
     return portion_site(analysis, portion)->name ?: "";
 }
 
 static const char *line_value(Analysis *analysis, const Query *query, const Portion *portion)
 {
+    if (is_wait(analysis, portion)) {
+        const Frame *frame = key_own_frames(analysis, query, portion, 1).frames[0];
+        SourceLine line = frame->address
+                              ? image_line_at(frame->image, frame->address - frame->is_return)
+                              : (SourceLine){0};
+        return line_row_label(analysis, frame->image, line);
+    }
     Portion meant = {portion->count, query->raw ? NULL : portion->suspect};
     return line_row_label(analysis, portion_site(analysis, portion)->image,
                           portion_line(analysis, &meant));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/portion.h"
+#include "analysis/sleeps.h"
 
 typedef enum {
     COUNTS_RAW,
@@ -23,10 +24,10 @@ typedef struct {
     bool revises_values; /* they are final only once every portion has been seen */
 } Key;
 
-extern const Key key_comm, key_pid, key_tid, key_cpu, key_level;
+extern const Key key_comm, key_role, key_pid, key_tid, key_cpu, key_level;
 extern const Key key_image, key_symbol, key_line, key_stall, key_field;
 extern const Key key_caller, key_stack;
-extern const Key key_lock, key_reason, key_cacheline;
+extern const Key key_lock, key_partition, key_reason, key_cacheline;
 
 static inline bool key_is_named(const Key *key, const char *name)
 {
@@ -56,4 +57,13 @@ static inline Frames key_frames(Analysis *analysis, const Query *query, const Po
 {
     Portion meant = {portion->count, query->with_inlined && !query->raw ? portion->suspect : NULL};
     return portion_stack(analysis, &meant, most, query->with_inlined);
+}
+
+/* The same from the function that the row is about, which for a wait is where the program slept. */
+static inline Frames key_own_frames(Analysis *analysis, const Query *query, const Portion *portion,
+                                    size_t most)
+{
+    return sample_is_wait(analysis->profile, &portion->count->key)
+               ? sleep_frames(analysis, &portion->count->key, query->with_inlined)
+               : key_frames(analysis, query, portion, most);
 }

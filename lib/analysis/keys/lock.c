@@ -1,6 +1,9 @@
 /* Keys that say which lock or cache line a sample is about, and why a thread was off the CPU. */
 #include "analysis/keys/key.h"
 #include "locks/answers.h"
+#include "locks/data_names.h"
+
+#include <inttypes.h>
 
 static const char *lock_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
                               const Portion *portion)
@@ -10,13 +13,29 @@ static const char *lock_value(Analysis *analysis, G_GNUC_UNUSED const Query *que
     return row ? row->label : NULL;
 }
 
+static const char *partition_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
+                                   const Portion *portion)
+{
+    LockId lock = locks_identify(analysis->locks, &portion->count->key, portion->suspect);
+    if (!lock.word)
+        return lock.row ? "" : NULL;
+    const char **label = analysis_label(analysis, &key_partition, lock.word, 0);
+    if (!*label) {
+        g_autofree char *text = lock.partition >= 0
+                                    ? g_strdup_printf("%" PRId64, lock.partition)
+                                    : data_place(analysis->profile, analysis->images, lock.word);
+        *label = string_pool_keep(analysis->strings, text);
+    }
+    return *label;
+}
+
 static const char *reason_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
                                 const Portion *portion)
 {
     const SampleKey *sample = &portion->count->key;
     if (profile_event(analysis->profile, sample->event)->kind != EVENT_WAIT)
         return NULL;
-    return reason_name(locks_activity(analysis->locks, sample, portion->suspect).reason);
+    return reason_names[locks_activity(analysis->locks, sample, portion->suspect).reason];
 }
 
 static const char *cacheline_value(Analysis *analysis, const Query *query, const Portion *portion)
@@ -35,12 +54,21 @@ const Key key_lock = {
     .keeps_portions = true,
 };
 
+const Key key_partition = {
+    "partition",
+    .needs = KEEP_STACK | KEEP_ACCESS,
+    .counting = COUNTS_BLAMED,
+    .value = partition_value,
+    .prepare = analysis_find_locks,
+    .advice = "record with hotlock-record",
+};
+
 const Key key_reason = {
     "reason",
     .needs = KEEP_STACK | KEEP_ACCESS,
     .value = reason_value,
     .prepare = analysis_find_locks,
-    .advice = "only waits have one: record with -e context-switches/period=1/ --switch-events -g",
+    .advice = "only waits have one: record with hotlock-record",
     .keeps_portions = true,
 };
 

@@ -7,7 +7,7 @@ static const char *caller_value(Analysis *analysis, const Query *query, const Po
 {
     if (query_has_key(query, &key_lock) || query_has_key(query, &key_reason))
         return locks_activity(analysis->locks, &portion->count->key, portion->suspect).caller ?: "";
-    return frames_caller(key_frames(analysis, query, portion, 2), analysis->profile) ?: "";
+    return frames_caller(key_own_frames(analysis, query, portion, 2), analysis->profile) ?: "";
 }
 
 /* Outermost first, as in folded stacks. */

@@ -20,6 +20,13 @@ static const char *comm_value(Analysis *analysis, G_GNUC_UNUSED const Query *que
     return profile_string(analysis->profile, thread_of(analysis, portion)->comm);
 }
 
+static const char *role_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
+                              const Portion *portion)
+{
+    const Thread *thread = thread_of(analysis, portion);
+    return profile_string(analysis->profile, thread->role ?: thread->comm);
+}
+
 static const char *pid_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
                              const Portion *portion)
 {
@@ -45,6 +52,7 @@ static const char *level_value(Analysis *analysis, G_GNUC_UNUSED const Query *qu
 }
 
 const Key key_comm = {"comm", .needs = KEEP_COMM, .value = comm_value};
+const Key key_role = {"role", .needs = KEEP_COMM, .value = role_value};
 const Key key_pid = {"pid", .needs = KEEP_PID, .value = pid_value};
 const Key key_tid = {"tid", .needs = KEEP_TID, .value = tid_value};
 

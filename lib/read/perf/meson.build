@@ -19,6 +19,7 @@ lib_sources += files(
   'processes/wall_clock.c',
   'samples/accesses.c',
   'samples/count.c',
+  'samples/futex.c',
   'samples/key.c',
   'samples/memory.c',
   'samples/repeats.c',

@@ -35,7 +35,7 @@ static void code_view_close(const CodeView *code)
     profile_free(code->modules);
 }
 
-/* Where waits can only be told apart by thread, this makes the profile keep threads. */
+/* A wait goes by its stack, or for want of one by its thread, so the profile keeps those. */
 static SwitchPlan plan_switches(Recording *recording, const Scan *scan)
 {
     Profile *profile = recording->profile;
@@ -44,14 +44,14 @@ static SwitchPlan plan_switches(Recording *recording, const Scan *scan)
     bool has_stacks = false;
     for (guint i = 0; i < recording->attrs->len; i++) {
         const Attr *attr = recording->attrs->pdata[i];
-        has_stacks |=
-            attr_marks_switches(attr, profile) && attr->fields & (HAS_CALLCHAIN | HAS_STACK_USER);
+        has_stacks |= (attr->marker || attr_marks_switches(attr, profile)) &&
+                      attr->fields & (HAS_CALLCHAIN | HAS_STACK_USER);
         if (!plan.source && recording->has_times && attr_is_sched_switch(attr, profile) &&
             attr->fields & HAS_RAW)
             plan.source = SWITCHES_FROM_TRACEPOINT;
     }
-    if (plan.source && !has_stacks)
-        profile->kept |= KEEP_COMM | KEEP_TID;
+    if (plan.source)
+        profile->kept |= has_stacks ? KEEP_STACK | KEEP_CALLER : KEEP_COMM | KEEP_TID;
     return plan;
 }
 
@@ -61,6 +61,8 @@ static void count_samples(Recording *recording, const Tasks *tasks, const Scan *
     Profile *profile = recording->profile;
     CountPlan plan = {recording, tasks, time_range_resolve(&request->options.time, scan->span),
                       .switches = plan_switches(recording, scan)};
+    if (plan.switches.source || profile->origin.has_registers)
+        profile->kept |= request->keep_for_locks;
     plan.code = code_view_open(recording, request);
     uint64_t unreadable = count_in_shares(&plan, scan, request);
     if (unreadable)
@@ -107,6 +109,7 @@ static bool read_records(Recording *recording, const ReadRequest *request, GErro
         return failure(error, "%s: --time needs samples with times; record with -T",
                        recording->input->name);
     recording_name_events(recording);
+    scan.span = time_span_join(scan.span, recording_apply_notes(recording));
     describe_origin(recording, &scan, &request->options.time);
     tasks_replay(tasks, (TimeSpan){scan.span.first, MAX(scan.span.last, scan.side_band.last_exit)});
     count_samples(recording, tasks, &scan, request);

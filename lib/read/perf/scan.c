@@ -61,6 +61,9 @@ static void note_ending(Scan *scan, Recording *recording, const Stream *stream)
     if (stream->damage)
         diagnose(recording->profile->diagnostics, SEVERITY_LOSS, "%s: %s", stream->range.name,
                  stream->damage);
+    if (stream->is_unflushed)
+        diagnose(recording->profile->diagnostics, SEVERITY_DETAIL,
+                 "%s: perf's compressor kept back its last few records", stream->range.name);
 }
 
 /* Returns the number of the next file's first record. */

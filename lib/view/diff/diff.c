@@ -2,7 +2,7 @@
 
 #include "view/diff/parts.h"
 
-enum { USUAL_ROWS = 20, USUAL_ROWS_OF_MANY_TABLES = 10 };
+enum { USUAL_ROWS = 20, USUAL_ROWS_OF_MANY_TABLES = 10, USUAL_LOCKS = 6 };
 
 static size_t usual_rows(const Comparison *comparison)
 {
@@ -29,6 +29,7 @@ static void tabulate(const DiffView *view, bool has_keys)
     if (has_throughput)
         tabulate_runs(view);
     tabulate_stacks(view);
+    tabulate_locks(view);
 }
 
 Result *view_diff(const char *const *variants, size_t count, const DiffOptions *options,
@@ -47,8 +48,12 @@ Result *view_diff(const char *const *variants, size_t count, const DiffOptions *
             "--fail-if cannot judge: ", diagnostics_at(comparison->warnings.doubts, 0)->text, NULL);
 
     g_autoptr(StringPool) strings = string_pool_new();
-    DiffView diff = {comparison, &comparison->inputs, view_row_limit(view, usual_rows(comparison)),
-                     strings, result};
+    DiffView diff = {comparison,
+                     &comparison->inputs,
+                     view_row_limit(view, usual_rows(comparison)),
+                     view_row_limit(view, USUAL_LOCKS),
+                     strings,
+                     result};
     const GPtrArray *alignments = comparison->alignments;
     summarise_variants(&diff);
     if (alignments)

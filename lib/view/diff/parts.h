@@ -8,13 +8,15 @@ typedef struct {
     const Comparison *comparison;
     const Inputs *inputs; /* the comparison's */
     size_t row_limit;
+    size_t lock_limit;
     StringPool *strings;
     Result *result;
 } DiffView;
 
 static inline size_t rows_shown(const DiffView *view, const Block *block)
 {
-    return block->event ? MIN(block->rows->len, view->row_limit) : block->rows->len;
+    size_t limit = block->key ? view->lock_limit : view->row_limit;
+    return block->event ? MIN(block->rows->len, limit) : block->rows->len;
 }
 
 /* summary.c */
@@ -22,6 +24,7 @@ void summarise_variants(const DiffView *view);
 
 /* tables.c: for machines */
 void tabulate_blocks(const DiffView *view);
+void tabulate_locks(const DiffView *view);
 void tabulate_throughput(const DiffView *view);
 void tabulate_runs(const DiffView *view);
 void tabulate_stacks(const DiffView *view);

@@ -58,7 +58,9 @@ static void add_columns(const Sheet *sheet)
     Table *table = sheet->table;
     for (size_t i = 0; !sheet->block->point && i < parameters->len; i++)
         table_add_column(table, (Column){nth(sheet, "parameter", i), parameters->pdata[i]});
-    for (size_t i = 0; sheet->block->event && i < inputs->key_count; i++)
+    if (sheet->block->key)
+        table_add_column(table, (Column){sheet->block->key->name});
+    for (size_t i = 0; sheet->block->event && !sheet->block->key && i < inputs->key_count; i++)
         table_add_column(table, (Column){inputs->keys[i]->name});
     if (!table_column_count(table))
         table_add_column(table, (Column){"measure", ""});
@@ -240,6 +242,18 @@ static const char *throughput_title(const Experiment *experiment)
     return "Transactions a second";
 }
 
+/* Each table of locks goes before that of the functions, for the same event and point. */
+static void show_locks(const DiffView *view, const Block *functions)
+{
+    for (size_t i = 0; i < view->comparison->locks->len; i++) {
+        const Block *block = view->comparison->locks->pdata[i];
+        if (block->point == functions->point && block->event == functions->event)
+            show_block(view, block,
+                       string_pool_printf(view->strings, "Locks: %s",
+                                          block_title(view->inputs->experiment, block)));
+    }
+}
+
 void show_comparison(const DiffView *view)
 {
     const Experiment *experiment = view->inputs->experiment;
@@ -251,6 +265,7 @@ void show_comparison(const DiffView *view)
         const Block *block = view->comparison->blocks->pdata[i];
         if (is_throughput_apart && !block->event && block->rows->len == 1)
             continue;
+        show_locks(view, block);
         Table *table = show_block(view, block, block_title(experiment, block));
         if (!is_throughput_apart && !block->event)
             note_collapses(view, table);

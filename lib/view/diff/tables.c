@@ -21,7 +21,9 @@ static const char *parameter_column(const DiffView *view, size_t parameter)
         "baseline", "tps",     "stack", "value_below", "collapsed", "kind", "line", "file",
         "address",  "symbol",  "match", "instruction", "locks",     NULL};
     const char *name = view->inputs->experiment->parameters->pdata[parameter];
-    bool clashes = g_strv_contains(taken, name) || g_str_has_prefix(name, "base_");
+    bool clashes = g_strv_contains(taken, name) ||
+                   (view->comparison->locks->len && g_str_equal(name, key_lock.name)) ||
+                   g_str_has_prefix(name, "base_");
     for (size_t key = 0; key < view->inputs->key_count; key++)
         clashes |= g_str_equal(name, view->inputs->keys[key]->name);
     return clashes ? string_pool_printf(view->strings, "parameter_%s", name) : name;
@@ -73,12 +75,13 @@ static const char *presence(const Contrast *contrast)
     return base->centre > 0 && other->centre == 0 ? "vanished" : NULL;
 }
 
-static void tabulate_row(const DiffView *view, Table *table, const Row *row, size_t variant)
+static void tabulate_row(const DiffView *view, Table *table, const Key *only, const Row *row,
+                         size_t variant)
 {
     const Contrast *contrast = &row->contrasts[variant];
     start_row(table, row->event, row->point);
-    for (size_t key = 0; key < view->inputs->key_count; key++)
-        table_set_text(table, view->inputs->keys[key]->name, row->subject.values[key]);
+    for (size_t key = 0; key < (only ? 1 : view->inputs->key_count); key++)
+        table_set_text(table, (only ?: view->inputs->keys[key])->name, row->subject.values[key]);
     set_contrast(table, variant_name(view->inputs, variant), contrast);
     table_set_text(table, "unit", unit_text(view->strings, row->unit));
     table_set_text(table, "code",
@@ -92,7 +95,9 @@ static void tabulate_row(const DiffView *view, Table *table, const Row *row, siz
     table_set_real(table, "value_below", contrast->other.is_bound ? contrast->other.centre : NAN);
 }
 
-void tabulate_blocks(const DiffView *view)
+/* `only` is the one key of the blocks, or NULL for those of the query. */
+static void add_blocks(const DiffView *view, const char *name, const GPtrArray *blocks,
+                       const Key *only)
 {
     static const Column columns[] = {
         {"unit"},
@@ -103,17 +108,28 @@ void tabulate_blocks(const DiffView *view)
         {"base_locks", .type = COLUMN_COUNT},
         {"locks", .type = COLUMN_COUNT},
     };
-    Table *table = start_table(view, "diff", true);
-    for (size_t key = 0; key < view->inputs->key_count; key++)
-        table_add_column(table, (Column){view->inputs->keys[key]->name});
+    Table *table = start_table(view, name, true);
+    for (size_t key = 0; key < (only ? 1 : view->inputs->key_count); key++)
+        table_add_column(table, (Column){(only ?: view->inputs->keys[key])->name});
     table_add_columns(table, contrast_columns, G_N_ELEMENTS(contrast_columns));
     table_add_columns(table, columns, G_N_ELEMENTS(columns));
-    for (size_t i = 0; i < view->comparison->blocks->len; i++) {
-        const Block *block = view->comparison->blocks->pdata[i];
+    for (size_t i = 0; i < blocks->len; i++) {
+        const Block *block = blocks->pdata[i];
         for (size_t row = 0; row < rows_shown(view, block); row++)
             for (size_t variant = 1; variant < block->variants; variant++)
-                tabulate_row(view, table, row_in(block, row), variant);
+                tabulate_row(view, table, only, row_in(block, row), variant);
     }
+}
+
+void tabulate_blocks(const DiffView *view)
+{
+    add_blocks(view, "diff", view->comparison->blocks, NULL);
+}
+
+void tabulate_locks(const DiffView *view)
+{
+    if (view->comparison->locks->len)
+        add_blocks(view, "locks", view->comparison->locks, &key_lock);
 }
 
 static void set_spread(Table *table, const Spread *spread, bool is_base)
@@ -242,7 +258,7 @@ void tabulate_stacks(const DiffView *view)
         if (!block->event)
             continue;
         g_autoptr(Block) stacks = block_of_tallies(&comparison->builds, &comparison->scale,
-                                                   block->point, block->event, true);
+                                                   block->point, block->event, &key_stack);
         for (size_t row = 0; row < stacks->rows->len; row++)
             tabulate_stack(view, table, row_in(stacks, row));
         add_stacks(view, stacks);

@@ -55,7 +55,7 @@ enum {
 };
 
 /* An attr's type. Higher numbers are given out at boot. */
-enum { TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_TRACEPOINT, TYPE_CACHE };
+enum { TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_TRACEPOINT, TYPE_CACHE, TYPE_RAW, TYPE_BREAKPOINT };
 
 /* sample_type */
 enum {

@@ -3,6 +3,7 @@
 
 #include "base/cursor.h"
 #include "profile/profile.h"
+#include "read/notes.h"
 #include "read/perf/format/abi.h"
 
 /* Where some fields of fixed size start in a sample's body, or NO_FIELD. */
@@ -33,6 +34,7 @@ typedef struct {
     bool has_own_clock; /* perf record -k chose it */
     const char *name;   /* or NULL */
     EventId event;
+    Marker marker;
 } Attr;
 
 enum { SMALLEST_ATTR = 64, NO_FIELD = UINT16_MAX /* past the end of any record */ };

@@ -231,6 +231,7 @@ bool recording_read_header(Recording *recording, GError **error)
     cursor = cursor_take(&cursor, MIN(size, HEADER_SIZE) - PIPE_HEADER_SIZE, 1);
     Header header = parse_header(&cursor);
     read_event_types(recording, &header);
+    recording->notes = notes_read(input->fd, input->size);
     return read_attrs(recording, &header, error) && find_data(recording, &header, error) &&
            find_thread_files(recording, error);
 }

@@ -1,5 +1,6 @@
 #include "read/perf/format/recording.h"
 
+#include "base/text.h"
 #include "events/events.h"
 
 #include <sys/utsname.h>
@@ -29,6 +30,7 @@ void recording_clear(Recording *recording)
     g_hash_table_unref(recording->build_ids);
     g_hash_table_unref(recording->pmu_names);
     g_hash_table_unref(recording->type_names);
+    g_clear_pointer(&recording->notes, g_key_file_unref);
 }
 
 /* The kernel's ABI has all events keep their id in the same place, so the first one tells. */
@@ -128,6 +130,57 @@ void recording_name_events(Recording *recording)
         }
         profile->origin.has_data_mappings |= attr->maps_data;
     }
+}
+
+static const char *noted_text(const Recording *recording, const char *key)
+{
+    g_autofree char *text = g_key_file_get_string(recording->notes, NOTES_RECORDING, key, NULL);
+    return string_pool_keep(recording->profile->strings, text);
+}
+
+TimeSpan recording_apply_notes(Recording *recording)
+{
+    static const Event breakpoint_time = {BREAKPOINT_TIME, "time that the recording itself took",
+                                          EVENT_NOT_MEMORY, .in_nanoseconds = true,
+                                          .is_helper = true};
+    GKeyFile *notes = recording->notes;
+    if (!notes)
+        return NO_TIME_SPAN;
+    for (guint i = 0; i < recording->attrs->len; i++) {
+        Attr *attr = recording->attrs->pdata[i];
+        Event *event = profile_event(recording->profile, attr->event);
+        g_autofree char *name = g_strndup(event->name, strcspn(event->name, "/"));
+        attr->marker = notes_marker(
+            notes, attr->type == TYPE_BREAKPOINT ? text_hex(attr->config1).text : name);
+        event->is_helper = attr->type == TYPE_BREAKPOINT || attr->type == TYPE_TRACEPOINT;
+        if (attr->marker && attr->type == TYPE_BREAKPOINT)
+            recording->breakpoint_time = profile_add_event(recording->profile, &breakpoint_time);
+    }
+    Origin *origin = &recording->profile->origin;
+    origin->run_output = noted_text(recording, "output");
+    origin->lock_names = noted_text(recording, "lock-names");
+    origin->unseen = noted_text(recording, "unseen") ?: "";
+    TimeSpan span = {g_key_file_get_uint64(notes, NOTES_RECORDING, "start", NULL),
+                     g_key_file_get_uint64(notes, NOTES_RECORDING, "end", NULL)};
+    return span.first && span.first < span.last ? span : NO_TIME_SPAN;
+}
+
+bool recording_has_breakpoint_at(const Recording *recording, uint64_t address)
+{
+    for (guint i = 0; i < recording->attrs->len; i++) {
+        const Attr *attr = recording->attrs->pdata[i];
+        if (attr->marker && attr->type == TYPE_BREAKPOINT && attr->config1 == address)
+            return true;
+    }
+    return false;
+}
+
+char *recording_role(const Recording *recording, int32_t pid)
+{
+    char key[16];
+    g_snprintf(key, sizeof key, "%d", pid);
+    return recording->notes ? g_key_file_get_string(recording->notes, NOTES_ROLES, key, NULL)
+                            : NULL;
 }
 
 Machine recording_machine(const Recording *recording)

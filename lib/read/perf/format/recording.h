@@ -36,6 +36,8 @@ typedef struct {
     GHashTable *pmu_names;  /* by type */
     GHashTable *type_names; /* by config: how the oldest recordings name their events */
     SwitchLayout sched_switch;
+    GKeyFile *notes;         /* from hotlock-record, or NULL */
+    EventId breakpoint_time; /* zero unless that used breakpoints */
     struct {
         uint64_t time_of_day; /* zero if the recording does not say */
         uint64_t moment;      /* the same instant on its own clock */
@@ -69,6 +71,14 @@ void recording_add_event_type(Recording *recording, Cursor *entry);
 
 /* Gives the profile its events, by all that has been read of their names. */
 void recording_name_events(Recording *recording);
+
+/* Gives the events their markers, and the origin the rest. Returns the span of the run. */
+TimeSpan recording_apply_notes(Recording *recording);
+
+bool recording_has_breakpoint_at(const Recording *recording, uint64_t address);
+
+/* A process's role, to be freed; or NULL. */
+char *recording_role(const Recording *recording, int32_t pid);
 
 /* NULL if no event has that id. */
 static inline Attr *recording_attr_by_id(const Recording *recording, uint64_t id)

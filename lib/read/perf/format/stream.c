@@ -160,8 +160,9 @@ static bool advance_file(Stream *stream)
         return true;
     if (has_impossible_header(*unread))
         return skip_message(unread) || damaged(stream, "this is not a record");
-    if (cursor_left(unread) > 0 || (stream->unpacker && cursor_left(&stream->unpacked.unread) > 0))
+    if (cursor_left(unread) > 0)
         return damaged(stream, "the last record is cut short");
+    stream->is_unflushed = stream->unpacker && cursor_left(&stream->unpacked.unread) > 0;
     return false;
 }
 

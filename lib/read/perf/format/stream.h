@@ -39,6 +39,7 @@ typedef struct {
     uint64_t unpacked_size;
     uint64_t trace_size;    /* of the hardware traces that were skipped */
     FileRange tracing_data; /* which a pipe has among its records; empty until it is passed */
+    bool is_unflushed;      /* it ends within a compressed record, as perf's whole files often do */
     char *damage;           /* why the stream ended early, or NULL */
 } Stream;
 

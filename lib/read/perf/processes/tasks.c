@@ -39,6 +39,11 @@ struct Tasks {
     GHashTable *has_program; /* the pids whose executable has been mapped since their last exec */
 };
 
+char *tasks_role(const Tasks *tasks, int32_t pid)
+{
+    return recording_role(tasks->recording, pid);
+}
+
 Tasks *tasks_new(Recording *recording)
 {
     Tasks *tasks = g_new(Tasks, 1);

@@ -40,3 +40,6 @@ const Mapping *tasks_mapping_below(const Tasks *tasks, SpaceId space, uint64_t a
 
 /* NULL if nothing is mapped there. */
 const Mapping *tasks_mapping(const Tasks *tasks, SpaceId space, uint64_t address);
+
+/* As recording_role(). */
+char *tasks_role(const Tasks *tasks, int32_t pid);

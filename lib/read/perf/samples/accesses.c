@@ -1,22 +1,18 @@
 #include "read/perf/samples/accesses.h"
 
+#include "read/perf/samples/futex.h"
+
 enum {
     LOWEST_ADDRESS = 4096,
     LONGEST_INSTRUCTION = 15,
-    ASKS_FOR_CALL = 1 << 15, /* among a CodeSite's flags */
+    LARGEST_LOCK = 64,
 };
+
+/* Among a CodeSite's flags. */
+enum { ASKS_FOR_CALL = 1 << 15, ASKS_FOR_FRAME = 1 << 14 };
 
 /* A memory sample's data source. */
 enum { SOURCE_LOAD = 1 << 1, SOURCE_STORE = 1 << 2, SOURCE_LOCKED = 1 << 25 };
-
-/* The second argument of futex(2). */
-enum {
-    FUTEX_COMMANDS = 0x7f,
-    FUTEX_IS_PRIVATE = 0x80,
-    FUTEX_OPERATIONS = 0x200,
-    FUTEX_LAST_COMMAND = 13,
-    FUTEX_WAITING = 1 << 0 | 1 << 6 | 1 << 8 | 1 << 9 | 1 << 11 | 1 << 13, /* a bit a command */
-};
 
 typedef struct {
     LocationId location;
@@ -77,6 +73,8 @@ static const KnownSite *ask_oracle(AccessReader *reader, CodeSite site)
                         .flags = site.flags};
     if (site.flags & ASKS_FOR_CALL)
         known->call = code->oracle->call_before(code->state, sample.location);
+    else if (site.flags & ASKS_FOR_FRAME)
+        known->rule.address = code->oracle->word_in_frame(code->state, sample.location);
     else
         known->rule = code->oracle->access_at(code->state, &sample);
     image_store_unlock(code->store);
@@ -120,69 +118,68 @@ static bool add_register(const Registers *registers, Register reg, uint64_t scal
     return is_known;
 }
 
+/* Zero if it is unknown. */
+static uint64_t evaluate(const AddressSum *sum, const Registers *registers, uint64_t ip)
+{
+    uint64_t address = (uint64_t)sum->displacement + (sum->is_from_ip ? ip : 0);
+    if (!sum->is_known || !add_register(registers, sum->base, 1, &address) ||
+        !add_register(registers, sum->index, sum->scale, &address))
+        return 0;
+    return registers->machine == MACHINE_I386 ? (uint32_t)address : address;
+}
+
 static RawAccess computed(AccessReader *reader, const Sample *sample, const Registers *registers,
                           const SampleKey *key)
 {
     const AccessRule *rule = rule_for(reader, key);
-    const AddressSum *sum = &rule->address;
-    uint64_t address = (uint64_t)sum->displacement + (sum->is_from_ip ? sample->ip : 0);
-    if (!sum->is_known || !are_current(registers, sample, key) ||
-        !add_register(registers, sum->base, 1, &address) ||
-        !add_register(registers, sum->index, sum->scale, &address))
+    if (!are_current(registers, sample, key))
         return (RawAccess){0};
-    return (RawAccess){registers->machine == MACHINE_I386 ? (uint32_t)address : address,
-                       rule->flags, rule->size, rule->word_offset};
-}
-
-static bool call_arguments(const Registers *registers, uint64_t arguments[3])
-{
-    static const Register places[][3] = {
-        [MACHINE_X86_64] = {5, 4, 1},
-        [MACHINE_I386] = {3, 1, 2},
-        [MACHINE_AARCH64] = {0, 1, 2},
-        [MACHINE_PPC64] = {3, 4, 5},
-    };
-    for (size_t i = 0; i < 3; i++)
-        if (!registers_get(registers, (uint64_t)places[registers->machine][i], &arguments[i]))
-            arguments[i] = 0;
-    return arguments[0] && arguments[0] % sizeof(uint32_t) == 0 &&
-           (uint32_t)arguments[1] < FUTEX_OPERATIONS &&
-           (arguments[1] & FUTEX_COMMANDS) <= FUTEX_LAST_COMMAND;
+    return (RawAccess){evaluate(&rule->address, registers, sample->ip), rule->flags, rule->size,
+                       rule->word_offset};
 }
 
 /* A join waits on a word that holds the other thread's id, and never with the private flag. */
-static bool is_join(const AccessReader *reader, const Sample *sample, const uint64_t arguments[3])
+static bool is_join(const AccessReader *reader, const Sample *sample, const FutexCall *call)
 {
-    int32_t tid = (int32_t)arguments[2];
-    return !(arguments[1] & FUTEX_IS_PRIVATE) && tid > 2 && tid != sample->tid &&
+    int32_t tid = (int32_t)call->value;
+    return !call->is_private && tid > 2 && tid != sample->tid &&
            tasks_state(reader->resolver->tasks, sample->pid, tid, sample->time).comm;
+}
+
+static RawAccess futex_access(const AccessReader *reader, const Sample *sample,
+                              const FutexCall *call, bool is_sure)
+{
+    uint16_t purpose = call->wakes                     ? ACCESS_WAKES
+                       : is_join(reader, sample, call) ? ACCESS_JOINS
+                                                       : 0;
+    return (RawAccess){call->word, ACCESS_LOCK | (is_sure ? ACCESS_FUTEX : 0) | purpose,
+                       sizeof(uint32_t)};
 }
 
 /* In the kernel, a sample's user registers are still the arguments of its system call. */
 static RawAccess futex_word(AccessReader *reader, const Task *task, const Sample *sample,
                             const Registers *registers)
 {
-    uint64_t arguments[3];
-    if (!call_arguments(registers, arguments))
+    FutexCall futex;
+    if (!futex_call_in(registers, &futex))
         return (RawAccess){0};
     LocationId location =
         resolve_location(reader->resolver, task->state.user, registers->pc, false);
     SystemCall call = ask_oracle(reader, (CodeSite){location, .flags = ASKS_FOR_CALL})->call;
     if (call == CALL_NONE)
         return (RawAccess){0};
-    RawAccess raw = {arguments[0], ACCESS_LOCK, sizeof(uint32_t)};
-    if (call == CALL_FUTEX || (call == CALL_BY_NUMBER && arguments[1] & FUTEX_IS_PRIVATE))
-        raw.flags |= ACCESS_FUTEX;
-    if (!(FUTEX_WAITING >> (arguments[1] & FUTEX_COMMANDS) & 1))
-        raw.flags |= ACCESS_WAKES;
-    else if (is_join(reader, sample, arguments))
-        raw.flags |= ACCESS_JOINS;
-    return raw;
+    return futex_access(reader, sample, &futex,
+                        call == CALL_FUTEX || (call == CALL_BY_NUMBER && futex.is_private));
 }
 
 static RawAccess find_raw_access(AccessReader *reader, const Task *task, const Sample *sample,
                                  const SampleKey *key)
 {
+    FutexCall futex;
+    if (sample->attr->marker)
+        return futex_call_of_marker(sample, reader->code->machine, &futex)
+                   ? futex_access(reader, sample, &futex, true)
+                   : (RawAccess){0};
     /* Recordings with DWARF stacks have these two fields too, with nothing in them. */
     if (sample->address && sample->data_source & (SOURCE_LOAD | SOURCE_STORE))
         return measured(reader, sample, key);
@@ -194,11 +191,26 @@ static RawAccess find_raw_access(AccessReader *reader, const Task *task, const S
     return sample->mode == MODE_USER ? computed(reader, sample, &registers, key) : (RawAccess){0};
 }
 
+/* A thread may sleep on a word of its own. The lock's is then in the frame of the lock function. */
+static RawAccess prefer_frame(AccessReader *reader, RawAccess raw, const SavedFrames *saved)
+{
+    for (size_t i = 0; i < saved->count; i++) {
+        CodeSite site = {saved->frames[i].location, .flags = ASKS_FOR_FRAME};
+        uint64_t word =
+            evaluate(&ask_oracle(reader, site)->rule.address, &saved->frames[i].registers, 0);
+        if (word && word - raw.address + LARGEST_LOCK > 2 * (uint64_t)LARGEST_LOCK)
+            return (RawAccess){word, raw.flags | ACCESS_LOCK | ACCESS_IN_FRAME, sizeof(uint32_t)};
+        if (word)
+            break;
+    }
+    return raw;
+}
+
 AccessId access_of_sample(AccessReader *reader, const Task *task, const Sample *sample,
-                          const SampleKey *key)
+                          const SampleKey *key, const SavedFrames *saved)
 {
     Profile *profile = reader->resolver->profile;
-    RawAccess raw = find_raw_access(reader, task, sample, key);
+    RawAccess raw = prefer_frame(reader, find_raw_access(reader, task, sample, key), saved);
     if (raw.address < LOWEST_ADDRESS || !(raw.flags & ACCESS_LOCK || profile->kept & KEEP_DATA))
         return 0;
     Access access = memory_map_locate(reader->memory, task, raw.address);

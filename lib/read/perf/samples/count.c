@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "read/perf/format/sched_switch.h"
+#include "read/perf/samples/futex.h"
 #include "read/perf/samples/key.h"
 #include "read/perf/samples/repeats.h"
 #include "read/perf/samples/time_order.h"
@@ -137,17 +138,40 @@ static void queue_leaving(Counter *counter, const Sample *sample, const Count *c
     }
 }
 
+static void queue_marker(Counter *counter, const Sample *sample, const Count *count)
+{
+    Step step = step_of(counter, sample, count);
+    step.kind = marker_may_sleep(sample, counter->plan->code.machine) ? STEP_MARKER : STEP_WAKING;
+    time_order_add(counter->order, &step);
+}
+
+/* The time that a breakpoint takes falls on its instruction, and is not the program's. */
+static bool is_in_breakpoint(const CountPlan *plan, const Sample *sample)
+{
+    if (!plan->recording->breakpoint_time || sample->attr->type != TYPE_SOFTWARE)
+        return false;
+    Registers registers;
+    bool is_in_kernel =
+        sample->mode == MODE_KERNEL && sample_registers(sample, plan->code.machine, &registers);
+    return recording_has_breakpoint_at(plan->recording, is_in_kernel ? registers.pc : sample->ip);
+}
+
 static void take_sample(Counter *counter, const Sample *sample)
 {
     bool is_in_window = time_span_holds(counter->plan->window, sample->time);
     bool is_leaving = counter->switches && attr_marks_switches(sample->attr, counter->profile);
+    bool is_marker = counter->switches && sample->attr->marker;
     Count count = {.amount = {.samples = 1, .period = sample->period, .weight = sample->weight}};
     /* A wait may begin before the window, and last into it. */
-    if (is_in_window || is_leaving)
+    if (is_in_window || is_leaving || is_marker)
         count.key = key_of_sample(&counter->keys, sample);
+    if (is_in_breakpoint(counter->plan, sample))
+        count.key.event = counter->plan->recording->breakpoint_time;
 
     if (is_leaving)
         queue_leaving(counter, sample, &count);
+    else if (is_marker)
+        queue_marker(counter, sample, &count);
     else if (counter->switches)
         switch_tracker_note_running(counter->switches, sample->tid, sample->time);
 

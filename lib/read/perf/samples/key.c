@@ -45,11 +45,15 @@ SampleKey key_of_sample(KeyReader *reader, const Sample *sample)
         .location = resolve_location(reader->resolver, space, sample->ip, false),
         .flags = sample->is_exact ? SAMPLE_EXACT : 0,
     };
+    SavedFrames saved;
+    saved.count = 0;
+    bool may_sleep = sample->mode == MODE_KERNEL || sample->attr->marker;
     if (reader->stacks)
-        key.stack = stack_of_sample(reader->stacks, task, sample);
+        key.stack = stack_of_sample(reader->stacks, task, sample,
+                                    reader->accesses && may_sleep ? &saved : NULL);
     if (sample->data_source)
         key.level = level_of(reader, sample->data_source);
     if (reader->accesses && sample->attr->fields & ACCESS_FIELDS)
-        key.access = access_of_sample(reader->accesses, task, sample, &key);
+        key.access = access_of_sample(reader->accesses, task, sample, &key, &saved);
     return key;
 }

@@ -30,6 +30,10 @@ Task resolve_task_slowly(Resolver *resolver, int32_t pid, int32_t tid, uint64_t 
         g_snprintf(nameless, sizeof nameless, ":%d", tid);
         thread.comm = string_pool_id(resolver->profile->strings, nameless);
     }
+    if (resolver->profile->kept & KEEP_COMM) {
+        g_autofree char *role = tasks_role(resolver->tasks, pid);
+        thread.role = string_pool_id(resolver->profile->strings, role);
+    }
     TaskKey key = {profile_add_thread(resolver->profile, thread), state.user, state.kernel};
     return (Task){state, (ThreadId)key.thread,
                   1 + interner_add(&resolver->task_ids, &key, sizeof key)};

@@ -163,13 +163,38 @@ static const FrameRule *rule_at(StackReader *reader, LocationId id)
     return reader->rules->pdata[id];
 }
 
-static void push_unwound(StackReader *reader, const Task *task, Unwinding *unwinding, CpuMode mode)
+static void save_frame(SavedFrames *saved, LocationId location, const Registers *registers)
+{
+    if (saved && location && saved->count < MOST_SAVED_FRAMES) {
+        saved->frames[saved->count].location = location;
+        saved->frames[saved->count++].registers = *registers;
+    }
+}
+
+/* Without a copy of the stack, the caller still has the registers that its callee has not saved. */
+static void save_caller(StackReader *reader, const Task *task, const Sample *sample, StackId id,
+                        SavedFrames *saved)
+{
+    Stack stack = profile_stack(reader->resolver->profile, id);
+    LocationId leaf = resolve_location(reader->resolver, task->state.user, sample->ip, false);
+    Unwinding unwinding;
+    if (!stack.depth || !leaf ||
+        !sample_registers(sample, reader->code->machine, &unwinding.registers) ||
+        !unwind_begin(&unwinding, sample->stack))
+        return;
+    if (unwind_step(&unwinding, rule_at(reader, leaf)) == UNWIND_COPY_ENDS)
+        save_frame(saved, stack.frames[0], &unwinding.registers);
+}
+
+static void push_unwound(StackReader *reader, const Task *task, Unwinding *unwinding, CpuMode mode,
+                         SavedFrames *saved)
 {
     uint64_t pc = unwinding->registers.pc;
     LocationId location = mode == MODE_USER
                               ? resolve_location(reader->resolver, task->state.user, pc, false)
                               : push_user(reader, task, pc, false);
     while (location && !has_ended(reader)) {
+        save_frame(saved, location, &unwinding->registers);
         UnwindStep step = unwind_step(unwinding, rule_at(reader, location));
         if (step == UNWIND_OUTERMOST)
             return;
@@ -214,7 +239,8 @@ static StackId stack_of_chain_cached(StackReader *reader, const Task *task, cons
     return cached->stack;
 }
 
-StackId stack_of_sample(StackReader *reader, const Task *task, const Sample *sample)
+StackId stack_of_sample(StackReader *reader, const Task *task, const Sample *sample,
+                        SavedFrames *saved)
 {
     Keep kept = reader->resolver->profile->kept;
     Cursor chain = without_leaf(chain_kept_part(sample->chain, kept), sample->mode);
@@ -224,14 +250,18 @@ StackId stack_of_sample(StackReader *reader, const Task *task, const Sample *sam
     bool has_copy = cursor_left(&sample->stack) &&
                     sample_registers(sample, reader->code->machine, &unwinding.registers) &&
                     unwind_begin(&unwinding, sample->stack);
-    if (!has_calls && !has_copy)
-        return stack_of_chain_cached(reader, task, sample, chain);
+    if (!has_calls && !has_copy) {
+        StackId stack = stack_of_chain_cached(reader, task, sample, chain);
+        if (saved && sample->attr->type == TYPE_BREAKPOINT)
+            save_caller(reader, task, sample, stack, saved);
+        return stack;
+    }
     begin_stack(reader);
     push_chain(reader, task, kernel_part(chain, sample->mode), sample->mode, true);
     if (has_calls)
         push_branches(reader, task, sample->branches, sample->mode);
     else if (!has_ended(reader))
-        push_unwound(reader, task, &unwinding, sample->mode);
+        push_unwound(reader, task, &unwinding, sample->mode, saved);
     return profile_add_stack(reader->resolver->profile, reader->stack);
 }
 

@@ -10,7 +10,20 @@ typedef struct StackReader StackReader;
 StackReader *stack_reader_new(Resolver *resolver, const CodeView *code);
 void stack_reader_free(StackReader *reader);
 
-StackId stack_of_sample(StackReader *reader, const Task *task, const Sample *sample);
+enum { MOST_SAVED_FRAMES = 8 };
+
+/* The innermost user frames of a sample, with the registers that they will get back. */
+typedef struct {
+    size_t count;
+    struct {
+        LocationId location;
+        Registers registers;
+    } frames[MOST_SAVED_FRAMES];
+} SavedFrames;
+
+/* `saved` may be NULL. Frames are added to it as far as their registers are known. */
+StackId stack_of_sample(StackReader *reader, const Task *task, const Sample *sample,
+                        SavedFrames *saved);
 
 /* Unless whole stacks are kept, only the leaf and CALLER_DEPTH callers bear on the result. */
 static inline Cursor chain_kept_part(Cursor chain, Keep kept)

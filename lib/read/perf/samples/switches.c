@@ -5,14 +5,22 @@
 
 enum { LONGEST_SWITCH = 1000000 }; /* nanoseconds: a sample this soon after one may be part of it */
 
+/*
+ * A thread that runs for longer than this after a marker, in nanoseconds, found that it need not
+ * sleep there. The way to the sleep takes about five microseconds.
+ */
+enum { LONGEST_WAY_TO_SLEEP = 40000 };
+
 typedef struct {
     int64_t tid;
     enum { THREAD_UNSEEN, THREAD_ON_CPU, THREAD_OFF_CPU, THREAD_GONE } state;
     Spell spell;     /* the one under way, on or off the CPU */
     bool is_leaving; /* it has had the sample that comes before a switch */
     SampleKey leaving;
-    uint64_t last_sampled; /* on a CPU; only noted where records were lost */
-    ThreadSpells *spells;  /* NULL until it has one */
+    SampleKey marker;
+    uint64_t marker_expires; /* zero if there is none */
+    uint64_t last_sampled;   /* on a CPU; only noted where records were lost */
+    ThreadSpells *spells;    /* NULL until it has one */
 } ThreadState;
 
 struct SwitchTracker {
@@ -82,10 +90,23 @@ void switch_tracker_take_sample(SwitchTracker *tracker, int32_t tid, const Sampl
     thread->is_leaving = true;
 }
 
+void switch_tracker_take_marker(SwitchTracker *tracker, int32_t tid, uint64_t time,
+                                const SampleKey *key)
+{
+    ThreadState *thread = thread_of(tracker, tid);
+    if (!thread)
+        return;
+    drop_open_wait(tracker, thread);
+    thread->marker = key ? *key : (SampleKey){0};
+    thread->marker_expires = key ? time + LONGEST_WAY_TO_SLEEP : 0;
+}
+
 static void switch_in(SwitchTracker *tracker, ThreadState *thread, const Trailer *who)
 {
     if (thread->state == THREAD_OFF_CPU)
         end_spell(tracker, thread, who->time);
+    if (thread->marker_expires && thread->spell.kind == SPELL_PREEMPTED)
+        thread->marker_expires += who->time - thread->spell.start;
     thread->state = THREAD_ON_CPU;
     thread->spell = (Spell){SPELL_RUNNING, who->cpu, who->time};
 }
@@ -94,11 +115,17 @@ static void switch_out(SwitchTracker *tracker, ThreadState *thread, const Switch
                        ThreadId id)
 {
     drop_open_wait(tracker, thread);
-    SampleKey at =
-        thread->is_leaving ? thread->leaving : (SampleKey){.thread = id, .cpu = change->who.cpu};
+    bool is_asleep = change->kind == SWITCH_ASLEEP;
+    SampleKey at = {.thread = id, .cpu = change->who.cpu};
+    if (thread->is_leaving)
+        at = thread->leaving;
+    else if (is_asleep && change->who.time <= thread->marker_expires)
+        at = thread->marker;
+    if (is_asleep)
+        thread->marker_expires = 0;
     thread->state = THREAD_OFF_CPU;
-    thread->spell = (Spell){change->kind == SWITCH_PREEMPTED ? SPELL_PREEMPTED : SPELL_ASLEEP,
-                            at.cpu, change->who.time, .at = at};
+    thread->spell =
+        (Spell){is_asleep ? SPELL_ASLEEP : SPELL_PREEMPTED, at.cpu, change->who.time, .at = at};
     tracker->begun++;
 }
 

@@ -17,6 +17,10 @@ void switch_tracker_free(SwitchTracker *tracker);
 /* A sample that was taken as a thread was about to leave the CPU. It says where that will wait. */
 void switch_tracker_take_sample(SwitchTracker *tracker, int32_t tid, const SampleKey *key);
 
+/* One that says where the thread will wait if it sleeps at once. NULL takes that back. */
+void switch_tracker_take_marker(SwitchTracker *tracker, int32_t tid, uint64_t time,
+                                const SampleKey *key);
+
 /* `id` is all that is known of a wait whose thread leaves without such a sample. */
 void switch_tracker_take(SwitchTracker *tracker, const Switch *change, ThreadId id);
 

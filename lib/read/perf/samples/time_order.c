@@ -34,7 +34,7 @@ void time_order_add(TimeOrder *order, const Step *step)
 
 static bool is_deferred(const Step *step)
 {
-    return (step->kind == STEP_COUNT || step->kind == STEP_LEAVING) && step->sample.is_deferred;
+    return step->kind < STEP_SWITCH && step->sample.is_deferred;
 }
 
 static void hand_on(TimeOrder *order, const Step *step)
@@ -43,6 +43,9 @@ static void hand_on(TimeOrder *order, const Step *step)
         profile_add_count(order->profile, step->sample.count.key, step->sample.count.amount);
     else if (step->kind == STEP_LEAVING)
         switch_tracker_take_sample(order->switches, step->tid, &step->sample.count.key);
+    else if (step->kind == STEP_MARKER || step->kind == STEP_WAKING)
+        switch_tracker_take_marker(order->switches, step->tid, step->time,
+                                   step->kind == STEP_MARKER ? &step->sample.count.key : NULL);
     else if (step->kind == STEP_SWITCH)
         switch_tracker_take(order->switches, &step->change, step->thread);
 }

@@ -13,6 +13,8 @@ typedef struct {
     enum {
         STEP_COUNT,   /* a sample to be counted */
         STEP_LEAVING, /* the sample of a thread that is about to be switched out */
+        STEP_MARKER,  /* that of one that may be about to sleep */
+        STEP_WAKING,  /* that of one that wakes another */
         STEP_SWITCH,
         STEP_USER_STACK,
     } kind;

@@ -6,7 +6,7 @@
 
 enum { STATUS_FAILED = 1, STATUS_USAGE = 2 };
 
-#define SWEEP_ERROR g_quark_from_static_string("hotlock-sweep")
+#define TOOL_ERROR g_quark_from_static_string("hotlock-tool")
 
 static inline bool failed(void)
 {
@@ -14,5 +14,5 @@ static inline bool failed(void)
 }
 
 /* These yield false, so that a function can `return failure(error, ...)`. */
-#define failure(error, ...) (g_set_error(error, SWEEP_ERROR, STATUS_FAILED, __VA_ARGS__), failed())
-#define misuse(error, ...) (g_set_error(error, SWEEP_ERROR, STATUS_USAGE, __VA_ARGS__), failed())
+#define failure(error, ...) (g_set_error(error, TOOL_ERROR, STATUS_FAILED, __VA_ARGS__), failed())
+#define misuse(error, ...) (g_set_error(error, TOOL_ERROR, STATUS_USAGE, __VA_ARGS__), failed())

@@ -1,0 +1,98 @@
+#include "analysis/lock_costs.h"
+
+/* Waiting that is less than this share of a lock's time on the CPU does not make it contended. */
+static const double NOTABLE_WAITING = 0.1;
+
+/* The first event of time that has lock time, or failing that any other but waits. Else NULL. */
+static const Group *main_group(const Profile *profile, const Groups *groups)
+{
+    const Group *found = NULL;
+    for (guint i = 0; i < groups->groups->len; i++) {
+        const Group *group = groups_at(groups, i);
+        EventKind kind = profile_event(profile, group->event)->kind;
+        if (kind == EVENT_TIME)
+            return group;
+        found = found ?: kind == EVENT_WAIT ? NULL : group;
+    }
+    return found;
+}
+
+static double seconds_a_period(const Event *event, Amount total)
+{
+    if (event->in_nanoseconds && !event->shares_only)
+        return 1e-9;
+    bool is_steady = event->kind == EVENT_TIME && event->frequency && total.samples && total.period;
+    return is_steady ? (double)total.samples / (double)event->frequency / (double)total.period
+                     : NAN;
+}
+
+static double spinning_period(Analysis *analysis, const Group *group)
+{
+    double period = 0;
+    for (guint i = 0; i < group->portions->len; i++) {
+        const Portion *portion = group_portion(group, i);
+        Activity activity = locks_activity(analysis->locks, &portion->count->key, portion->suspect);
+        period +=
+            activity.phase == PHASE_SPINNING || activity.is_in_call ? portion_period(portion) : 0;
+    }
+    return period;
+}
+
+static double period_of(const Group *group)
+{
+    return group ? sum_value(group->period) : 0;
+}
+
+static void add_up(Analysis *analysis, const LockCosts *costs, LockCost *cost)
+{
+    double scale = isnan(costs->seconds_a_period) ? 1e-9 : costs->seconds_a_period;
+    cost->spinning = cost->running ? spinning_period(analysis, cost->running) : 0;
+    cost->seconds = cost->spinning * scale + period_of(cost->asleep) * 1e-9;
+    cost->is_contended = cost->seconds > NOTABLE_WAITING * period_of(cost->running) * scale;
+}
+
+static int compare_costs(const void *left, const void *right)
+{
+    const LockCost *a = left, *b = right;
+    if (a->is_contended != b->is_contended)
+        return a->is_contended ? -1 : 1;
+    double here = a->is_contended ? a->seconds : period_of(a->running);
+    double there = b->is_contended ? b->seconds : period_of(b->running);
+    return fabs(here - there) > 1e-10 * here ? (here < there) - (here > there)
+                                             : strcmp(a->label, b->label);
+}
+
+LockCosts lock_costs(Analysis *analysis, const Groups *groups)
+{
+    const Profile *profile = analysis->profile;
+    const Group *first = main_group(profile, groups);
+    LockCosts costs = {g_array_new(FALSE, FALSE, sizeof(LockCost)), .seconds_a_period = NAN};
+    if (first) {
+        costs.event = profile_event(profile, first->event);
+        costs.seconds_a_period = seconds_a_period(costs.event, groups->totals[first->event]);
+    }
+    g_auto(Interner) by_label;
+    interner_init(&by_label, sizeof(uint64_t), sizeof(uint64_t));
+    for (guint i = 0; i < groups->groups->len; i++) {
+        const Group *group = groups_at(groups, i);
+        bool is_asleep = profile_event(profile, group->event)->kind == EVENT_WAIT;
+        if (!is_asleep && (!first || group->event != first->event))
+            continue;
+        uint32_t id =
+            interner_add(&by_label, &(uint64_t){(uintptr_t)group->values[0]}, sizeof(uint64_t));
+        if (id == costs.locks->len)
+            g_array_append_vals(costs.locks, &(LockCost){group->values[0]}, 1);
+        LockCost *cost = &g_array_index(costs.locks, LockCost, id);
+        *(is_asleep ? &cost->asleep : &cost->running) = group;
+        costs.percent += is_asleep ? 0 : group_percent(groups, group);
+    }
+    for (guint i = 0; i < costs.locks->len; i++)
+        add_up(analysis, &costs, &g_array_index(costs.locks, LockCost, i));
+    g_array_sort(costs.locks, compare_costs);
+    return costs;
+}
+
+void lock_costs_clear(LockCosts *costs)
+{
+    g_array_unref(costs->locks);
+}

@@ -1,0 +1,25 @@
+/* What each lock costs, on the CPU and off it. */
+#pragma once
+
+#include "analysis/lock_usage.h"
+
+typedef struct {
+    const char *label;
+    const Group *running; /* of the main event; or NULL */
+    const Group *asleep;  /* or NULL */
+    double spinning;      /* of the running period: in spin loops, and in the kernel for the lock */
+    double seconds;       /* asleep and spinning; in a profile without times, the spinning period */
+    bool is_contended;    /* else it is only used often */
+} LockCost;
+
+typedef struct {
+    GArray *locks;           /* LockCost: the contended by `seconds`, then the rest by period */
+    const Event *event;      /* the main one on the CPU, or NULL */
+    double seconds_a_period; /* of that event; NaN if unknown */
+    double percent;          /* of that event that is lock time */
+} LockCosts;
+
+/* `groups` are by the key `lock` alone. */
+LockCosts lock_costs(Analysis *analysis, const Groups *groups);
+void lock_costs_clear(LockCosts *costs);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LockCosts, lock_costs_clear)
