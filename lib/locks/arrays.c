@@ -137,31 +137,45 @@ static bool is_used_at(const Lock *lock, GHashTable *sites)
     return false;
 }
 
+static void take_in(const Sets *sets, const GPtrArray *lists, uint32_t set, GHashTable *sites,
+                    uint32_t at)
+{
+    const GArray *array = lists->pdata[set], *own = lists->pdata[sets->parents[at]];
+    Lock *stray = &sets->locks[at];
+    if (!stray->is_name_sure && own->len < array->len &&
+        stray->family->name == sets->locks[set].family->name && is_used_at(stray, sites)) {
+        sets->parents[at] = set;
+        stray->name = sets->locks[set].name;
+    }
+}
+
 /*
  * An element with few samples may not have been seen at the place that joins or names the others.
- * It is theirs if it lies among them, and shares any place with them.
+ * It is theirs if it lies among them or just past an end, and shares any place with them.
  */
 static void take_in_strays(const Sets *sets, const GPtrArray *lists, uint32_t set)
 {
     const GArray *array = lists->pdata[set];
+    const uint32_t *members = (const uint32_t *)(void *)array->data;
+    const Lock *locks = sets->locks;
     g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < array->len; i++) {
-        const Lock *lock = &sets->locks[g_array_index(array, uint32_t, i)];
-        for (guint k = 0; k < lock->uses->len; k++)
-            g_hash_table_add(sites, (void *)use_at(lock, k)->site);
-    }
-    for (guint i = 1; i < array->len; i++) {
-        uint32_t below = g_array_index(array, uint32_t, i - 1),
-                 above = g_array_index(array, uint32_t, i);
-        for (uint32_t at = below + 1; at < above && above - below <= GAP_WINDOW; at++) {
-            Lock *stray = &sets->locks[at];
-            const GArray *own = lists->pdata[sets->parents[at]];
-            if (!stray->is_name_sure && own->len < array->len &&
-                stray->family->name == sets->locks[set].family->name && is_used_at(stray, sites)) {
-                sets->parents[at] = set;
-                stray->name = sets->locks[set].name;
-            }
-        }
+    for (guint i = 0; i < array->len; i++)
+        for (guint k = 0; k < locks[members[i]].uses->len; k++)
+            g_hash_table_add(sites, (void *)use_at(&locks[members[i]], k)->site);
+    for (guint i = 1; i < array->len; i++)
+        for (uint32_t at = members[i - 1] + 1;
+             at < members[i] && members[i] - members[i - 1] <= GAP_WINDOW; at++)
+            take_in(sets, lists, set, sites, at);
+    uint32_t first = members[0], last = members[array->len - 1];
+    uint64_t span = lock_distance(&locks[first], &locks[last]);
+    if (array->len < LEAST_ARRAY || span == UINT64_MAX)
+        return;
+    uint64_t reach = span / array->len * LEAST_ARRAY;
+    for (uint32_t step = 1; step <= GAP_WINDOW; step++) {
+        if (step <= first && lock_distance(&locks[first - step], &locks[first]) <= reach)
+            take_in(sets, lists, set, sites, first - step);
+        if (last + step < sets->count && lock_distance(&locks[last], &locks[last + step]) <= reach)
+            take_in(sets, lists, set, sites, last + step);
     }
 }
 
@@ -190,7 +204,8 @@ uint32_t arrays_find(GArray *locks)
     for (uint32_t i = 0; i < sets.count; i++)
         parents[i] = set_of(&sets, i);
     for (uint32_t set = 0; set < sets.count; set++)
-        if (lists->pdata[set] && !sets.locks[set].is_name_sure)
+        if (lists->pdata[set] && ((GArray *)lists->pdata[set])->len > 1 &&
+            !sets.locks[set].is_name_sure)
             take_in_strays(&sets, lists, set);
 
     /* A set's lowest lock may itself have strayed, so rows are numbered as they are met. */

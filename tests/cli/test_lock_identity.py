@@ -59,6 +59,15 @@ def test_arrays_that_one_function_takes_stay_apart(program, tmp_path, taker):
     assert sorted(labels(run.save(tmp_path)).values()) == [8, 16]
 
 
+def test_an_element_that_was_only_seen_released_stays_in_its_array(program, tmp_path):
+    run = Run(program)
+    for index in range(8):
+        if index not in (0, 4, 7):
+            take(run, "take_any", HEAP + 64 * index, 1)
+        run.touch(["__pthread_mutex_unlock_usercnt"], r"xchg .*\(", HEAP + 64 * index, 1)
+    assert list(labels(run.save(tmp_path)).values()) == [13]
+
+
 def test_a_wrapper_is_seen_through(program, tmp_path):
     run = Run(program)
     run.touch(["pthread_mutex_lock", "step_in", "open_door"], "lock cmpxchg", HEAP + 64)
