@@ -25,11 +25,11 @@ static void check_names(const char *text)
     if (!names_extend(names, "input", text, NULL))
         return;
     StringId mapping = string_pool_id(profile->strings, "/dev/zero (deleted)");
-    for (uint64_t address = 1, offset; address; address <<= 1) {
+    for (uint64_t address = 1, offset = 0; address; address <<= 1) {
         Access access = {address, .mapping = mapping, .kind = MEMORY_SHARED};
         const NamedRange *range = names_find(names, profile, &access, &offset);
-        g_assert_true(!range ||
-                      (offset % range->stride < range->size && range->start + offset == address));
+        uint64_t within = range && range->stride ? offset % range->stride : offset;
+        g_assert_true(!range || (within < range->size && range->start + offset == address));
     }
 }
 
