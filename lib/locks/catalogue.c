@@ -25,8 +25,7 @@ struct Catalogue {
     GHashTable *names[SCOPE_KERNEL + 1]; /* by scope: ListedName without a star */
     GPtrArray *patterns;                 /* ListedName with one */
     GHashTable *hints;                   /* Hint by word */
-    GHashTable *likely;                  /* by family and caller */
-    GHashTable *named;                   /* likewise */
+    GHashTable *by_caller;               /* the names of locks, by caller_key() */
     const Family *atomic, *futex;
 };
 
@@ -44,6 +43,7 @@ typedef struct Directive {
     Role role;
     Phase phase;
     size_t flag; /* the offset of a bool in Family */
+    bool is_guess;
 } Directive;
 
 static const char *const phase_names[] = {"", "acquiring", "spinning", "releasing", NULL};
@@ -161,35 +161,20 @@ static bool parse_hints(Parser *parser, const Directive *directive, char **words
     return choice >= 0;
 }
 
-static char *named_key(const Family *family, const char *caller)
+/* `owner` is a family for a sure name, and for a guess the name that all its lines share. */
+static char *caller_key(const void *owner, const char *caller)
 {
     g_autofree char *plain = plain_name(caller);
-    return g_strdup_printf("%p %s", (const void *)family, plain);
+    return g_strdup_printf("%p %s", owner, plain);
 }
 
-static bool parse_named(Parser *parser, G_GNUC_UNUSED const Directive *directive, char **words,
-                        G_GNUC_UNUSED GError **error)
+static bool parse_callers(Parser *parser, const Directive *directive, char **words,
+                          G_GNUC_UNUSED GError **error)
 {
+    const void *owner = directive->is_guess ? (const void *)parser->family->name : parser->family;
     const char *lock = string_pool_keep(parser->catalogue->strings, words[0]);
     for (words++; *words; words++)
-        g_hash_table_insert(parser->catalogue->named, named_key(parser->family, *words),
-                            (char *)lock);
-    return true;
-}
-
-static char *likely_key(const Family *family, const char *caller)
-{
-    g_autofree char *plain = plain_name(caller);
-    return g_strconcat(family->name, "\n", plain, NULL);
-}
-
-static bool parse_likely(Parser *parser, G_GNUC_UNUSED const Directive *directive, char **words,
-                         G_GNUC_UNUSED GError **error)
-{
-    const char *lock = string_pool_keep(parser->catalogue->strings, words[0]);
-    for (words++; *words; words++)
-        g_hash_table_insert(parser->catalogue->likely, likely_key(parser->family, *words),
-                            (char *)lock);
+        g_hash_table_insert(parser->catalogue->by_caller, caller_key(owner, *words), (char *)lock);
     return true;
 }
 
@@ -199,8 +184,8 @@ static const Directive directives[] = {
     {"spinning", parse_functions, 1, UINT_MAX, true, ROLE_LOCK, PHASE_SPINNING},
     {"releasing", parse_functions, 1, UINT_MAX, true, ROLE_LOCK, PHASE_RELEASING},
     {"size", parse_size, 1, 1, true},
-    {"likely", parse_likely, 2, UINT_MAX, true},
-    {"named", parse_named, 2, UINT_MAX, true},
+    {"likely", parse_callers, 2, UINT_MAX, true, .is_guess = true},
+    {"named", parse_callers, 2, UINT_MAX, true},
     {"signals", parse_flag, 0, 0, true, .flag = offsetof(Family, signals)},
     {"primitive", parse_flag, 0, 0, true, .flag = offsetof(Family, is_primitive)},
     {"call", parse_flag, 0, 0, true, .flag = offsetof(Family, is_call)},
@@ -257,8 +242,7 @@ Catalogue *catalogue_new(void)
         .names[SCOPE_KERNEL] = g_hash_table_new(g_str_hash, g_str_equal),
         .patterns = g_ptr_array_new(),
         .hints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-        .named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .likely = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .by_caller = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     g_autoptr(GError) error = NULL;
     catalogue_extend(catalogue, "catalogue.txt", BUILT_IN_CATALOGUE, &error);
@@ -272,8 +256,7 @@ void catalogue_free(Catalogue *catalogue)
 {
     if (!catalogue)
         return;
-    g_hash_table_unref(catalogue->named);
-    g_hash_table_unref(catalogue->likely);
+    g_hash_table_unref(catalogue->by_caller);
     g_hash_table_unref(catalogue->hints);
     g_ptr_array_unref(catalogue->patterns);
     g_hash_table_unref(catalogue->names[SCOPE_KERNEL]);
@@ -348,14 +331,14 @@ Hint catalogue_hint(const Catalogue *catalogue, const char *function)
 
 const char *catalogue_named(const Catalogue *catalogue, const Family *family, const char *caller)
 {
-    g_autofree char *key = named_key(family, caller);
-    return g_hash_table_lookup(catalogue->named, key);
+    g_autofree char *key = caller_key(family, caller);
+    return g_hash_table_lookup(catalogue->by_caller, key);
 }
 
 const char *catalogue_likely(const Catalogue *catalogue, const Family *family, const char *caller)
 {
-    g_autofree char *key = likely_key(family, caller);
-    return g_hash_table_lookup(catalogue->likely, key);
+    g_autofree char *key = caller_key(family->name, caller);
+    return g_hash_table_lookup(catalogue->by_caller, key);
 }
 
 const Family *catalogue_atomic(const Catalogue *catalogue)

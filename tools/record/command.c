@@ -1,5 +1,7 @@
 #include "command.h"
 
+#include "processes.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -63,7 +65,7 @@ static void open_gate(Command *command)
 static void note_end(Command *command, int status)
 {
     command->pid = 0;
-    command->status = WIFSIGNALED(status) ? SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+    command->status = process_ending(status);
 }
 
 /* Runs it to its next exec, or with PTRACE_SYSCALL its next system call. False if it has ended. */

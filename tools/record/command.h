@@ -8,8 +8,6 @@
 
 #include <sys/types.h>
 
-enum { SIGNALLED = 128, CANNOT_EXECUTE = 127 };
-
 typedef struct {
     pid_t pid;      /* zero if there is none, or it has ended */
     bool is_loaded; /* else it is held before its program runs, and its code cannot be looked at */

@@ -40,22 +40,6 @@ static bool fail_as_library_did(hl_error *cause, GError **error)
     return false;
 }
 
-static int take_signals(void)
-{
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, SIGCHLD);
-    sigaddset(&set, SIGINT);
-    sigaddset(&set, SIGTERM);
-    struct sigaction hang_up;
-    if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN) /* not nohup */
-        sigaddset(&set, SIGHUP);
-    signal(SIGCHLD, SIG_DFL);
-    signal(SIGPIPE, SIG_IGN);
-    sigprocmask(SIG_BLOCK, &set, NULL);
-    return signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
-}
-
 /* The command has had the terminal's signals already, and gets any other from here. */
 static bool is_interrupted(const Session *session)
 {
@@ -257,7 +241,7 @@ static bool run(Session *session, GError **error)
 bool session_record(const Request *request, int *status, GError **error)
 {
     g_autoptr(GArray) roots = g_array_copy(request->pids);
-    Session session = {request, take_signals(), .relay.from = -1, .roots = roots};
+    Session session = {request, process_take_signals(), .relay.from = -1, .roots = roots};
     bool is_done = prepare(&session, error);
     if (is_done)
         is_done = run(&session, error);

@@ -15,24 +15,11 @@
 enum {
     GRACE = 3 * G_USEC_PER_SEC, /* from SIGTERM to SIGKILL */
     ECHO = G_USEC_PER_SEC / 2,  /* a signal often comes twice: to the process, and to its group */
-    SIGNALLED = 128,
-    CANNOT_EXECUTE = 127,
 };
 
 bool supervisor_start(Supervisor *supervisor, GError **error)
 {
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, SIGCHLD);
-    sigaddset(&set, SIGINT);
-    sigaddset(&set, SIGTERM);
-    struct sigaction hang_up;
-    if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN) /* not nohup */
-        sigaddset(&set, SIGHUP);
-    signal(SIGCHLD, SIG_DFL);
-    signal(SIGPIPE, SIG_IGN); /* losing the reader of the progress lines is no reason to stop */
-    sigprocmask(SIG_BLOCK, &set, NULL);
-    supervisor->signals = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+    supervisor->signals = process_take_signals();
     return supervisor->signals >= 0 || failure(error, "cannot take signals: %s", g_strerror(errno));
 }
 
@@ -48,11 +35,6 @@ bool supervisor_is_interrupted(Supervisor *supervisor)
         supervisor->interrupted_at = now;
     }
     return supervisor->interruptions > 0;
-}
-
-static int ending_of(int status)
-{
-    return WIFSIGNALED(status) ? SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 static _Noreturn void execute(char **words)
@@ -113,7 +95,7 @@ static _Noreturn void keep(Supervisor *supervisor, char **words, int output, int
         supervisor_is_interrupted(supervisor); /* only to empty the queue */
         for (pid_t reaped; (reaped = waitpid(-1, &status, WNOHANG)) > 0;)
             if (reaped == command)
-                _exit(ending_of(status));
+                _exit(process_ending(status));
         poll(watched, G_N_ELEMENTS(watched), -1);
     }
     end_descendants();
@@ -134,7 +116,7 @@ static int await_keeper(Supervisor *supervisor, const Job *job, pid_t keeper)
         int status;
         bool is_stopped = must_stop(supervisor, job);
         if (waitpid(keeper, &status, WNOHANG) == keeper)
-            return ending_of(status);
+            return process_ending(status);
         if (is_stopped)
             return JOB_INTERRUPTED;
         if (job->timeout && g_get_monotonic_time() >= deadline)
