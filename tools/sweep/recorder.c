@@ -151,8 +151,17 @@ static bool read_server(const Recorder *recorder, const char *server, char **tex
     return true;
 }
 
-/* perf follows the children that are born later, but has to be told of those that exist. */
-static bool list_server(const Recorder *recorder, const char *server, GString *list, GError **error)
+static bool is_among(const GArray *pids, pid_t pid)
+{
+    for (guint i = 0; i < pids->len; i++)
+        if (g_array_index(pids, pid_t, i) == pid)
+            return true;
+    return false;
+}
+
+/* perf has to be told of the children that exist. hotlock-record finds them itself. */
+static bool list_server(const Recorder *recorder, const char *server, bool with_children,
+                        GString *list, GError **error)
 {
     g_autofree char *text = NULL;
     if (!read_server(recorder, server, &text, error))
@@ -169,8 +178,10 @@ static bool list_server(const Recorder *recorder, const char *server, GString *l
     }
     g_autoptr(GArray) family = processes_under((pid_t *)roots->data, roots->len);
     for (guint i = 0; i < family->len; i++)
-        g_string_append_printf(list, "%s%d", i ? "," : "", g_array_index(family, pid_t, i));
-    return family->len || failure(error, "the server (pid '%.40s') is not running", text);
+        if (with_children || is_among(roots, g_array_index(family, pid_t, i)))
+            g_string_append_printf(list, "%s%d", list->len ? "," : "",
+                                   g_array_index(family, pid_t, i));
+    return list->len || failure(error, "the server (pid '%.40s') is not running", text);
 }
 
 static bool record_server(const Recorder *recorder, const char *server, char **words,
@@ -178,7 +189,7 @@ static bool record_server(const Recorder *recorder, const char *server, char **w
 {
     for (int attempt = 1;; attempt++) {
         g_autoptr(GString) pids = g_string_new(NULL);
-        if (!list_server(recorder, server, pids, error))
+        if (!list_server(recorder, server, true, pids, error))
             return false;
         if (run_perf(recorder, pids->str, words, error))
             return true;
@@ -195,7 +206,8 @@ bool recorder_record(const Recorder *recorder, const Benchmark *benchmark, char 
     g_autofree char *options = perf_options(recorder);
     g_autoptr(GString) pids = g_string_new(NULL);
     if (!options)
-        return (!benchmark->server || list_server(recorder, benchmark->server, pids, error)) &&
+        return (!benchmark->server ||
+                list_server(recorder, benchmark->server, false, pids, error)) &&
                run_record(recorder, pids->len ? pids->str : NULL, words,
                           recorder->store->scratch[SCRATCH_OUTPUT], ending, error);
     if (benchmark->server ? !record_server(recorder, benchmark->server, words, error)
