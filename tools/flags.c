@@ -18,7 +18,7 @@ const Flag filter_flags[] = {
     {"caller", 0, "NAME,...", "Only samples with one of these on the stack"},
     {"lock", 0, "NAME,...", "Only the time spent on these locks"},
     {"reason", 0, "NAME,...", "Only waits for: lock condition io idle preempted other"},
-    {"time", 0, "FROM,UNTIL", "Only these times: seconds, or 10%,90%"},
+    {"time", 0, "FROM,UNTIL", "Only these times: 3s,5s from the start, or 10%,90%"},
     {"comms", 0, "", .option = "comm"},
     {"dso", 0, "", .option = "image"},
     {"dsos", 0, "", .option = "image"},

@@ -3,6 +3,7 @@
 static const Flag flags[] = {
     {"by", 's', "KEY,...", "Compare by these keys, as in hotlock-report"},
     {"sort", 0, "", .option = "by"},
+    {"interval", 0, "SECONDS", "The length of a slice, for the key time"},
     {"inline", 0, NULL, "Show inlined functions as frames"},
     {"raw", 0, NULL, "Count lines where samples fell, not by blame"},
     {"per", 0, "share|txn|second", "The unit (default: txn if every run has a count)"},

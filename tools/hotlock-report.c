@@ -4,6 +4,7 @@ static const Flag flags[] = {
     {"input", 'i', "FILE", "Read FILE, as an argument does"},
     {"by", 's', "KEY,...", "Group by these keys"},
     {"sort", 0, "", .option = "by"},
+    {"interval", 0, "SECONDS", "The length of a slice, for the key time"},
     {"callers", 0, NULL, "Show who calls the hot functions", "view", "callers"},
     {"callees", 0, NULL, "Show the call tree from the top, or from --symbol", "view", "callees"},
     {"depth", 0, "N", "Show N levels of a tree; 0 is all"},
@@ -21,7 +22,7 @@ static const Command command = {
     "Show the hot functions of a profile, and the loads and locks that they wait on.\n"
     "FILE is perf.data by default, and - is standard input. Several files add up.\n"
     "Keys: comm role pid tid cpu image symbol line caller stack stall field level lock partition "
-    "reason cacheline",
+    "reason holder cacheline time",
     (const FlagGroup[]){
         {"Options", flags},
         {"Filters", filter_flags},

@@ -72,7 +72,8 @@ const char *analysis_missing_binary(Analysis *analysis)
     g_autofree uint64_t *periods = g_new0(uint64_t, profile->modules->len);
     for (uint32_t i = 0; i < profile->counts.count; i++) {
         const Count *count = profile_count(profile, i);
-        periods[profile_location(profile, count->key.location)->module] += count->amount.period;
+        periods[profile_location(profile, count->key.location)->module] +=
+            count->key.hold ? 0 : count->amount.period;
     }
     ModuleId most = 0;
     periods[most] = 0;

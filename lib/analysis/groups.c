@@ -114,12 +114,12 @@ static void sum_by_location(Groups *groups, Analysis *analysis, GPtrArray *count
         const Count *last = kept ? counts->pdata[kept - 1] : NULL;
         if (!last || last->key.location != count->key.location) {
             bool needs_stack =
-                sample_is_wait(analysis->profile, &count->key) ||
+                count->key.hold || sample_is_wait(analysis->profile, &count->key) ||
                 (groups->is_blamed && blame_needs_stack(analysis->blame, &count->key));
             sum = needs_stack ? NULL : memcpy(next++, count, sizeof *count);
             counts->pdata[kept++] = sum ?: count;
         } else if (sum && sum->key.event == count->key.event &&
-                   sum->key.flags == count->key.flags) {
+                   sum->key.flags == count->key.flags && !count->key.hold) {
             amount_add(&sum->amount, count->amount);
         } else {
             counts->pdata[kept++] = count;

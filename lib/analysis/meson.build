@@ -7,6 +7,7 @@ lib_sources += files(
   'filter.c',
   'functions.c',
   'groups.c',
+  'holds.c',
   'keys/code.c',
   'keys/keys.c',
   'keys/line_labels.c',

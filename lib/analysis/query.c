@@ -1,6 +1,7 @@
 #include "analysis/query.h"
 
 #include "analysis/filter.h"
+#include "analysis/holds.h"
 #include "analysis/keys/keys.h"
 #include "base/error.h"
 #include "locks/answers.h"
@@ -12,7 +13,22 @@ static bool check_key(const char *name, G_GNUC_UNUSED void *field, GError **erro
 
 static bool check_reason(const char *name, G_GNUC_UNUSED void *field, GError **error)
 {
-    return g_ascii_strcasecmp(name, "io") == 0 || option_choose(name, reason_names, error) >= 0;
+    return g_ascii_strcasecmp(name, "io") == 0 || g_strv_contains(holder_state_names, name) ||
+           option_choose(name, reason_names, error) >= 0;
+}
+
+static bool parse_interval(const char *value, void *field, GError **error)
+{
+    char *unit;
+    double number = g_ascii_strtod(value, &unit);
+    bool is_in_seconds = !*unit || g_str_equal(unit, "s");
+    double milliseconds = is_in_seconds ? number * 1000 : g_str_equal(unit, "ms") ? number : NAN;
+    if (!(milliseconds >= 1 && milliseconds <= INT32_MAX) ||
+        fabs(milliseconds - round(milliseconds)) > 1e-6)
+        return misuse(error, "'%s' is not a number of seconds such as 0.25, to the millisecond",
+                      value);
+    *(uint32_t *)field = (uint32_t)lround(milliseconds);
+    return true;
 }
 
 static bool parse_syntax(const char *value, void *field, GError **error)
@@ -49,11 +65,18 @@ const Option query_options[] = {
     {"no-source", OPTION_FLAG, offsetof(Query, no_source)},
     {"function", OPTION_TEXTS, offsetof(Query, functions)},
     {"line-size", OPTION_NUMBER, offsetof(Query, line_size), check_line_size},
+    {"interval", OPTION_PARSED, offsetof(Query, interval), parse_interval},
     {"lock-catalogue", OPTION_TEXTS, offsetof(Query, lock_files.catalogues)},
     {"lock-names", OPTION_TEXTS, offsetof(Query, lock_files.names)},
     {"syntax", OPTION_PARSED, offsetof(Query, syntax), parse_syntax},
     {NULL},
 };
+
+static bool asks_for_holders(const Filters *filters)
+{
+    return filters->events && (filter_matches_event(filters->events, &(Event){HELD_EVENT}) ||
+                               filter_matches_event(filters->events, &(Event){BLOCKING_EVENT}));
+}
 
 Keep query_needs(const Query *query)
 {
@@ -61,7 +84,9 @@ Keep query_needs(const Query *query)
     Keep needs = (filters->comms ? KEEP_COMM : 0) | (filters->pids ? KEEP_PID : 0) |
                  (filters->tids ? KEEP_TID : 0) | (filters->cpus ? KEEP_CPU : 0) |
                  (filters->callers ? KEEP_STACK : 0) |
-                 (filters->locks || filters->reasons ? key_lock.needs : 0);
+                 (filters->locks || filters->reasons ? key_lock.needs : 0) |
+                 (asks_for_holders(filters) ? key_holder.needs : 0) |
+                 (query->interval ? KEEP_TIME : 0);
     for (char **name = query->keys; name && *name; name++) {
         const Key *key = key_find(*name, NULL);
         needs |= key->needs | (key_is_blamed(key, query) ? KEEP_CALLER : 0);

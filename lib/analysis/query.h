@@ -19,6 +19,7 @@ typedef struct {
 /* Each list is of alternatives, or NULL. */
 typedef struct {
     char **events;
+    bool only_holders;     /* unless `events` says: `held` and `blocking` in place of the rest */
     bool without_switches; /* unless `events` has them: the samples that waits are made of */
     /* These choose the samples that percentages refer to. */
     char **comms;
@@ -43,6 +44,7 @@ typedef struct {
     bool no_source;
     char **functions;   /* whose code is asked about, or NULL for all */
     unsigned line_size; /* of the cache, or zero: see query_line_size() */
+    uint32_t interval;  /* of the key `time`, in milliseconds; zero for the usual */
     LockFiles lock_files;
     Syntax syntax;
 } Query;

@@ -121,11 +121,23 @@ static bool is_chosen(Filter *filter, const SampleKey *sample)
            (!filters->callers || has_caller(filter, sample));
 }
 
+static const char *why_no_holders(const Profile *profile)
+{
+    if (profile->origin.is_old_pack)
+        return "a pack of format 1 has no times; pack its recording again";
+    return profile->origin.has_stacks ? "that takes a recording with times; use hotlock-record"
+                                      : "it has no stacks; record with hotlock-record";
+}
+
 static bool no_such_event(const Profile *profile, char **patterns, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     for (EventId id = 0; id < profile->events->len; id++)
         g_string_append_printf(names, "%s%s", id ? ", " : "", profile_event(profile, id)->name);
+    if (!patterns || filter_matches_event(patterns, &(Event){HELD_EVENT}) ||
+        filter_matches_event(patterns, &(Event){BLOCKING_EVENT}))
+        return failure(error, "%s: cannot show who held locks, since %s", profile->origin.name,
+                       why_no_holders(profile));
     const char *advice = g_strv_contains((const char *const *)patterns, "wait")
                              ? "; for time asleep, record with hotlock-record"
                              : "";
@@ -138,6 +150,8 @@ bool filters_choose_event(const Filters *filters, const Profile *profile, const 
     char *switches[] = {"context-switches", "cs", "sched:sched_switch", NULL};
     if (filters->events)
         return filter_matches_event(filters->events, event);
+    if (filters->only_holders || event->kind == EVENT_HOLDING)
+        return filters->only_holders && event->kind == EVENT_HOLDING;
     return !event->is_helper && !(filters->without_switches && profile_has_waits(profile) &&
                                   filter_matches_event(switches, event));
 }
@@ -152,7 +166,7 @@ static bool choose_events(Selection *selection, const Profile *profile, const Fi
         if (chosen[id] && !narrows_population(filters))
             selection->totals[id] = (Amount){event->elided_samples, event->elided_period};
     }
-    return any || !filters->events;
+    return any || !(filters->events || filters->only_holders);
 }
 
 static bool is_in_row(const Selection *selection, const Portion *portion)
@@ -257,7 +271,8 @@ bool selection_init(Selection *selection, Analysis *analysis, const Query *query
                              .totals = g_new0(Amount, profile->events->len)};
     Query of_row = *query;
     of_row.keys = filters->row ? (char **)filters->row->keys : NULL;
-    bool needs_locks = filters->locks || filters->reasons || profile_has_waits(profile);
+    bool needs_locks = filters->locks || filters->reasons || profile_has_waits(profile) ||
+                       profile->holds.count > 1;
     if ((needs_locks && !analysis_find_locks(analysis, query, error)) ||
         !keys_prepare(&selection->keys, analysis, query, error) ||
         !keys_prepare(&selection->row_keys, analysis, &of_row, error))

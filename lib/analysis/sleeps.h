@@ -5,7 +5,7 @@
 
 static inline bool sample_is_wait(const Profile *profile, const SampleKey *sample)
 {
-    return sample->stack && profile_event(profile, sample->event)->kind == EVENT_WAIT;
+    return sample->stack && sample_kind(profile, sample) == EVENT_WAIT;
 }
 
 /* A wait's stack without the frames of the kernel, the C library and the lock. Needs `locks`. */

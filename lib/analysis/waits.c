@@ -1,5 +1,6 @@
 #include "analysis/waits.h"
 
+#include "profile/slices.h"
 #include "profile/spells.h"
 
 static uint32_t length_flags(uint64_t nanoseconds)
@@ -7,33 +8,39 @@ static uint32_t length_flags(uint64_t nanoseconds)
     return (1 + (uint32_t)(log2((double)nanoseconds) * WAIT_STEPS_PER_OCTAVE)) << WAIT_LENGTH_SHIFT;
 }
 
-static void add_wait(Profile *profile, EventId event, const Spell *spell)
+static void add_spell(Profile *profile, EventId event, const Spell *spell)
 {
     SampleKey key = spell->at;
     key.event = event;
     key.cpu = spell->cpu;
-    key.flags = (spell->kind == SPELL_PREEMPTED ? SAMPLE_PREEMPTED : 0) |
-                length_flags(spell->end - spell->start);
-    profile_add_count(profile, key, (Amount){.samples = 1, .period = spell->end - spell->start});
+    if (spell->kind != SPELL_RUNNING)
+        key.flags = (spell->kind == SPELL_PREEMPTED ? SAMPLE_PREEMPTED : 0) |
+                    length_flags(spell->end - spell->start);
+    profile_add_span(profile, key, spell->start, spell->end);
 }
 
 void waits_add(Profile *profile)
 {
     if (!profile->origin.has_switches)
         return;
-    EventId event = profile_add_event(
+    EventId wait = profile_add_event(
         profile, &(Event){"wait", "time off the CPU", EVENT_WAIT, .in_nanoseconds = true});
+    EventId on_cpu = profile_add_event(
+        profile, &(Event){ON_CPU_EVENT, "time from a switch in to the next switch out",
+                          EVENT_NOT_MEMORY, .in_nanoseconds = true, .is_helper = true});
     for (guint i = 0; i < profile->spells->len; i++) {
         SpellIterator spells = spells_of(profile, profile->spells->pdata[i]);
         for (Spell spell; spells_next(&spells, &spell);)
-            if (spell.kind != SPELL_RUNNING)
-                add_wait(profile, event, &spell);
+            add_spell(profile, spell.kind == SPELL_RUNNING ? on_cpu : wait, &spell);
     }
 }
 
-static double mean_length(Amount waits)
+/* A group may have only some slices of a wait, so the mean is kept within its step. */
+static double mean_length(Amount waits, size_t step)
 {
-    return (double)waits.period / (double)waits.samples;
+    double least = exp2((double)(step - 1) / WAIT_STEPS_PER_OCTAVE);
+    double most = exp2((double)step / WAIT_STEPS_PER_OCTAVE);
+    return fmin(fmax((double)waits.period / (double)MAX(waits.samples, 1), least), most);
 }
 
 WaitLengths wait_lengths(const Group *group)
@@ -46,11 +53,11 @@ WaitLengths wait_lengths(const Group *group)
     }
     WaitLengths lengths = {NAN, NAN};
     double longer = 0;
-    for (size_t step = STEPS; !steps[0].samples && step-- > 0;) {
-        if (!steps[step].samples || longer > sum_value(group->samples) / 100)
+    for (size_t step = STEPS; !steps[0].period && step-- > 0;) {
+        if (!steps[step].period || longer > sum_value(group->samples) / 100)
             continue;
-        lengths.longest = longer > 0 ? lengths.longest : mean_length(steps[step]);
-        lengths.p99 = mean_length(steps[step]);
+        lengths.longest = isnan(lengths.longest) ? mean_length(steps[step], step) : lengths.longest;
+        lengths.p99 = mean_length(steps[step], step);
         longer += (double)steps[step].samples;
     }
     return lengths;

@@ -3,7 +3,7 @@
 
 #include "analysis/groups.h"
 
-/* Adds the event and its counts to a profile that has switches, before it is sealed. */
+/* Adds it and ON_CPU_EVENT to a profile that has switches, before that is sealed. */
 void waits_add(Profile *profile);
 
 /* In nanoseconds, to within 9%. NaN for other events, and for packs of format 1. */

@@ -91,7 +91,7 @@ View options_view(const hl_options *options)
 ReadRequest options_request(const hl_options *options, ImageStore *store)
 {
     return (ReadRequest){options->read, .store = store, options->progress,
-                         image_store_inputs(store)};
+                         image_store_inputs(store), .interval = options->view.query.interval};
 }
 
 bool options_allow(const hl_options *options, const Diagnostics *diagnostics, GError **error)

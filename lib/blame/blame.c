@@ -86,10 +86,11 @@ void blame_free(Blame *blame)
 }
 
 /* An excerpt that does not say how it was sampled is taken for the usual profile of time. */
-static EventKind event_kind(const Event *event)
+static EventKind event_kind(const Profile *profile, const SampleKey *sample)
 {
+    const Event *event = profile_event(profile, sample->event);
     bool is_excerpt = event->kind == EVENT_UNKNOWN && !event->frequency && !event->interval;
-    return is_excerpt ? EVENT_TIME : event->kind;
+    return is_excerpt ? EVENT_TIME : sample_kind(profile, sample);
 }
 
 /* False where the code is unknown. */
@@ -166,7 +167,7 @@ static SiteAnswer ask_about_site(Blame *blame, SiteKey key)
 
 static inline const SiteAnswer *site_answer(Blame *blame, const SampleKey *sample)
 {
-    SiteKey key = {sample->location, event_kind(profile_event(blame->profile, sample->event)),
+    SiteKey key = {sample->location, event_kind(blame->profile, sample),
                    (sample->flags & SAMPLE_EXACT) != 0};
     if (G_UNLIKELY(key.location >= blame->first_answers->len))
         g_array_set_size(blame->first_answers, blame->profile->locations.count);

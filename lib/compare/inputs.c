@@ -202,6 +202,7 @@ static void set_query(Inputs *inputs, const DiffRequest *request)
     const Query *query = request->query;
     inputs->query = *query;
     inputs->query.filters.without_switches = !query->keys;
+    inputs->query.filters.only_holders = query_has_key(query, &key_holder);
     if (!query->keys || request->options->annotate)
         inputs->query.keys = (char **)default_keys;
     inputs->query.filters.symbols = naming_widen(inputs->naming, query->filters.symbols);

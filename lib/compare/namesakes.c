@@ -28,8 +28,9 @@ static void note_value(const Builds *builds, GHashTable *uses, size_t variant, c
 {
     const Key *key = builds->inputs->keys[index];
     const char *name = key == &key_stall && tally->stalled ? tally->stalled : tally->values[index];
-    const char *image = key == &key_caller ? NULL : matched_image(builds, variant, tally->image);
-    if (key == &key_symbol || key == &key_stall || key == &key_caller)
+    bool is_further_out = key == &key_caller || key == &key_holder;
+    const char *image = is_further_out ? NULL : matched_image(builds, variant, tally->image);
+    if (key == &key_symbol || key == &key_stall || is_further_out)
         note_name(builds->inputs, uses, (Use){name, variant, image});
     for (size_t i = 0; key == &key_stack && tally->frames[i]; i++)
         note_name(builds->inputs, uses, (Use){tally->frames[i], variant});

@@ -136,7 +136,7 @@ Observation observe(const Scale *scale, const Digest *digest, const EventTotal *
     observation.grain =
         (samples >= 1 ? period / samples : event->period / event->samples) / divisor;
     /* Sleeps differ in length, which about doubles the variance of their sum. */
-    if (event->event.kind == EVENT_WAIT)
+    if (event_is_of_spells(&event->event))
         observation.grain *= 2;
     /* A share is binomial, and so varies less than a count. */
     if (scale->per == PER_SHARE)

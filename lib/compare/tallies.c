@@ -50,8 +50,10 @@ static const char *matched_value(const Builds *builds, size_t variant, const Key
                                  const char *value, const char *image)
 {
     const char *own = program_name(builds, variant), *base = program_name(builds, 0);
-    if (key == &key_symbol || key == &key_stall || key == &key_caller)
-        return matched_function(builds, value, key == &key_caller ? NULL : image);
+    if (key == &key_symbol || key == &key_stall)
+        return matched_function(builds, value, image);
+    if (key == &key_caller || key == &key_holder)
+        return matched_function(builds, value, NULL);
     if (key == &key_image)
         value = matched_image(builds, variant, value);
     else if (key == &key_comm && own && base && strncmp(value, own, LONGEST_COMM) == 0)

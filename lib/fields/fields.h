@@ -52,3 +52,7 @@ char *image_variable_member(Image *image, uint64_t address);
  */
 const char *image_lock_argument(Image *image, const Symbol *function, const Instruction *call,
                                 int32_t offset);
+
+/* What a value is called as one of a function's arguments, if that is of an enum; else NULL. */
+const char *image_argument_enumerator(Image *image, const Symbol *function, unsigned index,
+                                      int64_t value);

@@ -1,6 +1,7 @@
 lib_sources += files(
   'catalog.c',
   'claims.c',
+  'enumerators.c',
   'fields.c',
   'linkage.c',
   'naming.c',

@@ -52,6 +52,7 @@ struct Image {
      * What follows is here, and not in the backing, so that nothing that an image says or reports
      * depends on what other images of its backing were asked.
      */
+    GHashTable *asked;  /* the part of the backing's `decoded` that was asked for; or NULL */
     GHashTable *fields; /* for lib/fields: Instruction to its Field, which is owned, or to NULL */
     GArray *arguments;  /* the same for calls: a FACT_ARGUMENT for each that has a name */
     bool told_of_fetch, told_of_dwarf;
@@ -62,6 +63,7 @@ static inline Image image_on_trial(const Image *image, Backing *backing)
 {
     Image trial = *image;
     trial.backing = backing;
+    trial.asked = NULL;
     trial.told_of_fetch = trial.told_of_dwarf = true;
     return trial;
 }

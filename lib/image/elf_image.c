@@ -2,6 +2,7 @@
 
 #include "image/dwarf/inlined_names.h"
 #include "image/elf/elf_symbols.h"
+#include "image/elf/got.h"
 #include "image/find/debug_files.h"
 #include "image/source/source_files.h"
 #include "image/source/sources.h"
@@ -23,6 +24,7 @@ typedef struct {
     SourceFiles *source_files;
     InlinedNames *inlined_names;
     Dwarf_CFI *eh_frame;
+    GArray *slots; /* GotSlot */
     bool sought_debug_file, sought_embedded, sought_debug_info, sought_eh_frame;
 } ElfBacking;
 
@@ -59,6 +61,21 @@ Symbol image_dynamic_symbol(Image *image, const char *name)
             return (Symbol){name, symbol.st_shndx == SHN_UNDEF ? 0 : symbol.st_value,
                             symbol.st_size};
     return (Symbol){0};
+}
+
+const Symbol *image_function_in_slot(Image *image, uint64_t slot)
+{
+    ElfBacking *elf = elf_backing(image);
+    if (!elf)
+        return NULL;
+    elf->slots = elf->slots ?: got_slots(elf->file);
+    const GotSlot *found = last_up_to_address(elf->slots, slot);
+    if (!found || found->slot != slot)
+        return NULL;
+    if (!found->target.address)
+        return found->target.name ? &found->target : NULL;
+    const Symbol *function = image_symbol_at(image, found->target.address);
+    return function && function->address == found->target.address ? function : NULL;
 }
 
 static bool has_symtab(const ElfFile *file)
@@ -283,6 +300,7 @@ static void elf_backing_free(Backing *backing)
     ElfBacking *elf = (ElfBacking *)backing;
     if (elf->eh_frame)
         dwarf_cfi_end(elf->eh_frame);
+    g_clear_pointer(&elf->slots, g_array_unref);
     inlined_names_free(elf->inlined_names);
     source_files_free(elf->source_files);
     sources_free(elf->sources);

@@ -90,12 +90,16 @@ const Function *image_function(Image *image, const Symbol *symbol)
     if (!image->backing || !symbol)
         return NULL;
     void *function;
+    if (image->asked && g_hash_table_lookup_extended(image->asked, symbol, NULL, &function))
+        return function;
     if (!g_hash_table_lookup_extended(decoded_of(image->backing), symbol, NULL, &function)) {
         function = decode_or_claim(image, symbol);
         if (!function && image->backing->ops->parse)
             function = image->backing->ops->parse(image, symbol);
         g_hash_table_insert(image->backing->decoded, (void *)symbol, function);
     }
+    if (image->asked)
+        g_hash_table_insert(image->asked, (void *)symbol, function);
     return function;
 }
 

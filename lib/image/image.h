@@ -59,6 +59,9 @@ const Symbol *image_variable_at(Image *image, uint64_t address);
  */
 Symbol image_dynamic_symbol(Image *image, const char *name);
 
+/* What an ELF image calls through a slot of its GOT, or NULL. An import has only a name. */
+const Symbol *image_function_in_slot(Image *image, uint64_t slot);
+
 /* Whether an ELF image has memory at an address once it is loaded; .bss counts. */
 bool image_segment_holds(Image *image, uint64_t link_address);
 

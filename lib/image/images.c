@@ -23,6 +23,7 @@ static void image_free(void *data)
     Image *image = data;
     if (!image)
         return;
+    g_hash_table_unref(image->asked);
     g_hash_table_unref(image->fields);
     g_array_unref(image->arguments);
     g_free(image->problem);
@@ -168,6 +169,7 @@ Image *images_get(Images *images, ModuleId module)
             .store = images->store,
             .diagnostics = images->diagnostics,
             .arguments = g_array_new(FALSE, FALSE, sizeof(Fact)),
+            .asked = g_hash_table_new(NULL, NULL),
             .fields = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         };
         open_image(images, module, image);

@@ -14,6 +14,7 @@ lib_sources += files(
   'elf/elf_file.c',
   'elf/elf_symbols.c',
   'elf/file_copy.c',
+  'elf/got.c',
   'elf/plt.c',
   'find/debug_files.c',
   'find/debuginfod.c',

@@ -67,6 +67,11 @@ void activities_free(Activities *activities)
     g_free(activities);
 }
 
+Walker *activities_walker(Activities *activities)
+{
+    return &activities->walker;
+}
+
 static const KnownLocation *known_location(Activities *activities, LocationId location)
 {
     KnownLocation *leaf = &activities->locations[location];
@@ -135,7 +140,7 @@ static bool may_be_helper(const SampleKey *sample, const KnownLocation *leaf)
 
 static bool is_wait(const Activities *activities, const SampleKey *sample)
 {
-    return profile_event(activities->profile, sample->event)->kind == EVENT_WAIT;
+    return sample_kind(activities->profile, sample) == EVENT_WAIT;
 }
 
 bool activity_may_be_lock(Activities *activities, const SampleKey *sample)

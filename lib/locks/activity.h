@@ -13,6 +13,8 @@ Activities *activities_new(const Profile *profile, Images *images, Callers *call
                            const Catalogue *catalogue);
 void activities_free(Activities *activities);
 
+Walker *activities_walker(Activities *activities);
+
 /* `suspect` is one of the sample's, or NULL if it has none. */
 Activity activity_of(Activities *activities, const SampleKey *sample, const Suspect *suspect);
 

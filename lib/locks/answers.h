@@ -4,6 +4,9 @@
 #include "locks/cache_lines.h"
 #include "locks/locks.h"
 
+Walker *locks_walker(Locks *locks);
+Census *locks_census(Locks *locks);
+
 Activity locks_activity(Locks *locks, const SampleKey *sample, const Suspect *suspect);
 LockId locks_identify(Locks *locks, const SampleKey *sample, const Suspect *suspect);
 

@@ -16,6 +16,8 @@ typedef struct ListedName {
     const char *pattern;
     size_t head; /* the length of what comes before its first star */
     unsigned order;
+    SectionEffect effect; /* these two are of a `section` line */
+    int64_t argument;     /* negative for any */
 } ListedName;
 
 struct Catalogue {
@@ -24,6 +26,7 @@ struct Catalogue {
     GPtrArray *listed;
     GHashTable *names[SCOPE_KERNEL + 1]; /* by scope: ListedName without a star */
     GPtrArray *patterns;                 /* ListedName with one */
+    GPtrArray *sections;                 /* the ListedNames of `section` lines */
     GHashTable *hints;                   /* Hint by word */
     GHashTable *by_caller;               /* the names of locks, by caller_key() */
     const Family *atomic, *futex;
@@ -127,22 +130,31 @@ static bool parse_size(Parser *parser, G_GNUC_UNUSED const Directive *directive,
             failure(error, "a lock has at most %d bytes", LARGEST_LOCK));
 }
 
+static ListedName *list_name(Catalogue *catalogue, Entry entry, const char *word, GError **error)
+{
+    if (catalogue->patterns->len + catalogue->sections->len == MOST_PATTERNS) {
+        failure(error, "more than %d names have a star or follow 'section'", MOST_PATTERNS);
+        return NULL;
+    }
+    g_autofree char *plain = plain_name(word);
+    ListedName *listed = g_new(ListedName, 1);
+    *listed = (ListedName){entry, string_pool_keep(catalogue->strings, plain), strcspn(plain, "*"),
+                           catalogue->listed->len};
+    g_ptr_array_add(catalogue->listed, listed);
+    return listed;
+}
+
 static bool parse_functions(Parser *parser, const Directive *directive, char **words,
                             GError **error)
 {
     Catalogue *catalogue = parser->catalogue;
+    Entry entry = {directive->role, directive->phase, parser->scope,
+                   directive->needs_family ? parser->family : NULL};
     for (; *words; words++) {
-        if (catalogue->patterns->len == MOST_PATTERNS)
-            return failure(error, "more than %d names have a star", MOST_PATTERNS);
-        g_autofree char *plain = plain_name(*words);
-        ListedName *listed = g_new(ListedName, 1);
-        *listed = (ListedName){{directive->role, directive->phase, parser->scope,
-                                directive->needs_family ? parser->family : NULL},
-                               string_pool_keep(catalogue->strings, plain),
-                               strcspn(plain, "*"),
-                               catalogue->listed->len};
-        g_ptr_array_add(catalogue->listed, listed);
-        if (plain[listed->head])
+        ListedName *listed = list_name(catalogue, entry, *words, error);
+        if (!listed)
+            return false;
+        if (listed->pattern[listed->head])
             g_ptr_array_add(catalogue->patterns, listed);
         else
             g_hash_table_insert(catalogue->names[parser->scope], (char *)listed->pattern, listed);
@@ -150,14 +162,44 @@ static bool parse_functions(Parser *parser, const Directive *directive, char **w
     return true;
 }
 
+static bool parse_section(Parser *parser, G_GNUC_UNUSED const Directive *directive, char **words,
+                          GError **error)
+{
+    static const char *const effects[] = {"none", "end", "exclusive", "shared", "either", NULL};
+    int effect = option_choose(words[0], effects, error);
+    parser->family->has_readers |= effect == SECTION_SHARED;
+    for (words++; effect >= 0 && *words; words++) {
+        g_auto(GStrv) parts = g_strsplit(*words, "=", 2);
+        ListedName *listed =
+            list_name(parser->catalogue, (Entry){.family = parser->family}, parts[0] ?: "", error);
+        unsigned argument = 0;
+        bool has_argument = parts[0] && parts[1];
+        if (!listed || (has_argument && !option_parse_number(parts[1], &argument, error)))
+            return false;
+        listed->effect = (SectionEffect)effect;
+        listed->argument = has_argument ? (int64_t)argument : -1;
+        g_ptr_array_add(parser->catalogue->sections, listed);
+    }
+    return effect >= 0;
+}
+
+/* A word may hint at a phase on one line, and at a mode on another. */
 static bool parse_hints(Parser *parser, const Directive *directive, char **words, GError **error)
 {
-    static const char *const kinds[] = {"idle", "acquiring", "spinning", "releasing", NULL};
+    static const char *const kinds[] = {"idle",      "acquiring", "spinning", "releasing",
+                                        "exclusive", "shared",    NULL};
     int choice = option_choose(words[0], kinds, error);
-    Hint hint = {(Phase)choice, choice && directive->role == ROLE_LOCK, !choice};
-    for (words++; choice >= 0 && *words; words++)
-        g_hash_table_insert(parser->catalogue->hints, g_ascii_strdown(*words, -1),
-                            g_memdup2(&hint, sizeof hint));
+    for (words++; choice >= 0 && *words; words++) {
+        char *word = g_ascii_strdown(*words, -1);
+        const Hint *known = g_hash_table_lookup(parser->catalogue->hints, word);
+        Hint hint = known ? *known : (Hint){0};
+        if (choice >= PHASE_COUNT)
+            hint.mode = choice == PHASE_COUNT ? SECTION_EXCLUSIVE : SECTION_SHARED;
+        else
+            hint =
+                (Hint){(Phase)choice, choice && directive->role == ROLE_LOCK, !choice, hint.mode};
+        g_hash_table_insert(parser->catalogue->hints, word, g_memdup2(&hint, sizeof hint));
+    }
     return choice >= 0;
 }
 
@@ -190,6 +232,9 @@ static const Directive directives[] = {
     {"primitive", parse_flag, 0, 0, true, .flag = offsetof(Family, is_primitive)},
     {"call", parse_flag, 0, 0, true, .flag = offsetof(Family, is_call)},
     {"parks", parse_flag, 0, 0, true, .flag = offsetof(Family, parks)},
+    {"unlocks", parse_flag, 0, 0, true, .flag = offsetof(Family, unlocks)},
+    {"lasting", parse_flag, 0, 0, true, .flag = offsetof(Family, is_lasting)},
+    {"section", parse_section, 2, UINT_MAX, true},
     {"wrapper", parse_functions, 1, UINT_MAX, .role = ROLE_WRAPPER},
     {"backoff", parse_functions, 1, UINT_MAX, .role = ROLE_BACKOFF},
     {"idle", parse_functions, 1, UINT_MAX, .role = ROLE_IDLE},
@@ -226,9 +271,10 @@ bool catalogue_extend(Catalogue *catalogue, const char *name, const char *text, 
 
 const Family *catalogue_family(const Catalogue *catalogue, const char *name)
 {
-    for (guint i = 0;; i++)
+    for (guint i = 0; i < catalogue->families->len; i++)
         if (g_str_equal(((const Family *)catalogue->families->pdata[i])->name, name))
             return catalogue->families->pdata[i];
+    return NULL;
 }
 
 Catalogue *catalogue_new(void)
@@ -241,6 +287,7 @@ Catalogue *catalogue_new(void)
         .names[SCOPE_USER] = g_hash_table_new(g_str_hash, g_str_equal),
         .names[SCOPE_KERNEL] = g_hash_table_new(g_str_hash, g_str_equal),
         .patterns = g_ptr_array_new(),
+        .sections = g_ptr_array_new(),
         .hints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .by_caller = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
@@ -258,6 +305,7 @@ void catalogue_free(Catalogue *catalogue)
         return;
     g_hash_table_unref(catalogue->by_caller);
     g_hash_table_unref(catalogue->hints);
+    g_ptr_array_unref(catalogue->sections);
     g_ptr_array_unref(catalogue->patterns);
     g_hash_table_unref(catalogue->names[SCOPE_KERNEL]);
     g_hash_table_unref(catalogue->names[SCOPE_USER]);
@@ -304,6 +352,30 @@ const Entry *catalogue_find(const Catalogue *catalogue, const char *function, Sc
     return found ? &found->entry : &nothing;
 }
 
+static SectionEffect usual_effect(const Entry *entry)
+{
+    const Family *family = entry->family;
+    if (entry->role != ROLE_LOCK || family->signals || family->is_lasting ||
+        (family->is_primitive && entry->phase == PHASE_SPINNING))
+        return SECTION_NONE;
+    return entry->phase == PHASE_RELEASING ? SECTION_END : SECTION_EXCLUSIVE;
+}
+
+SectionRule catalogue_section(const Catalogue *catalogue, const char *function, int64_t argument)
+{
+    g_autofree char *name = plain_name(function);
+    for (guint i = catalogue->sections->len; i-- > 0;) {
+        const ListedName *listed = catalogue->sections->pdata[i];
+        if ((listed->argument < 0 || listed->argument == argument) &&
+            (listed->pattern[listed->head] ? matches(listed, name)
+                                           : g_str_equal(listed->pattern, name)))
+            return (SectionRule){listed->effect, listed->entry.family, true};
+    }
+    const Entry *entry = catalogue_find(catalogue, function, SCOPE_USER);
+    return (SectionRule){usual_effect(entry), entry->family,
+                         entry->role != ROLE_NONE && entry->role != ROLE_WRAPPER};
+}
+
 /*
  * Words end at anything but a letter, and where a capital follows a small letter. Those among a
  * template's arguments say nothing of the function.
@@ -323,7 +395,7 @@ Hint catalogue_hint(const Catalogue *catalogue, const char *function)
         const Hint *hint = g_hash_table_lookup(catalogue->hints, word);
         if (hint && depth <= 0)
             all = (Hint){MAX(all.phase, hint->phase), all.is_lock || hint->is_lock,
-                         all.is_idle || hint->is_idle};
+                         all.is_idle || hint->is_idle, MAX(all.mode, hint->mode)};
         at += MAX(length, 1);
     }
     return all;

@@ -21,6 +21,10 @@ typedef struct {
     bool is_call;      /* the kernel's half of a lock of the program's */
     bool parks;        /* its waiters sleep on something of their own, not on the lock */
     bool signals;      /* it may stand for a lock, or for work to do, as a condition variable may */
+    bool unlocks;      /* a thread that waits on it gives up the lock that it took last */
+    bool
+        is_lasting; /* it is kept long after its taker returns, so only releases tell who held it */
+    bool has_readers;
 } Family;
 
 typedef enum {
@@ -46,6 +50,21 @@ typedef struct {
     const Family *family; /* of a lock */
 } Entry;
 
+/* What a call does to a critical section. */
+typedef enum __attribute__((packed)) {
+    SECTION_NONE,
+    SECTION_END,
+    SECTION_EXCLUSIVE, /* this and the next two begin one */
+    SECTION_SHARED,
+    SECTION_EITHER,
+} SectionEffect;
+
+typedef struct {
+    SectionEffect effect;
+    const Family *family;
+    bool is_listed; /* else its code must tell */
+} SectionRule;
+
 typedef struct Catalogue Catalogue;
 
 /* It starts as the built-in one. */
@@ -59,11 +78,15 @@ bool catalogue_extend(Catalogue *catalogue, const char *name, const char *text, 
 /* Never NULL. Versions, clone suffixes, parameters and leading underscores make no difference. */
 const Entry *catalogue_find(const Catalogue *catalogue, const char *function, Scope scope);
 
+/* `argument` is the call's second if that is a constant, and else negative. */
+SectionRule catalogue_section(const Catalogue *catalogue, const char *function, int64_t argument);
+
 /* What the words of a function's name hint at. */
 typedef struct {
     Phase phase;
     bool is_lock; /* a word such as "mutex", where one such as "release" gives only the phase */
     bool is_idle;
+    SectionEffect mode; /* exclusive, shared or none */
 } Hint;
 
 Hint catalogue_hint(const Catalogue *catalogue, const char *function);
@@ -74,7 +97,7 @@ const char *catalogue_named(const Catalogue *catalogue, const Family *family, co
 /* The lock of a family that `caller` usually takes, or NULL. */
 const char *catalogue_likely(const Catalogue *catalogue, const Family *family, const char *caller);
 
-/* The first family of that name, which must be built in. */
+/* The first family of that name, or NULL. */
 const Family *catalogue_family(const Catalogue *catalogue, const char *name);
 
 /* The families of lock time that is known only from its instructions, or only from registers. */

@@ -18,8 +18,10 @@ struct Census {
     const LockSources *sources;
     GArray *locks;
     GPtrArray *rows;      /* those of `locks` first */
+    GPtrArray *unsampled; /* the Locks that census_lock_at() has added */
     GHashTable *by_label; /* by its address */
     GHashTable *located;  /* the names of the families that have locks with addresses */
+    LockId *held;         /* by HoldId; without a row until it is asked for */
     Interner sites;
     Interner fallbacks;
 };
@@ -52,6 +54,8 @@ static GArray *find_locks(Census *census)
     g_autoptr(Words) words = words_new();
     for (uint32_t i = 0; i < sources->profile->counts.count; i++) {
         const Count *count = profile_count(sources->profile, i);
+        if (count->key.hold)
+            continue;
         /* Every sample is blamed in the end, and it is cheapest while its code is in the cache. */
         Suspects suspects = blame_sample(sources->blame, &count->key);
         if (!activity_may_be_lock(sources->activities, &count->key))
@@ -127,9 +131,11 @@ Census *census_new(const LockSources *sources)
     Census *census = g_new(Census, 1);
     *census =
         (Census){sources, .rows = g_ptr_array_new_with_free_func(row_free),
+                 .unsampled = g_ptr_array_new_with_free_func(g_free),
                  .by_label = g_hash_table_new(NULL, NULL), .located = g_hash_table_new(NULL, NULL)};
     interner_init(&census->sites, offsetof(SiteRow, row), sizeof(SiteRow));
     interner_init(&census->fallbacks, offsetof(Fallback, row), sizeof(Fallback));
+    census->held = g_new0(LockId, sources->profile->holds.count);
     census->locks = find_locks(census);
     for (guint i = 0; i < census->locks->len; i++)
         lock_find_name(sources, &g_array_index(census->locks, Lock, i));
@@ -143,6 +149,8 @@ void census_free(Census *census)
     if (!census)
         return;
     g_array_unref(census->locks);
+    g_free(census->held);
+    g_ptr_array_unref(census->unsampled);
     g_ptr_array_unref(census->rows);
     g_hash_table_unref(census->by_label);
     g_hash_table_unref(census->located);
@@ -164,13 +172,13 @@ static const LockRow *find_fallback(Census *census, const Activity *activity)
                       (activity->is_parked && !activity->caller);
     LockRow row = {
         name ?: lock_label_by_caller(sources, activity->family, activity->caller, is_unknown),
-        activity->family, .is_named = name};
+        activity->family, .is_named = name, .is_one_lock = name && site->is_of_one};
     if (!name && activity->caller)
         row.likely = catalogue_likely(sources->catalogue, row.family, activity->caller);
     return g_hash_table_lookup(census->by_label, row.label) ?: add_row(census, row);
 }
 
-static const LockRow *row_without_word(Census *census, const Activity *activity)
+const LockRow *census_row_without_word(Census *census, const Activity *activity)
 {
     Fallback key = {activity->family, activity->site, activity->caller, activity->is_parked};
     Fallback *fallback = interner_get(&census->fallbacks, &key, offsetof(Fallback, row));
@@ -178,8 +186,67 @@ static const LockRow *row_without_word(Census *census, const Activity *activity)
     return fallback->row;
 }
 
+static const Lock *add_unsampled(Census *census, const Access *word, const Family *family)
+{
+    for (guint i = 0; i < census->unsampled->len; i++) {
+        const Lock *known = census->unsampled->pdata[i];
+        if (lock_distance(known, &(Lock){*word}) == 0)
+            return known;
+    }
+    g_autoptr(GArray) no_uses = g_array_new(FALSE, FALSE, sizeof(LockUse));
+    Lock *lock = g_memdup2(&(Lock){*word, word->address + 1, family, no_uses}, sizeof *lock);
+    g_ptr_array_add(census->unsampled, lock);
+    lock_find_name(census->sources, lock);
+    LockRow model = lock_row_of(census->sources, &(GPtrArray){(void **)&lock, 1});
+    lock->uses = NULL;
+    lock->name = model.is_named ? model.label : NULL;
+    if (model.is_named && !g_hash_table_contains(census->by_label, model.label))
+        add_row(census, model);
+    else
+        g_free((void *)model.takers);
+    return lock;
+}
+
+LockId census_lock_at(Census *census, const Access *word, const Family *family)
+{
+    const Lock *lock = lock_holding(census->locks, word);
+    if (lock)
+        return (LockId){census->rows->pdata[lock->row], &lock->word, lock->partition};
+    lock = add_unsampled(census, word, family);
+    return (LockId){g_hash_table_lookup(census->by_label, lock->name), &lock->word,
+                    lock->partition};
+}
+
+/* Its word comes first, since the names that are given now may differ from those of then. */
+static LockId identify_held(Census *census, const Hold *hold)
+{
+    const LockSources *sources = census->sources;
+    const Profile *profile = sources->profile;
+    const Family *family =
+        catalogue_family(sources->catalogue, profile_string(profile, hold->family))
+            ?: catalogue_atomic(sources->catalogue);
+    LockId lock = hold->word ? census_lock_at(census, profile_access(profile, hold->word), family)
+                             : (LockId){0};
+    if (lock.row)
+        return hold->flags & HOLD_AT_WORD ? lock : (LockId){lock.row, NULL, -1};
+    LockRow row = {string_pool_keep(sources->strings, profile_string(profile, hold->lock)), family};
+    row.is_named = !strstr(row.label, family->name);
+    return (LockId){g_hash_table_lookup(census->by_label, row.label) ?: add_row(census, row), NULL,
+                    -1};
+}
+
+LockId census_identify_hold(Census *census, HoldId id)
+{
+    LockId *known = &census->held[id];
+    if (!known->row)
+        *known = identify_held(census, profile_hold(census->sources->profile, id));
+    return *known;
+}
+
 LockId census_identify(Census *census, const SampleKey *sample, const Suspect *suspect)
 {
+    if (sample->hold)
+        return census_identify_hold(census, sample->hold);
     Activities *activities = census->sources->activities;
     Activity activity = activity_of(activities, sample, suspect);
     Access word;
@@ -190,6 +257,7 @@ LockId census_identify(Census *census, const SampleKey *sample, const Suspect *s
                            : NULL;
     if (lock)
         return (LockId){census->rows->pdata[lock->row], &lock->word, lock->partition};
-    return (LockId){activity.reason == REASON_LOCK ? row_without_word(census, &activity) : NULL,
+    return (LockId){activity.reason == REASON_LOCK ? census_row_without_word(census, &activity)
+                                                   : NULL,
                     NULL, -1};
 }

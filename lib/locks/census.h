@@ -11,6 +11,8 @@ typedef struct {
     const char *likely; /* its name, as a user's catalogue guesses it from the caller; or NULL */
     bool is_named;      /* else the label has the family's name, and some of its takers */
     const char *const *takers; /* of a lock with an address: the functions, sorted, then NULL */
+    const Access *word;        /* of its first lock, or NULL */
+    bool is_one_lock;          /* as far as is known, it is no array */
 } LockRow;
 
 typedef struct {
@@ -38,3 +40,11 @@ void census_free(Census *census);
 
 /* A condition has a row too if its word is known as a lock's from other samples. */
 LockId census_identify(Census *census, const SampleKey *sample, const Suspect *suspect);
+
+LockId census_identify_hold(Census *census, HoldId id);
+
+/* The lock at a word. One without samples gets a row if it has a name; else `row` is NULL. */
+LockId census_lock_at(Census *census, const Access *word, const Family *family);
+
+/* For a place that takes a lock, of which only `family`, `site` and `caller` are known. */
+const LockRow *census_row_without_word(Census *census, const Activity *activity);

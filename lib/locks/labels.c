@@ -126,6 +126,9 @@ LockRow lock_row_of(const LockSources *sources, const GPtrArray *locks)
     GPtrArray *takers = list_takers(locks);
     LockRow row = {first->name ?: label_by_variable(sources, locks), first->family};
     row.is_named = row.label;
+    row.word = &first->word;
+    row.is_one_lock =
+        locks->len == 1 && first->partition < 0 && !(first->name && strstr(first->name, "[]"));
     row.label = row.label ?: label_by_takers(sources, first, takers);
     for (guint i = 0; !row.is_named && !row.likely && i < takers->len; i++)
         row.likely = catalogue_likely(sources->catalogue, row.family, takers->pdata[i]);

@@ -56,7 +56,12 @@ void locks_free(Locks *locks)
     g_free(locks);
 }
 
-static Census *census_of(Locks *locks)
+Walker *locks_walker(Locks *locks)
+{
+    return activities_walker(locks->sources.activities);
+}
+
+Census *locks_census(Locks *locks)
 {
     if (!locks->census)
         locks->census = census_new(&locks->sources);
@@ -66,15 +71,15 @@ static Census *census_of(Locks *locks)
 Activity locks_activity(Locks *locks, const SampleKey *sample, const Suspect *suspect)
 {
     Activity activity = activity_of(locks->sources.activities, sample, suspect);
-    if (activity.reason == REASON_CONDITION && sample->access &&
-        census_identify(census_of(locks), sample, suspect).row)
+    if (activity.reason == REASON_CONDITION && sample->access && !sample->hold &&
+        census_identify(locks_census(locks), sample, suspect).row)
         activity.reason = REASON_LOCK;
     return activity;
 }
 
 LockId locks_identify(Locks *locks, const SampleKey *sample, const Suspect *suspect)
 {
-    return census_identify(census_of(locks), sample, suspect);
+    return census_identify(locks_census(locks), sample, suspect);
 }
 
 const CacheLine *locks_line(Locks *locks, const SampleKey *sample, unsigned size)

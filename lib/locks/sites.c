@@ -63,6 +63,7 @@ static LockSite describe_call(const LockSites *sites, const Frame *frame, const 
     SymbolicAddress lock = values_first_argument(values, function_index(function, call));
     lock.offset += callee.offset;
     LockSite site = {name_by_pointer(frame, function, values, lock), true, .family = callee.family};
+    site.is_of_one = site.name;
     if (!site.name && callee.family)
         site.name = catalogue_named(sites->catalogue, callee.family, frame->name ?: "");
     if (site.name)

@@ -8,6 +8,7 @@
 typedef struct {
     const char *name;     /* of the lock, as "Store.log_latch" or "WALWriteLock"; or NULL */
     bool is_own_name;     /* the program's own, and not that of a member */
+    bool is_of_one;       /* it is the name of one lock, and not of a kind */
     bool is_of_word;      /* the name is that of one word, which may be only a part of the lock */
     Access word;          /* of a static lock; else its kind is MEMORY_NONE */
     const Family *family; /* of the function that it calls, if that is known */

@@ -99,16 +99,29 @@ static bool is_helper(const Walk *walk, size_t at)
     return false;
 }
 
-/* Names made of addresses change with every build, so a named function further out is better. */
+const char *frames_lasting_name(Frames stack, size_t at)
+{
+    for (size_t i = at; i < MIN(stack.depth, at + FARTHEST_NAME); i++)
+        if (is_named(stack.frames[i]) && stack.frames[i]->module == stack.frames[at]->module)
+            return stack.frames[i]->name;
+    return stack.frames[at]->name;
+}
+
+const char *frames_place(Frames stack, const Profile *profile)
+{
+    size_t at = 0;
+    while (at + 1 < stack.depth &&
+           module_scope(profile_module(profile, stack.frames[at]->module)) == SCOPE_KERNEL)
+        at++;
+    return frames_lasting_name(stack, at);
+}
+
 static void take_caller(Walk *walk, size_t at)
 {
     if (at >= walk->frames.depth)
         return;
     walk->found.frame = frame_at(walk, at);
-    walk->found.caller = frame_at(walk, at)->name;
-    for (size_t i = MIN(walk->frames.depth, at + FARTHEST_NAME); i-- > at;)
-        if (is_named(frame_at(walk, i)) && frame_at(walk, i)->module == frame_at(walk, at)->module)
-            walk->found.caller = frame_at(walk, i)->name;
+    walk->found.caller = frames_lasting_name(walk->frames, at);
 }
 
 /* False if the frame is that of another lock, which is then this one's caller. */

@@ -59,6 +59,12 @@ static inline bool entry_is_call(const Entry *entry)
     return entry->role == ROLE_LOCK && entry->family->is_call;
 }
 
+/* Names made of addresses change with every build, so a named function further out is better. */
+const char *frames_lasting_name(Frames stack, size_t at);
+
+/* The function that a stack is in, or from which it went into the kernel. May be NULL. */
+const char *frames_place(Frames stack, const Profile *profile);
+
 enum { FARTHEST_LOCK = 8 }; /* user frames between a sleep and the lock that it is for */
 
 /* For a wait, or a sample in a system call. `access` has the AccessFlags of its futex. */

@@ -127,6 +127,7 @@ static void add_profile(PackRows *pack, const Profile *profile)
     interner_list(&profile->threads, pack->rows[RELATION_THREADS]);
     interner_list(&profile->locations, pack->rows[RELATION_LOCATIONS]);
     interner_list(&profile->accesses, pack->rows[RELATION_ACCESSES]);
+    interner_list(&profile->holds, pack->rows[RELATION_HOLDS]);
     interner_list(&profile->counts, pack->rows[RELATION_COUNTS]);
 }
 

@@ -76,6 +76,12 @@ static uint32_t add_access(Loader *loader, const void *row, G_GNUC_UNUSED uint32
     return profile_add_access(loader->profile, row);
 }
 
+static uint32_t add_hold(Loader *loader, const void *row, uint32_t index)
+{
+    const Hold *hold = row;
+    return hold->awaited < MAX(index, 1) ? profile_add_hold(loader->profile, hold) : NOT_INTERNED;
+}
+
 static uint32_t add_count(Loader *loader, const void *row, uint32_t index)
 {
     const Count *count = row;
@@ -109,7 +115,7 @@ static bool load_rows(Loader *loader, GError **error)
         [RELATION_MODULES] = add_module,     [RELATION_THREADS] = add_thread,
         [RELATION_LOCATIONS] = add_location, [RELATION_STACKS] = add_stack,
         [RELATION_ACCESSES] = add_access,    [RELATION_COUNTS] = add_count,
-        [RELATION_FACTS] = add_fact,
+        [RELATION_FACTS] = add_fact,         [RELATION_HOLDS] = add_hold,
     };
     for (RelationId id = 0; id < RELATION_COUNT; id++)
         for (uint32_t index = 0; adders[id] && index < loader->pack->rows[id]->len; index++)
@@ -129,6 +135,7 @@ static void load_origin(Profile *profile, OriginRow row)
             *attribute_text(attribute, &row) =
                 string_pool_keep(profile->strings, *attribute_text(attribute, &row));
     profile->origin = row.origin;
+    profile->origin.interval = profile->kept & KEEP_TIME ? row.origin.interval : 0;
     profile->lost = row.lost;
 }
 
@@ -161,6 +168,7 @@ bool pack_load(const uint8_t *bytes, size_t size, Profile *profile, GError **err
             profile->kept |= KEEP_COMM | KEEP_TID | KEEP_STACK | KEEP_CALLER;
     profile_merge(profile, whole);
     load_origin(profile, *(OriginRow *)pack_row(&pack, RELATION_ORIGIN, 0));
+    profile->origin.is_old_pack = pack.version == 1;
     return true;
 }
 

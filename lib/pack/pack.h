@@ -24,7 +24,7 @@ extern const char *const function_columns[FUNCTION_COLUMNS];
 typedef struct {
     const Profile *profile; /* must keep everything */
     ImageStore *store;
-    /* The pack gets the code of the functions that the store has decoded, so analyse first. */
+    /* The pack gets the code of the functions that these were asked for, so analyse first. */
     Images *images;
     const Diagnostics *diagnostics; /* those that the images report to */
     const GArray *hot;              /* HotInstruction: those with samples or blame, in any order */

@@ -28,6 +28,10 @@ static const Attribute origin[] = {
     {"lost_accesses", FIELD(OriginRow, lost.accesses)},
     {"lock_names", FIELD(OriginRow, origin.lock_names), VALUE_TEXT, .since = 2},
     {"unseen", FIELD(OriginRow, origin.unseen), VALUE_TEXT, .since = 2},
+    {"start", FIELD(OriginRow, origin.start), .largest = INT64_MAX / 4, .since = 2},
+    {"skipped", FIELD(OriginRow, origin.skipped), .largest = INT64_MAX / 4, .since = 2},
+    {"interval", FIELD(OriginRow, origin.interval), .since = 2},
+    {"is_sum", FIELD(OriginRow, origin.is_sum), .largest = true, .since = 2},
     {NULL},
 };
 
@@ -40,7 +44,7 @@ static const Attribute warnings[] = {
 static const Attribute events[] = {
     {"name", FIELD(Event, name), VALUE_TEXT},
     {"description", FIELD(Event, description), VALUE_TEXT},
-    {"kind", FIELD(Event, kind), .largest = EVENT_WAIT},
+    {"kind", FIELD(Event, kind), .largest = EVENT_HOLDING},
     {"shares_only", FIELD(Event, shares_only), .largest = true},
     {"in_nanoseconds", FIELD(Event, in_nanoseconds), .largest = true},
     {"frequency", FIELD(Event, frequency)},
@@ -109,6 +113,18 @@ static const Attribute accesses[] = {
     {NULL},
 };
 
+static const Attribute holds[] = {
+    {"word", FIELD(Hold, word), VALUE_ID, RELATION_ACCESSES, .since = 2},
+    {"lock", FIELD(Hold, lock), VALUE_ID, RELATION_STRINGS, .since = 2},
+    {"family", FIELD(Hold, family), VALUE_ID, RELATION_STRINGS, .since = 2},
+    {"holder", FIELD(Hold, holder), VALUE_ID, RELATION_STRINGS, .since = 2},
+    {"awaited", FIELD(Hold, awaited), .since = 2},
+    {"place", FIELD(Hold, place), VALUE_ID, RELATION_STRINGS, .since = 2},
+    {"state", FIELD(Hold, state), .largest = HOLDER_WAITING, .since = 2},
+    {"flags", FIELD(Hold, flags), .since = 2},
+    {NULL},
+};
+
 static const Attribute counts[] = {
     {"event", FIELD(Count, key.event), VALUE_ID, RELATION_EVENTS},
     {"thread", FIELD(Count, key.thread), VALUE_ID, RELATION_THREADS},
@@ -121,6 +137,8 @@ static const Attribute counts[] = {
     {"samples", FIELD(Count, amount.samples)},
     {"period", FIELD(Count, amount.period)},
     {"weight", FIELD(Count, amount.weight)},
+    {"time", FIELD(Count, key.time), VALUE_RISING, .since = 2},
+    {"hold", FIELD(Count, key.hold), VALUE_ID, RELATION_HOLDS, .since = 2},
     {NULL},
 };
 
@@ -149,14 +167,17 @@ const Relation pack_relations[RELATION_COUNT] = {
     [RELATION_FRAMES] = {"frames", sizeof(LocationId), true, frames},
     [RELATION_STACKS] = {"stacks", sizeof(StackRow), true, stacks},
     [RELATION_ACCESSES] = {"accesses", sizeof(Access), true, accesses},
+    [RELATION_HOLDS] = {"holds", sizeof(Hold), true, holds},
     [RELATION_COUNTS] = {"counts", sizeof(Count), true, counts},
     [RELATION_CODE] = {"code", sizeof(uint8_t), true, code},
     [RELATION_FACTS] = {"facts", sizeof(FactRow), true, facts},
 };
 
 /* Stored packs hold these numbers, so new values may only be added after them. */
-G_STATIC_ASSERT(SEVERITY_LOSS == 2 && EVENT_WAIT == 5 && MODULE_LINKED == 6 && IMAGE_LISTED == 4);
-G_STATIC_ASSERT(MACHINE_PPC64 == 4 && MEMORY_KERNEL == 5 && FACT_ARGUMENT == 12);
+G_STATIC_ASSERT(SEVERITY_LOSS == 2 && EVENT_HOLDING == 6 && MODULE_LINKED == 6 &&
+                IMAGE_LISTED == 4);
+G_STATIC_ASSERT(MACHINE_PPC64 == 4 && MEMORY_KERNEL == 5 && FACT_ARGUMENT == 12 &&
+                HOLDER_WAITING == 6);
 
 void pack_rows_init(PackRows *pack)
 {

@@ -203,9 +203,8 @@ static int compare_symbols(const void *left, const void *right)
 
 static void note_decoded(Builder *builder)
 {
-    GHashTable *decoded = builder->image->backing->decoded;
     g_autoptr(GList) symbols =
-        decoded ? g_list_sort(g_hash_table_get_keys(decoded), compare_symbols) : NULL;
+        g_list_sort(g_hash_table_get_keys(builder->image->asked), compare_symbols);
     for (const GList *item = symbols; item; item = item->next) {
         const Function *function = image_function(builder->image, item->data);
         if (function)

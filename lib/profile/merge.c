@@ -12,6 +12,7 @@ typedef struct {
     LocationId *locations;
     StackId *stacks;
     AccessId *accesses;
+    HoldId *holds;
 } Merge;
 
 static uint32_t *translate(Merge *merge, uint32_t count, uint32_t (*add)(Merge *, uint32_t))
@@ -84,15 +85,33 @@ static AccessId add_access(Merge *merge, AccessId id)
     return profile_add_access(merge->to, &access);
 }
 
+/* A hold comes after the one that it awaits. */
+static void add_holds(Merge *merge)
+{
+    HoldId *ids = merge->holds = g_new0(HoldId, merge->from->holds.count);
+    g_ptr_array_add(merge->tables, ids);
+    for (HoldId id = 1; id < merge->from->holds.count; id++) {
+        Hold hold = *profile_hold(merge->from, id);
+        hold.word = merge->accesses[hold.word];
+        hold.lock = merge->strings[hold.lock];
+        hold.family = merge->strings[hold.family];
+        hold.holder = merge->strings[hold.holder];
+        hold.place = merge->strings[hold.place];
+        hold.awaited = ids[hold.awaited];
+        ids[id] = profile_add_hold(merge->to, &hold);
+    }
+}
+
 static SampleKey translate_key(const Merge *merge, SampleKey key)
 {
-    _Static_assert(sizeof key == 32, "if the new part of the key is an id, translate it here");
+    _Static_assert(sizeof key == 40, "if the new part of the key is an id, translate it here");
     key.event = merge->events[key.event];
     key.thread = merge->threads[key.thread];
     key.location = merge->locations[key.location];
     key.stack = merge->stacks[key.stack];
     key.access = merge->accesses[key.access];
     key.level = merge->strings[key.level];
+    key.hold = merge->holds[key.hold];
     return key;
 }
 
@@ -108,11 +127,15 @@ static void add_counts(Merge *merge)
 {
     Count batch[COUNT_BATCH];
     uint32_t indexes[COUNT_BATCH];
-    for (uint32_t first = 0, size; first < merge->from->counts.count; first += size) {
-        size = MIN(COUNT_BATCH, merge->from->counts.count - first);
-        for (uint32_t i = 0; i < size; i++)
-            batch[i] = translate_count(merge, profile_count(merge->from, first + i));
-        profile_add_counts(merge->to, batch, size, indexes);
+    size_t size = 0;
+    for (uint32_t i = 0; i < merge->from->counts.count; i++) {
+        const Count *count = profile_count(merge->from, i);
+        if (!count->key.hold || merge->to->kept & KEEP_HOLDERS)
+            batch[size++] = translate_count(merge, count);
+        if (size == COUNT_BATCH || i + 1 == merge->from->counts.count) {
+            profile_add_counts(merge->to, batch, size, indexes);
+            size = 0;
+        }
     }
 }
 
@@ -135,7 +158,6 @@ static void add_spells(Merge *merge)
 static void add_origin(Profile *profile, const Origin *more)
 {
     Origin *origin = &profile->origin;
-    origin->duration += more->duration;
     origin->has_registers |= more->has_registers;
     origin->read_registers |= more->read_registers;
     origin->has_data_mappings |= more->has_data_mappings;
@@ -159,6 +181,7 @@ void profile_merge(Profile *profile, const Profile *more)
     merge.locations = translate(&merge, more->locations.count, add_location);
     merge.stacks = translate(&merge, more->stacks.count, add_stack);
     merge.accesses = translate(&merge, more->accesses.count, add_access);
+    add_holds(&merge);
     add_counts(&merge);
     add_spells(&merge);
     add_origin(profile, &more->origin);
@@ -172,7 +195,6 @@ Profile *profile_copy_header(const Profile *profile)
     Profile *copy = profile_new(profile->kept);
     profile_merge(copy, profile);
     copy->origin = profile->origin;
-    copy->origin.duration = 0;
     copy->lost = (Losses){0};
     return copy;
 }

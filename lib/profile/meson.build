@@ -1,1 +1,1 @@
-lib_sources += files('merge.c', 'order.c', 'profile.c', 'snapshot.c', 'spells.c')
+lib_sources += files('merge.c', 'order.c', 'profile.c', 'slices.c', 'snapshot.c', 'spells.c')

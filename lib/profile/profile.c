@@ -29,6 +29,7 @@ static void add_unknowns(Profile *profile)
     profile_add_location(profile, &(Location){0});
     interner_add(&profile->stacks, &(XXH128_hash_t){0}, sizeof(XXH128_hash_t));
     interner_add(&profile->accesses, &(Access){0}, sizeof(Access));
+    profile_add_hold(profile, &(Hold){0});
 }
 
 Profile *profile_new(Keep kept)
@@ -48,6 +49,7 @@ Profile *profile_new(Keep kept)
     interner_init(&profile->locations, sizeof(Location), sizeof(Location));
     interner_init(&profile->stacks, sizeof(XXH128_hash_t), sizeof(StoredStack));
     interner_init(&profile->accesses, sizeof(Access), sizeof(Access));
+    interner_init(&profile->holds, sizeof(Hold), sizeof(Hold));
     interner_init(&profile->counts, sizeof(SampleKey), sizeof(Count));
     interner_init(&profile->spell_keys, sizeof(SampleKey), sizeof(SampleKey));
     add_unknowns(profile);
@@ -60,7 +62,9 @@ void profile_free(Profile *profile)
         return;
     interner_clear(&profile->spell_keys);
     g_ptr_array_unref(profile->spells);
+    g_clear_pointer(&profile->ticks, g_array_unref);
     interner_clear(&profile->counts);
+    interner_clear(&profile->holds);
     interner_clear(&profile->accesses);
     interner_clear(&profile->stacks);
     interner_clear(&profile->locations);
@@ -197,6 +201,8 @@ void profile_add_counts(Profile *profile, Count *counts, size_t size, uint32_t *
             counts[i].key.cpu = UNKNOWN_ID;
         if (!(profile->kept & KEEP_LEVEL))
             counts[i].key.level = 0;
+        if (!(profile->kept & KEEP_TIME))
+            counts[i].key.time = 0;
     }
     if (size > 1)
         interner_prefetch(&profile->counts, counts, sizeof *counts, size);
@@ -225,6 +231,14 @@ bool profile_has_waits(const Profile *profile)
 {
     for (EventId id = 0; id < profile->events->len; id++)
         if (profile_event(profile, id)->kind == EVENT_WAIT)
+            return true;
+    return false;
+}
+
+bool profile_find_event(const Profile *profile, const char *name, EventId *id)
+{
+    for (*id = 0; *id < profile->events->len; ++*id)
+        if (g_str_equal(profile_event(profile, *id)->name, name))
             return true;
     return false;
 }

@@ -1,7 +1,7 @@
 /*
  * The model that every input becomes: counts per distinct combination of event, thread, location,
- * stack and data address. Readers build a profile; after that it is immutable, and may be read
- * from any thread. Its strings last as long as it does.
+ * stack, data address and slice of time. Readers build a profile; after that it is immutable, and
+ * may be read from any thread. Its strings last as long as it does.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 #include "profile/snapshot.h"
 
 /* For all but events, id zero exists from the start and stands for "unknown" or "not kept". */
-typedef uint32_t EventId, ThreadId, ModuleId, LocationId, StackId, AccessId;
+typedef uint32_t EventId, ThreadId, ModuleId, LocationId, StackId, AccessId, HoldId;
 
 /* What a reader keeps apart. Samples that differ only in what is not kept share one count. */
 typedef enum {
@@ -23,8 +23,10 @@ typedef enum {
     KEEP_STACK = 1 << 5,
     KEEP_ACCESS = 1 << 6, /* the addresses of locks */
     KEEP_LEVEL = 1 << 7,
-    KEEP_DATA = 1 << 8, /* with KEEP_ACCESS, those of all other data too */
-    KEEP_ALL = (1 << 9) - 1,
+    KEEP_DATA = 1 << 8,     /* with KEEP_ACCESS, those of all other data too */
+    KEEP_TIME = 1 << 9,     /* in slices; see slices.h */
+    KEEP_HOLDERS = 1 << 10, /* the events `held` and `blocking`, and the ticks that they take */
+    KEEP_ALL = (1 << 11) - 1,
 } Keep;
 
 enum {
@@ -45,10 +47,20 @@ typedef enum {
     EVENT_CACHE_MISS, /* anything that only a data access causes: misses, loads, stores */
     EVENT_NOT_MEMORY, /* no load causes it: branches, front-end stalls, tracepoints */
     EVENT_WAIT,       /* time off the CPU */
+    EVENT_HOLDING,    /* time in critical sections, on the CPU or off it */
 } EventKind;
 
 /* The event of the samples that hotlock-record's breakpoints caused. */
 #define BREAKPOINT_TIME "breakpoint-time"
+
+/* Events that are made from spells and ticks. */
+#define ON_CPU_EVENT "on-cpu"
+#define HELD_EVENT "held"
+#define BLOCKING_EVENT "blocking"
+
+/* In the place of a function, in the stacks of those two. */
+#define UNSAMPLED_NAME "[not sampled]"
+#define FREE_LOCK_NAME "[lock free]"
 
 /* Where text gives only percentages, a count has no samples, and this period stands for 100%. */
 #define WHOLE_SHARE UINT64_C(100000000)
@@ -198,9 +210,40 @@ typedef struct {
     int16_t word_offset;
 } Access;
 
+/* What the holder of a lock was doing, or why there is none. */
 typedef enum {
-    SAMPLE_EXACT = 1 << 0,     /* the hardware reported the very instruction */
-    SAMPLE_PREEMPTED = 1 << 1, /* a wait for a CPU, not a sleep */
+    HOLDER_UNKNOWN,
+    HOLDER_NONE, /* the lock was free, and its waiter not yet running */
+    HOLDER_RUNNING,
+    HOLDER_ASLEEP,
+    HOLDER_IN_IO,
+    HOLDER_PREEMPTED,
+    HOLDER_WAITING, /* for another lock */
+} HolderState;
+
+typedef enum {
+    HOLD_EXCLUSIVE = 1 << 0, /* nobody else can have held the lock meanwhile */
+    HOLD_OF_ONE = 1 << 1,    /* the lock is no element of an array, and has no copies */
+    HOLD_AT_WORD = 1 << 2,   /* `word` is of this very lock, and not just of one in its row */
+    HOLD_INFERRED = 1 << 3,  /* from a release or from nearby samples, not from its own stack */
+} HoldFlags;
+
+/* What a sample of `held` or `blocking` held. */
+typedef struct {
+    AccessId word;   /* by which the lock is named afresh; or zero */
+    StringId lock;   /* its label, for want of a word */
+    StringId family; /* by name */
+    StringId holder; /* the function whose critical section it is */
+    HoldId awaited;  /* with HOLDER_WAITING, the next link of the chain; else zero */
+    StringId place;  /* only in such a link: the function that its holder was in */
+    uint32_t state;
+    uint32_t flags;
+} Hold;
+
+typedef enum {
+    SAMPLE_EXACT = 1 << 0,           /* the hardware reported the very instruction */
+    SAMPLE_PREEMPTED = 1 << 1,       /* a wait for a CPU, not a sleep */
+    SAMPLE_SLEEPING_HOLDER = 1 << 2, /* of `held` or `blocking`, with the stack of a wait */
 } SampleFlags;
 
 /* Above those, the flags of a wait say how long it was, in steps of an eighth of an octave. */
@@ -216,6 +259,8 @@ typedef struct {
     AccessId access;
     StringId level; /* the cache level of a memory sample */
     uint32_t flags;
+    uint32_t time; /* the start of its slice */
+    HoldId hold;
 } SampleKey;
 
 typedef struct {
@@ -245,6 +290,9 @@ typedef struct {
     uint32_t cpu_count;
     int64_t written_at; /* when the recording was last written, in seconds since the epoch */
     uint64_t duration;  /* from the first sample to the last, in nanoseconds */
+    uint64_t start;     /* of the recording, on its clock */
+    uint64_t skipped;   /* the nanoseconds from there to what was read */
+    uint32_t interval;  /* the length of a slice in milliseconds; zero if no times are kept */
     bool has_registers;
     bool read_registers; /* for addresses; a pack has only what came of that */
     bool has_data_mappings;
@@ -252,6 +300,8 @@ typedef struct {
     bool is_folded;    /* read as folded stacks, which any lines of words and a number resemble */
     bool has_switches; /* a thread was seen to leave the CPU; packs keep only the waits */
     bool is_excerpt;   /* a window of time, or several inputs added up: not one whole run */
+    bool is_old_pack;  /* of format 1, which has neither times nor holders */
+    bool is_sum;       /* of several inputs, each with its own times */
 } Origin;
 
 typedef struct {
@@ -273,9 +323,11 @@ typedef struct {
     Interner stacks;
     GArray *frames;
     Interner accesses;
+    Interner holds;
     Interner counts;
     GPtrArray *spells;   /* ThreadSpells; see spells.h */
-    Interner spell_keys; /* the SampleKeys that those refer to */
+    GArray *ticks;       /* Tick, likewise; NULL unless holders are yet to be found */
+    Interner spell_keys; /* the SampleKeys that those two refer to */
 } Profile;
 
 Profile *profile_new(Keep kept);
@@ -300,6 +352,11 @@ static inline LocationId profile_add_location(Profile *profile, const Location *
     return interner_add(&profile->locations, location, sizeof *location);
 }
 
+static inline HoldId profile_add_hold(Profile *profile, const Hold *hold)
+{
+    return interner_add(&profile->holds, hold, sizeof *hold);
+}
+
 static inline void amount_add(Amount *sum, Amount more)
 {
     sum->samples += more.samples;
@@ -307,7 +364,7 @@ static inline void amount_add(Amount *sum, Amount more)
     sum->weight += more.weight;
 }
 
-/* Drops the cpu and the level unless they are kept. Mind that an unknown cpu is not zero. */
+/* Drops the cpu, level and time unless they are kept. Mind that an unknown cpu is not zero. */
 void profile_add_count(Profile *profile, SampleKey key, Amount amount);
 
 /* The same for up to COUNT_BATCH at once, which is quicker. It gives each count's index. */
@@ -331,6 +388,9 @@ Profile *profile_copy_header(const Profile *profile);
 void profile_seal(Profile *profile);
 
 bool profile_has_waits(const Profile *profile);
+
+/* False if there is no event of just that name. */
+bool profile_find_event(const Profile *profile, const char *name, EventId *id);
 
 /* The sum of an event's counts, with what was elided. */
 Amount profile_total(const Profile *profile, EventId event);
@@ -366,6 +426,25 @@ static inline const Location *profile_location(const Profile *profile, LocationI
 static inline const Access *profile_access(const Profile *profile, AccessId id)
 {
     return interner_item(&profile->accesses, id);
+}
+
+static inline const Hold *profile_hold(const Profile *profile, HoldId id)
+{
+    return interner_item(&profile->holds, id);
+}
+
+/* The kind of the event that gave a sample its stack. */
+static inline EventKind sample_kind(const Profile *profile, const SampleKey *sample)
+{
+    if (sample->hold)
+        return sample->flags & SAMPLE_SLEEPING_HOLDER ? EVENT_WAIT : EVENT_TIME;
+    return profile_event(profile, sample->event)->kind;
+}
+
+/* Whether an event's samples differ so in length that only their seconds mean anything. */
+static inline bool event_is_of_spells(const Event *event)
+{
+    return event->kind == EVENT_WAIT || event->kind == EVENT_HOLDING;
 }
 
 static inline const Count *profile_count(const Profile *profile, uint32_t index)

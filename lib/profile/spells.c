@@ -24,15 +24,26 @@ static uint8_t *put_leb128(uint8_t *at, uint64_t number)
     return at;
 }
 
+static uint32_t add_key(Profile *profile, SampleKey key)
+{
+    key.cpu = UNKNOWN_ID; /* or there would be a key for each */
+    key.time = 0;
+    return interner_add(&profile->spell_keys, &key, sizeof key);
+}
+
+void profile_add_tick(Profile *profile, Tick tick, SampleKey key)
+{
+    tick.key = add_key(profile, key);
+    g_array_append_val(profile->ticks, tick);
+}
+
 void profile_add_spell(Profile *profile, ThreadSpells *thread, const Spell *spell)
 {
-    SampleKey at = spell->at;
-    at.cpu = UNKNOWN_ID; /* or there would be a key for each */
     uint8_t bytes[4 * LONGEST_LEB128], *end = bytes;
     end = put_leb128(end, spell->start - thread->last_end);
     end = put_leb128(end, spell->end - spell->start);
     end = put_leb128(end, (uint64_t)((uint32_t)spell->cpu + 1) * SPELL_KINDS + spell->kind);
-    end = put_leb128(end, interner_add(&profile->spell_keys, &at, sizeof at));
+    end = put_leb128(end, add_key(profile, spell->at));
     g_byte_array_append(thread->bytes, bytes, (guint)(end - bytes));
     thread->last_end = spell->end;
 }
@@ -52,7 +63,7 @@ bool spells_next(SpellIterator *iterator, Spell *spell)
     uint64_t cpu_and_kind = cursor_leb128(unread);
     spell->kind = cpu_and_kind % SPELL_KINDS;
     spell->cpu = (int32_t)(cpu_and_kind / SPELL_KINDS - 1);
-    uint32_t key = (uint32_t)cursor_leb128(unread);
-    spell->at = *(const SampleKey *)interner_item(&iterator->profile->spell_keys, key);
+    spell->key = (uint32_t)cursor_leb128(unread);
+    spell->at = *profile_spell_key(iterator->profile, spell->key);
     return true;
 }

@@ -124,18 +124,24 @@ static bool add_up(Profile *sum, const Profile *more, GError **error)
                        "%s: has percentages and no counts, so it cannot be added to another file",
                        uncounted->origin.name);
     profile_merge(sum, more);
+    Origin *origin = &sum->origin;
+    origin->duration += more->origin.duration;
+    origin->interval = origin->interval && more->origin.interval
+                           ? MAX(origin->interval, more->origin.interval)
+                           : 0;
     return true;
 }
 
 Profile *read_profiles(const char *const *paths, size_t count, const ReadRequest *request,
-                       void (*derive)(Profile *), GError **error)
+                       Derivation derivation, GError **error)
 {
     g_autoptr(Profile) sum = NULL;
     for (size_t i = 0; i < count; i++) {
         g_autoptr(Profile) more = read_profile(paths[i], request, error);
         if (!more)
             return NULL;
-        derive(more);
+        if (!derivation.add(more, derivation.data, error))
+            return NULL;
         if (!sum)
             sum = g_steal_pointer(&more);
         else if (!add_up(sum, more, error))
@@ -145,7 +151,7 @@ Profile *read_profiles(const char *const *paths, size_t count, const ReadRequest
         sum->origin.name =
             string_pool_printf(sum->strings, "%s and %zu more", sum->origin.name, count - 1);
         sum->origin.run_output = NULL;
-        sum->origin.is_excerpt = true;
+        sum->origin.is_excerpt = sum->origin.is_sum = true;
     }
     return g_steal_pointer(&sum);
 }

@@ -7,9 +7,9 @@
 #include "image/images.h"
 #include "profile/profile.h"
 
-/* One end of --time: nanoseconds on the recording's clock, or a fraction of its length. */
+/* One end of --time: nanoseconds on the recording's clock or from its start, or a fraction. */
 typedef struct {
-    enum { TIME_OPEN, TIME_ON_CLOCK, TIME_FRACTION } kind;
+    enum { TIME_OPEN, TIME_ON_CLOCK, TIME_FROM_START, TIME_FRACTION } kind;
     uint64_t nanoseconds;
     double fraction;
 } TimeBound;
@@ -42,8 +42,14 @@ static inline bool time_range_is_set(const TimeRange *range)
     return range->from.kind != TIME_OPEN || range->until.kind != TIME_OPEN;
 }
 
+/* From FROM,UNTIL. */
+bool time_range_parse(const char *text, TimeRange *range, GError **error);
+
 /* The times that a range selects from a recording whose samples span `whole`. */
 TimeSpan time_range_resolve(const TimeRange *range, TimeSpan whole);
+
+/* Warns that a window has no samples, and says when there are some. */
+void time_range_report_empty(Profile *profile, TimeSpan whole);
 
 typedef struct {
     TimeRange time;
@@ -93,7 +99,8 @@ typedef struct {
 typedef struct {
     ReadOptions options;
     Keep keep;
-    Keep keep_for_locks; /* as well, if the input has waits or data addresses */
+    Keep keep_for_locks; /* as well, if the input has waits or data addresses, or is small */
+    uint32_t interval;   /* of the slices to keep, in milliseconds; zero for the usual */
     ImageStore *store;   /* for unwinding; the reader takes its lock */
     Progress progress;
     FileSet *inputs; /* gets every file that is read, so that none is overwritten; or NULL */
@@ -105,9 +112,15 @@ typedef struct {
 /* Reads a file, a directory from `perf record --threads`, or standard input for "-". */
 Profile *read_profile(const char *path, const ReadRequest *request, GError **error);
 
-/* Reads several, which add up. `derive` first adds to each what follows from it alone. */
+/* Adds to the profile of one input what follows from it alone. */
+typedef struct {
+    bool (*add)(Profile *profile, const void *data, GError **error);
+    const void *data;
+} Derivation;
+
+/* Reads several, which add up. */
 Profile *read_profiles(const char *const *paths, size_t count, const ReadRequest *request,
-                       void (*derive)(Profile *), GError **error);
+                       Derivation derivation, GError **error);
 
 /* Whether a path has the magic number of a recording or a pack. Text has none. */
 bool read_is_binary_profile(const char *path);

@@ -69,6 +69,7 @@ Result *view_answer(Analysis *analysis, const View *asked, GError **error)
 {
     View own = *asked, *view = &own;
     view->query.filters.without_switches = view_is_overview(view);
+    view->query.filters.only_holders = query_has_key(&view->query, &key_holder);
     g_autoptr(Result) result = result_new(view->kind == VIEW_ANNOTATE ? "annotate" : "report");
     if (!add_all(result, analysis, view, error))
         return NULL;

@@ -1,5 +1,6 @@
 #include "view/details.h"
 
+#include "analysis/holds.h"
 #include "analysis/keys/line_labels.h"
 #include "analysis/line_usage.h"
 #include "analysis/lock_usage.h"
@@ -102,6 +103,18 @@ static void fill_reason(Table *table, Analysis *analysis, const Query *query, co
     table_set_text(table, "where", text);
 }
 
+static const Column holder_columns[] = {{"inferred", .type = COLUMN_PERCENT}, {"doing"}, {NULL}};
+
+static void fill_holder(Table *table, Analysis *analysis, const Query *query, const Group *group)
+{
+    double inferred = holder_inferred(analysis, group);
+    if (inferred > 0 || table->audience != FOR_PEOPLE)
+        table_set_real(table, "inferred", inferred);
+    g_autoptr(Shares) doings = holder_doings(analysis, query, group);
+    g_autofree char *text = shares_text(doings);
+    table_set_text(table, "doing", text);
+}
+
 static const Column line_columns[] = {
     {"sharing"},
     {"threads", .type = COLUMN_COUNT},
@@ -159,6 +172,7 @@ const KeyDetails *key_details(const Key *key)
         {&key_lock, NULL, lock_columns, fill_lock},
         {&key_partition, "[unknown]"},
         {&key_reason, NULL, reason_columns, fill_reason},
+        {&key_holder, "[unknown]", holder_columns, fill_holder},
         {&key_cacheline, NULL, line_columns, fill_line},
         {NULL},
     };

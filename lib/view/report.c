@@ -104,15 +104,21 @@ bool report_is_trifle(const Report *report, const Group *group)
            group_percent(report->groups, group) < LEAST_PERCENT;
 }
 
+/* Events of one kind are set side by side. All that are samples on a CPU count as time. */
+static EventKind kind_of(const Event *event)
+{
+    return event_is_of_spells(event) ? event->kind : EVENT_TIME;
+}
+
 /* Rows keep the order of the first event that has them. */
-static void gather_rows(SideBySide *side, bool asleep)
+static void gather_rows(SideBySide *side, EventKind kind)
 {
     const Groups *groups = side->report->groups;
     Analysis *analysis = side->report->analysis;
     size_t limit = view_row_limit(side->report->view, side->report->usual_rows);
     for (guint i = 0; i < groups->groups->len; i++) {
         const Group *group = groups_at(groups, i);
-        if ((profile_event(analysis->profile, group->event)->kind == EVENT_WAIT) != asleep)
+        if (kind_of(profile_event(analysis->profile, group->event)) != kind)
             continue;
         if (i == 0 || group[-1].event != group->event)
             g_array_append_val(side->events, group->event);
@@ -180,7 +186,7 @@ static void add_side_row(const SideBySide *side, const Group *const *row)
     g_assert(first);
     if (side->events->len == 1 && !event_at(side, 0)->shares_only)
         table_set_whole(table, "samples", sum_rounded(first->samples));
-    if (side->events->len == 1 && event_at(side, 0)->kind == EVENT_WAIT)
+    if (side->events->len == 1 && event_is_of_spells(event_at(side, 0)))
         table_set_real(table, "seconds", sum_value(first->period) / 1e9);
     fill_ratios(side, row);
     fill_keys(table, report, first);
@@ -188,20 +194,25 @@ static void add_side_row(const SideBySide *side, const Group *const *row)
         table_set_text(table, "remark", report->remark(report, first));
 }
 
-static Table *add_side_by_side(Result *result, const char *title, const Report *report, bool asleep)
+static Table *add_side_by_side(Result *result, const char *title, const Report *report,
+                               EventKind kind)
 {
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(EventId));
     g_autoptr(GArray) ratios = event_ratios(report->analysis->profile);
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
     SideBySide side = {report, .events = events, .ratios = ratios, .rows = rows};
     interner_init(&side.row_ids, sizeof(char *[MOST_KEYS]), sizeof(char *[MOST_KEYS]));
-    gather_rows(&side, asleep);
+    gather_rows(&side, kind);
     uint32_t hidden = side.row_ids.count - rows->len;
     interner_clear(&side.row_ids);
     if (rows->len == 0)
         return NULL;
 
-    side.table = result_add_table(result, asleep ? "asleep" : "running", FOR_PEOPLE);
+    side.table = result_add_table(result,
+                                  kind == EVENT_WAIT      ? "asleep"
+                                  : kind == EVENT_HOLDING ? "holding"
+                                                          : "running",
+                                  FOR_PEOPLE);
     if (title)
         table_set_title(side.table, "%s", title);
     add_side_columns(&side);
@@ -215,12 +226,12 @@ static Table *add_side_by_side(Result *result, const char *title, const Report *
 
 Table *report_add_running(Result *result, const char *title, const Report *report)
 {
-    return add_side_by_side(result, title, report, false);
+    return add_side_by_side(result, title, report, EVENT_TIME);
 }
 
 Table *report_add_asleep(Result *result, const char *title, const Report *report)
 {
-    return add_side_by_side(result, title, report, true);
+    return add_side_by_side(result, title, report, EVENT_WAIT);
 }
 
 bool report_add(Result *result, Analysis *analysis, const View *view, GError **error)
@@ -233,6 +244,7 @@ bool report_add(Result *result, Analysis *analysis, const View *view, GError **e
     if (view_is_for_people(view)) {
         report_add_running(result, NULL, &report);
         report_add_asleep(result, "Off the CPU", &report);
+        add_side_by_side(result, "In critical sections", &report, EVENT_HOLDING);
     }
     return true;
 }

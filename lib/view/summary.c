@@ -29,6 +29,10 @@ static void append_event(GString *line, const Event *event, Amount total)
     if (event->kind == EVENT_WAIT)
         g_string_append_printf(line, "%s s off the CPU",
                                text_decimal((double)total.period / 1e9, 2).text);
+    else if (event->kind == EVENT_HOLDING)
+        g_string_append_printf(line, "%s s %s", text_decimal((double)total.period / 1e9, 2).text,
+                               g_str_equal(name, HELD_EVENT) ? "of holding locks"
+                                                             : "of waiting for locks");
     else if (event->shares_only || !is_counted)
         g_string_append_printf(line, "percentages of %s", name);
     else
@@ -81,7 +85,7 @@ static void add_events(Result *result, const Profile *profile, const View *view)
     for (EventId id = 0; id < profile->events->len; id++) {
         const Event *event = profile_event(profile, id);
         if (event->description && totals[id].period && event->kind != EVENT_TIME &&
-            event->kind != EVENT_WAIT && !is_left_out(profile, id, view))
+            !event_is_of_spells(event) && !is_left_out(profile, id, view))
             result_summarise(result, "%s: %s", event->name, event->description);
         else if (g_str_equal(event->name, BREAKPOINT_TIME) && totals[id].samples)
             result_summarise(result, "%s more sample%s went to the recording's own breakpoints",
@@ -119,7 +123,7 @@ static void add_programs(Result *result, Analysis *analysis)
     for (uint32_t i = 0; i < profile->counts.count; i++) {
         const Count *count = profile_count(profile, i);
         ModuleId module = profile_location(profile, count->key.location)->module;
-        if (profile_module(profile, module)->is_program) {
+        if (profile_module(profile, module)->is_program && !count->key.hold) {
             samples[module] += count->amount.samples;
             total += count->amount.samples;
         }

@@ -106,7 +106,7 @@ static bool write_folded(const Result *result, G_GNUC_UNUSED const Style *style,
         return failure(error, "folded stacks need counts, and the input has only percentages; "
                               "--format pprof or tsv can hold those");
     /* How often a thread slept says little, so waits are in microseconds. */
-    bool is_wait = event->event.kind == EVENT_WAIT;
+    bool is_wait = event_is_of_spells(&event->event);
     g_autoptr(GArray) lines = sorted_lines(tree, is_wait || event->has_uneven_periods);
     write_lines(lines, is_wait ? 1000 : 1, stream);
     return true;

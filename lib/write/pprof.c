@@ -62,7 +62,7 @@ static Pprof__ValueType *add_event(Builder *builder, const Event *event)
         return add_sample_type(builder, name, "micropercent");
     g_autofree char *samples = g_strconcat(name, "_samples", NULL);
     add_sample_type(builder, is_alone ? "samples" : samples, "count");
-    if (event->kind == EVENT_WAIT)
+    if (event_is_of_spells(event))
         return add_sample_type(builder, name, "nanoseconds");
     if (event->in_nanoseconds)
         return add_sample_type(builder, is_alone ? "cpu" : name, "nanoseconds");

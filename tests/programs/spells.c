@@ -30,6 +30,12 @@ static void print_spells(const Profile *profile, const ThreadSpells *thread)
     }
 }
 
+static bool derive(Profile *profile, G_GNUC_UNUSED const void *data, G_GNUC_UNUSED GError **error)
+{
+    waits_add(profile);
+    return true;
+}
+
 int main(int count, char **arguments)
 {
     g_autoptr(ImageStore) store = image_store_new(&(ImageSearch){0}, NULL);
@@ -37,8 +43,8 @@ int main(int count, char **arguments)
     const Option *time = &read_options[0];
     if (count < 3 || !time->parse(arguments[1], &request.options.time, NULL))
         return 2;
-    g_autoptr(Profile) profile =
-        read_profiles((const char *const *)arguments + 2, count - 2, &request, waits_add, NULL);
+    g_autoptr(Profile) profile = read_profiles((const char *const *)arguments + 2, count - 2,
+                                               &request, (Derivation){derive}, NULL);
     if (!profile)
         return 1;
     profile_seal(profile);

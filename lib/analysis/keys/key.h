@@ -24,10 +24,10 @@ typedef struct {
     bool revises_values; /* they are final only once every portion has been seen */
 } Key;
 
-extern const Key key_comm, key_role, key_pid, key_tid, key_cpu, key_level;
+extern const Key key_comm, key_role, key_pid, key_tid, key_cpu, key_level, key_time;
 extern const Key key_image, key_symbol, key_line, key_stall, key_field;
 extern const Key key_caller, key_stack;
-extern const Key key_lock, key_partition, key_reason, key_cacheline;
+extern const Key key_lock, key_partition, key_reason, key_holder, key_cacheline;
 
 static inline bool key_is_named(const Key *key, const char *name)
 {

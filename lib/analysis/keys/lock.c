@@ -1,5 +1,5 @@
-/* Keys that say which lock or cache line a sample is about, and why a thread was off the CPU. */
-#include "analysis/keys/key.h"
+/* Keys that say which lock or cache line a sample is about, who held it, and why it waited. */
+#include "analysis/holds.h"
 #include "locks/answers.h"
 #include "locks/data_names.h"
 
@@ -33,9 +33,19 @@ static const char *reason_value(Analysis *analysis, G_GNUC_UNUSED const Query *q
                                 const Portion *portion)
 {
     const SampleKey *sample = &portion->count->key;
+    if (sample->hold)
+        return holder_state_names[portion_hold(analysis, portion)->state];
     if (profile_event(analysis->profile, sample->event)->kind != EVENT_WAIT)
         return NULL;
     return reason_names[locks_activity(analysis->locks, sample, portion->suspect).reason];
+}
+
+static const char *holder_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
+                                const Portion *portion)
+{
+    return portion->count->key.hold
+               ? hold_holder(analysis->profile, portion_hold(analysis, portion))
+               : NULL;
 }
 
 static const char *cacheline_value(Analysis *analysis, const Query *query, const Portion *portion)
@@ -72,9 +82,17 @@ const Key key_reason = {
     .keeps_portions = true,
 };
 
+const Key key_holder = {
+    "holder",
+    .needs = KEEP_HOLDERS | KEEP_STACK | KEEP_ACCESS,
+    .value = holder_value,
+    .prepare = analysis_find_locks,
+    .keeps_portions = true,
+};
+
 const Key key_cacheline = {
     "cacheline",
-    .needs = KEEP_ACCESS | KEEP_DATA | KEEP_PID | KEEP_TID,
+    .needs = KEEP_ACCESS | KEEP_DATA | KEEP_PID | KEEP_TID | KEEP_TIME,
     .counting = COUNTS_BLAMED,
     .value = cacheline_value,
     .prepare = analysis_find_locks,

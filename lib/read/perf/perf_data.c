@@ -5,11 +5,13 @@
  */
 #include "base/error.h"
 #include "base/text.h"
+#include "profile/slices.h"
+#include "profile/spells.h"
 #include "read/perf/format/sched_switch.h"
 #include "read/perf/preload.h"
 #include "read/perf/shares.h"
 
-enum { LARGE_RECORDING = 8 << 20 };
+enum { LARGE_RECORDING = 8 << 20 /* bytes */, FEW_SAMPLES = 100000 };
 
 /* Images look at a profile of their own. What they would say is said again by the query. */
 static CodeView code_view_open(const Recording *recording, const ReadRequest *request)
@@ -55,14 +57,32 @@ static SwitchPlan plan_switches(Recording *recording, const Scan *scan)
     return plan;
 }
 
-static void count_samples(Recording *recording, const Tasks *tasks, const Scan *scan,
-                          const ReadRequest *request)
+static bool plan_time(Profile *profile, const ReadRequest *request, GError **error)
+{
+    Origin *origin = &profile->origin;
+    if (!origin->duration)
+        return true;
+    if (profile->kept & KEEP_HOLDERS && origin->has_stacks)
+        profile->ticks = g_array_new(FALSE, FALSE, sizeof(Tick));
+    if (profile->kept & KEEP_TIME)
+        origin->interval = request->interval ?: usual_interval(origin->duration);
+    return !origin->interval || !request->interval ||
+           origin->duration / MILLISECOND / origin->interval < MOST_SLICES ||
+           misuse(error,
+                  "--interval: %s would have more than %d slices; give a longer one, or --time",
+                  origin->name, MOST_SLICES);
+}
+
+static bool count_samples(Recording *recording, const Tasks *tasks, const Scan *scan,
+                          const ReadRequest *request, GError **error)
 {
     Profile *profile = recording->profile;
     CountPlan plan = {recording, tasks, time_range_resolve(&request->options.time, scan->span),
                       .switches = plan_switches(recording, scan)};
-    if (plan.switches.source || profile->origin.has_registers)
+    if (plan.switches.source || profile->origin.has_registers || scan->samples <= FEW_SAMPLES)
         profile->kept |= request->keep_for_locks;
+    if (!plan_time(profile, request, error))
+        return false;
     plan.code = code_view_open(recording, request);
     uint64_t unreadable = count_in_shares(&plan, scan, request);
     if (unreadable)
@@ -70,6 +90,10 @@ static void count_samples(Recording *recording, const Tasks *tasks, const Scan *
                  "%s: skipped %s sample%s that are damaged or of no known event",
                  recording->input->name, text_grouped(unreadable).text, text_plural(unreadable));
     code_view_close(&plan.code);
+    if (time_range_is_set(&request->options.time) && !profile->counts.count &&
+        !profile->spells->len)
+        time_range_report_empty(profile, scan->span);
+    return true;
 }
 
 static void describe_origin(const Recording *recording, const Scan *scan, const TimeRange *range)
@@ -78,6 +102,8 @@ static void describe_origin(const Recording *recording, const Scan *scan, const 
     TimeSpan window = time_range_resolve(range, scan->span);
     uint64_t first = MAX(window.first, scan->span.first), last = MIN(window.last, scan->span.last);
     origin->duration = last > first ? last - first : 0;
+    origin->start = origin->duration ? scan->span.first : 0;
+    origin->skipped = origin->duration ? first - scan->span.first : 0;
     for (guint i = 0; i < recording->attrs->len; i++) {
         const Attr *attr = recording->attrs->pdata[i];
         origin->has_stacks |= (attr->fields & (HAS_CALLCHAIN | HAS_STACK_USER)) != 0;
@@ -112,8 +138,7 @@ static bool read_records(Recording *recording, const ReadRequest *request, GErro
     scan.span = time_span_join(scan.span, recording_apply_notes(recording));
     describe_origin(recording, &scan, &request->options.time);
     tasks_replay(tasks, (TimeSpan){scan.span.first, MAX(scan.span.last, scan.side_band.last_exit)});
-    count_samples(recording, tasks, &scan, request);
-    return true;
+    return count_samples(recording, tasks, &scan, request, error);
 }
 
 static bool read_perf_data(const Input *input, const ReadRequest *request, Profile *profile,

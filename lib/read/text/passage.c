@@ -23,7 +23,7 @@ Passage *passage_new(const Passage *context, const char *name, Keep keep)
         .lines = context->lines,
         .preamble = context->preamble,
         .start_at = context->start_at,
-        .time = context->time,
+        .timing = context->timing,
         .profile = profile_new(keep),
         .line = first->number,
         .quotes = first->quotes,
@@ -32,6 +32,8 @@ Passage *passage_new(const Passage *context, const char *name, Keep keep)
         .modules = g_hash_table_new(NULL, NULL),
     };
     passage->profile->origin.name = string_pool_keep(passage->profile->strings, name);
+    passage->profile->origin.start = context->timing.start;
+    passage->profile->origin.interval = context->timing.interval;
     return passage;
 }
 

@@ -22,10 +22,16 @@ typedef enum {
 } Start;
 
 typedef struct {
+    TimeSpan window; /* of the samples that are wanted */
+    uint64_t start;  /* these two are as in Origin */
+    uint32_t interval;
+} Timing;
+
+typedef struct {
     Lines *lines;
     Preamble *preamble;                            /* what oprofile said before the passage */
     Start (*start_at)(Lines *lines, size_t ahead); /* of a passage in any format */
-    TimeSpan time;                                 /* of the samples that are wanted */
+    Timing timing;
 
     Profile *profile;
     const char *kind; /* "opreport -l" */

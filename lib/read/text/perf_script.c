@@ -2,6 +2,7 @@
  * perf script: a line for each sample, and one more for each frame of its stack. The addresses are
  * run-time ones or file offsets, so only the symbols are kept.
  */
+#include "profile/slices.h"
 #include "read/text/perf_script_row.h"
 #include "read/text/preamble.h"
 #include "read/text/wrap.h"
@@ -241,7 +242,7 @@ static bool note_time(Passage *passage, uint64_t time)
     passage->span.first = passage->has_times ? MIN(passage->span.first, time) : time;
     passage->span.last = MAX(passage->span.last, time);
     passage->has_times = true;
-    return time >= passage->time.first && time <= passage->time.last;
+    return time_span_holds(passage->timing.window, time);
 }
 
 /* Any program may print a column of numbers, so it takes more to be sure of perf script. */
@@ -267,7 +268,8 @@ static void begin_sample(Reader *reader, const char *row)
     Thread thread = {sample.pid, sample.tid, passage_string(passage, sample.comm)};
     reader->key = (SampleKey){.event = event_named(reader, sample.event),
                               .thread = profile_add_thread(passage->profile, thread),
-                              .cpu = sample.cpu};
+                              .cpu = sample.cpu,
+                              .time = slice_at(&passage->profile->origin, sample.time)};
     reader->period = sample.period;
     reader->own_location = sample.frame.address.length ? take_location(reader, sample.frame) : 0;
     reader->awaits_frames = sample.event.length && !sample.frame.address.length;

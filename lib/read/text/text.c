@@ -1,6 +1,7 @@
 /* Finds the passages of a text, and picks the one that the user means. */
 #include "base/text.h"
 #include "base/file.h"
+#include "profile/slices.h"
 #include "read/format.h"
 #include "read/text/clues.h"
 #include "read/text/preamble.h"
@@ -284,7 +285,7 @@ static void scan_clear(Scan *scan)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
 
 /* Reads every table of the text. The scan must be cleared even if that fails. */
-static bool scan_text(Scan *scan, const Input *input, const ReadRequest *request, TimeSpan time,
+static bool scan_text(Scan *scan, const Input *input, const ReadRequest *request, Timing timing,
                       GError **error)
 {
     *scan = (Scan){
@@ -293,7 +294,7 @@ static bool scan_text(Scan *scan, const Input *input, const ReadRequest *request
         .context = {.lines = lines_from_file(input->fd, input->size),
                     .preamble = preamble_new(),
                     .start_at = any_start_at,
-                    .time = time},
+                    .timing = timing},
         .passages = g_ptr_array_new_with_free_func((GDestroyNotify)passage_free),
         .strays = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
     };
@@ -308,11 +309,11 @@ static bool scan_text(Scan *scan, const Input *input, const ReadRequest *request
     return true;
 }
 
-static Passage *read_chosen(const Input *input, const ReadRequest *request, TimeSpan time,
+static Passage *read_chosen(const Input *input, const ReadRequest *request, Timing timing,
                             GError **error)
 {
     g_auto(Scan) scan;
-    if (!scan_text(&scan, input, request, time, error))
+    if (!scan_text(&scan, input, request, timing, error))
         return NULL;
     g_autoptr(Passage) passage = choose_passage(&scan, error);
     if (passage && scan.refusal)
@@ -323,22 +324,28 @@ static Passage *read_chosen(const Input *input, const ReadRequest *request, Time
     return NULL;
 }
 
-/* A range with fractions in it takes a first reading, to find the times that they are of. */
+#define ALWAYS ((Timing){{0, UINT64_MAX}})
+
+/* A window or slices take a first reading, to find the times that they are counted from. */
 static Passage *read_in_range(const Input *input, const ReadRequest *request, GError **error)
 {
     const TimeRange *range = &request->options.time;
-    bool has_fractions = range->from.kind == TIME_FRACTION || range->until.kind == TIME_FRACTION;
-    TimeSpan always = {0, UINT64_MAX};
-    g_autoptr(Passage) passage = read_chosen(
-        input, request, has_fractions ? always : time_range_resolve(range, always), error);
-    if (passage && time_range_is_set(range) && !passage->has_times) {
+    g_autoptr(Passage) first = read_chosen(input, request, ALWAYS, error);
+    if (first && time_range_is_set(range) && !first->has_times) {
         error_set(error, ERROR_FAILED, "%s: --time cannot be used: this %s text has no times",
-                  input->name, passage->kind);
+                  input->name, first->kind);
         return NULL;
     }
-    if (passage && has_fractions)
-        return read_chosen(input, request, time_range_resolve(range, passage->span), error);
-    return g_steal_pointer(&passage);
+    bool keeps_time = request->keep & KEEP_TIME;
+    if (!first || !first->has_times || !(keeps_time || time_range_is_set(range)))
+        return g_steal_pointer(&first);
+    Timing timing = {time_range_resolve(range, first->span), first->span.first};
+    if (keeps_time)
+        timing.interval = request->interval ?: usual_interval(first->span.last - first->span.first);
+    Passage *passage = read_chosen(input, request, timing, error);
+    if (passage && !passage->profile->counts.count)
+        time_range_report_empty(passage->profile, first->span);
+    return passage;
 }
 
 static bool read_text(const Input *input, const ReadRequest *request, Profile *profile,
@@ -380,7 +387,7 @@ char **text_table_titles(const char *path)
     Input input = {.name = path, .path = path, .fd = fd, .size = status.st_size};
     ReadRequest request = {0};
     g_auto(Scan) scan;
-    if (!scan_text(&scan, &input, &request, (TimeSpan){0, UINT64_MAX}, NULL))
+    if (!scan_text(&scan, &input, &request, ALWAYS, NULL))
         return NULL;
     g_autoptr(Lines) lines = lines_from_file(fd, input.size);
     char **titles = g_new0(char *, scan.passages->len + 1);

@@ -15,6 +15,7 @@ struct Counter {
     SwitchTracker *switches; /* NULL unless they were recorded */
     TimeOrder *order;
     Interner readings;
+    EventId clock;       /* the event whose samples are ticks, or none that exists */
     Signature signature; /* of the sample in hand, or zero if it is not for the cache */
     size_t batch_size;
     Count batch[COUNT_BATCH];
@@ -42,13 +43,22 @@ bool count_needs_all(const CountPlan *plan, uint64_t samples)
             (attr->defers_chains && kept & (KEEP_CALLER | KEEP_STACK)))
             return true;
     }
-    return plan->switches.source != SWITCHES_UNRECORDED;
+    return plan->switches.source != SWITCHES_UNRECORDED || recording->profile->ticks;
+}
+
+static EventId first_event_of_time(const Profile *profile)
+{
+    EventId id = 0;
+    while (id < profile->events->len && (profile_event(profile, id)->kind != EVENT_TIME ||
+                                         profile_event(profile, id)->is_helper))
+        id++;
+    return id;
 }
 
 Counter *counter_new(const CountPlan *plan, Profile *profile, uint64_t size)
 {
     Counter *counter = g_new(Counter, 1);
-    *counter = (Counter){plan, profile};
+    *counter = (Counter){plan, profile, .clock = first_event_of_time(profile)};
     key_reader_init(&counter->keys, profile, plan->tasks, &plan->code);
     if (plan->switches.source)
         counter->switches = switch_tracker_new(profile, plan->switches, plan->window);
@@ -76,15 +86,33 @@ static void flush_batch(Counter *counter)
     counter->batch_size = 0;
 }
 
+static Tick tick_of(const Counter *counter, const Sample *sample, const Count *count)
+{
+    Machine machine = counter->plan->code.machine;
+    Tick tick = {sample->time, .pid = sample->pid, .tid = sample->tid, .cpu = (int16_t)sample->cpu};
+    if (sample->attr->marker) {
+        tick.kind = marker_may_sleep(sample, machine) ? TICK_SLEEP : TICK_WAKE;
+        tick.channel = marker_channel(sample, machine);
+    } else if (count->key.event == counter->clock) {
+        tick.kind = TICK_CLOCK;
+        tick.period = count->amount.period;
+    }
+    return tick;
+}
+
 static void add_count(Counter *counter, const Sample *sample, const Count *count)
 {
+    Tick tick = counter->profile->ticks ? tick_of(counter, sample, count) : (Tick){0};
     if (sample->attr->defers_chains) {
         Step step = step_of(counter, sample, count);
         if (step.sample.is_deferred) {
+            step.sample.tick = tick;
             time_order_add(counter->order, &step);
             return;
         }
     }
+    if (tick.kind)
+        profile_add_tick(counter->profile, tick, count->key);
     counter->batch_signatures[counter->batch_size] = counter->signature;
     counter->batch[counter->batch_size++] = *count;
     if (counter->batch_size == COUNT_BATCH)
@@ -189,7 +217,9 @@ static const Task *task_of(Counter *counter, const Trailer *who)
 static void take_switch(Counter *counter, const Switch *change)
 {
     bool is_out = change->kind == SWITCH_ASLEEP || change->kind == SWITCH_PREEMPTED;
-    queue_switch(counter, change, is_out ? task_of(counter, &change->who)->thread : 0);
+    queue_switch(counter, change,
+                 is_out || change->kind == SWITCH_EXIT ? task_of(counter, &change->who)->thread
+                                                       : 0);
 }
 
 static void take_user_chain(Counter *counter, const UserChain *user)

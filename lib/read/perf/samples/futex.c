@@ -60,3 +60,11 @@ bool marker_may_sleep(const Sample *sample, Machine machine)
         return !call.wakes;
     return sample->attr->marker != MARKER_WAKE && sample->attr->marker != MARKER_SYSCALL;
 }
+
+uint64_t marker_channel(const Sample *sample, Machine machine)
+{
+    Registers registers;
+    return sample->attr->marker < MARKER_WORD && sample_registers(sample, machine, &registers)
+               ? argument(&registers, 0)
+               : 0;
+}

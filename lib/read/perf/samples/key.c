@@ -1,5 +1,7 @@
 #include "read/perf/samples/key.h"
 
+#include "profile/slices.h"
+
 typedef struct {
     uint64_t data_source;
     StringId name;
@@ -44,6 +46,7 @@ SampleKey key_of_sample(KeyReader *reader, const Sample *sample)
         .cpu = sample->cpu,
         .location = resolve_location(reader->resolver, space, sample->ip, false),
         .flags = sample->is_exact ? SAMPLE_EXACT : 0,
+        .time = slice_at(&reader->resolver->profile->origin, sample->time),
     };
     SavedFrames saved;
     saved.count = 0;

@@ -13,7 +13,7 @@ enum {
     KNOWN_KEEP = KEEP_COMM | KEEP_PID | KEEP_TID | KEEP_CPU | KEEP_CALLER | KEEP_STACK |
                  KEEP_ACCESS | KEEP_LEVEL | KEEP_DATA,
 };
-_Static_assert(sizeof(SampleKey) == 32,
+_Static_assert(sizeof(SampleKey) == 40,
                "give the new part of the key a Keep flag, or else add it to the signature");
 _Static_assert(MOST_EVENTS <= 1 << 12, "an event has 12 bits of the signature");
 

@@ -108,7 +108,8 @@ static void switch_in(SwitchTracker *tracker, ThreadState *thread, const Trailer
     if (thread->marker_expires && thread->spell.kind == SPELL_PREEMPTED)
         thread->marker_expires += who->time - thread->spell.start;
     thread->state = THREAD_ON_CPU;
-    thread->spell = (Spell){SPELL_RUNNING, who->cpu, who->time};
+    thread->spell =
+        (Spell){SPELL_RUNNING, who->cpu, who->time, .at.thread = thread->spell.at.thread};
 }
 
 static void switch_out(SwitchTracker *tracker, ThreadState *thread, const Switch *change,
@@ -134,8 +135,11 @@ void switch_tracker_take(SwitchTracker *tracker, const Switch *change, ThreadId 
     ThreadState *thread = thread_of(tracker, change->who.tid);
     if (!thread || (thread->state == THREAD_GONE && change->kind != SWITCH_BIRTH))
         return;
-    if (thread->state == THREAD_ON_CPU && change->kind != SWITCH_IN && change->kind != SWITCH_BIRTH)
+    if (thread->state == THREAD_ON_CPU && change->kind != SWITCH_IN &&
+        change->kind != SWITCH_BIRTH) {
+        thread->spell.at.thread = id ?: thread->spell.at.thread;
         end_spell(tracker, thread, change->who.time);
+    }
     if (change->kind == SWITCH_IN)
         switch_in(tracker, thread, &change->who);
     else if (change->kind == SWITCH_ASLEEP || change->kind == SWITCH_PREEMPTED)

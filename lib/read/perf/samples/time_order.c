@@ -39,6 +39,8 @@ static bool is_deferred(const Step *step)
 
 static void hand_on(TimeOrder *order, const Step *step)
 {
+    if (step->kind == STEP_COUNT && step->sample.tick.kind)
+        profile_add_tick(order->profile, step->sample.tick, step->sample.count.key);
     if (step->kind == STEP_COUNT)
         profile_add_count(order->profile, step->sample.count.key, step->sample.count.amount);
     else if (step->kind == STEP_LEAVING)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "profile/spells.h"
 #include "read/perf/samples/stacks.h"
 #include "read/perf/samples/switches.h"
 
@@ -26,6 +27,7 @@ typedef struct {
             Count count;
             bool in_user_mode;
             bool is_deferred;
+            Tick tick; /* of one to be counted */
         } sample;
         struct {
             Switch change;

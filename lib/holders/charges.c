@@ -1,0 +1,332 @@
+/*
+ * A holder's spell is charged with all the waiting in it. A holder's sample is charged with the
+ * threads that were asleep on the lock at that instant, times its period, which is right on average
+ * however short the sections are. A spinner's sample goes to those who held the lock at its time.
+ */
+#include "holders/charges.h"
+
+#include "holders/holdings.h"
+#include "image/ranges.h"
+#include "profile/slices.h"
+
+#include <math.h>
+
+enum { FARTHEST_BRIEF_HOLDER = 100000000 }; /* nanoseconds from a spinner's sample */
+
+/* What is counted at each instant. */
+typedef enum { WAITERS, SPELLS, READERS, HANDOVERS, LEVELS } Level;
+
+/* The waiting is added up whole, as each kind of holder gets it, and where the lock was free. */
+typedef enum { WHOLE, SOLE_PART, SHARED_PART, WHILE_FREE, SUMS } Summand;
+
+/* The levels from `time` until the next step, and the sums up to `time`. */
+typedef struct {
+    uint64_t time;
+    int32_t levels[LEVELS];
+    double sums[SUMS];
+} Step;
+
+typedef struct {
+    uint64_t slice;
+    double left[2]; /* the waiting that has no holder; and of that, while the lock may be free */
+} Slice;
+
+typedef struct {
+    const Sightings *sightings;
+    Contest *contest;
+    const Origin *origin;
+    GArray *steps;
+    Interner slices;
+    GArray *charges;
+    uint64_t charged;
+    double charged_while_free;
+} Ledger;
+
+static void add_level(GArray *steps, Level level, Span span)
+{
+    Step edges[] = {{span.start}, {span.end}};
+    edges[0].levels[level] = 1;
+    edges[1].levels[level] = -1;
+    g_array_append_vals(steps, edges, 2);
+}
+
+static double rate_of(const Step *step, Summand summand)
+{
+    const int32_t *levels = step->levels;
+    if (summand == WHILE_FREE)
+        return levels[HANDOVERS] && !levels[SPELLS] ? levels[WAITERS] : 0;
+    int32_t holders =
+        summand == WHOLE ? 1 : levels[SPELLS] + (summand == SHARED_PART) * levels[READERS];
+    return (double)levels[WAITERS] / MAX(holders, 1);
+}
+
+static GArray *steps_of(const Contest *contest)
+{
+    GArray *steps = g_array_new(FALSE, FALSE, sizeof(Step));
+    g_array_append_vals(steps, &(Step){0}, 1);
+    for (guint i = 0; i < contest->waits->len; i++)
+        add_level(steps, WAITERS, g_array_index(contest->waits, Span, i));
+    for (guint i = 0; i < contest->handovers->len; i++)
+        add_level(steps, HANDOVERS, g_array_index(contest->handovers, Span, i));
+    for (guint i = 0; i < contest->holdings->len; i++) {
+        const Holding *holding = &g_array_index(contest->holdings, Holding, i);
+        if (holding->kind == HOLDING_SPELL)
+            add_level(steps, SPELLS, (Span){holding->start, holding->end});
+        else if (holding->kind == HOLDING_SAMPLE && !holding_is_sole(contest, holding))
+            add_level(steps, READERS, (Span){holding->start, holding->end});
+    }
+    sort_by_address(steps);
+    for (guint i = 1; i < steps->len; i++) {
+        Step *step = &g_array_index(steps, Step, i), *last = step - 1;
+        for (Level level = 0; level < LEVELS; level++)
+            step->levels[level] += last->levels[level];
+        for (Summand sum = 0; sum < SUMS; sum++)
+            step->sums[sum] =
+                last->sums[sum] + rate_of(last, sum) * (double)(step->time - last->time);
+    }
+    return steps;
+}
+
+static double sum_until(const Ledger *ledger, Summand summand, uint64_t time)
+{
+    const Step *step = last_up_to_address(ledger->steps, time);
+    return step->sums[summand] + rate_of(step, summand) * (double)(time - step->time);
+}
+
+static Slice *slice_of(Ledger *ledger, uint32_t slice)
+{
+    return interner_get(&ledger->slices, &(uint64_t){slice}, sizeof(uint64_t));
+}
+
+static void add_charge(Ledger *ledger, Charge charge)
+{
+    if (charge.nanoseconds)
+        g_array_append_val(ledger->charges, charge);
+}
+
+static void charge_holder(Ledger *ledger, Holding *holding, uint64_t time, double nanoseconds)
+{
+    Charge charge = {holding, false, slice_at(ledger->origin, time), (uint64_t)nanoseconds};
+    add_charge(ledger, charge);
+    ledger->charged += charge.nanoseconds;
+    slice_of(ledger, charge.slice)->left[false] -= (double)charge.nanoseconds;
+}
+
+static Summand part_of(const Ledger *ledger, const Holding *holding)
+{
+    return holding->kind == HOLDING_UNSAMPLED || holding_is_sole(ledger->contest, holding)
+               ? SOLE_PART
+               : SHARED_PART;
+}
+
+static double due_from(const Ledger *ledger, const Holding *holding)
+{
+    Summand part = part_of(ledger, holding);
+    if (holding->kind != HOLDING_SAMPLE)
+        return holding_weight(holding) *
+               (sum_until(ledger, part, holding->end) - sum_until(ledger, part, holding->start));
+    const Step *step = last_up_to_address(ledger->steps, holding->moment->start);
+    double waiters = part == SOLE_PART ? (double)step->levels[WAITERS] / (1 + step->levels[SPELLS])
+                                       : rate_of(step, part);
+    return waiters * (double)holding->moment->length;
+}
+
+static void charge_span(Ledger *ledger, Holding *holding, double scale)
+{
+    Summand part = part_of(ledger, holding);
+    double before = sum_until(ledger, part, holding->start), charged = 0;
+    for (uint64_t from = holding->start, until; from < holding->end; from = until) {
+        until = slice_end(ledger->origin, from, holding->end);
+        double due =
+            floor(scale * holding_weight(holding) * (sum_until(ledger, part, until) - before));
+        charge_holder(ledger, holding, from, fmax(due - charged, 0));
+        charged = fmax(due, charged);
+    }
+}
+
+static void charge_sample(Ledger *ledger, Holding *holding, double scale)
+{
+    uint64_t time = holding->moment->start;
+    double due = floor(scale * due_from(ledger, holding));
+    charge_holder(ledger, holding, time, due);
+    if (rate_of(last_up_to_address(ledger->steps, time), WHILE_FREE) > 0) {
+        ledger->charged_while_free += due;
+        slice_of(ledger, slice_at(ledger->origin, time))->left[true] -= due;
+    }
+}
+
+/* By chance the samples may claim more than there was. Spells are exact, and so come first. */
+static void charge_holdings(Ledger *ledger, double whole)
+{
+    GArray *holdings = ledger->contest->holdings;
+    double due[2] = {0};
+    for (guint i = 0; i < holdings->len; i++) {
+        const Holding *holding = &g_array_index(holdings, Holding, i);
+        due[holding->kind == HOLDING_SPELL] += due_from(ledger, holding);
+    }
+    double left = fmax(whole - due[true], 0), scale = due[false] > left ? left / due[false] : 1;
+    for (guint i = 0; i < holdings->len; i++) {
+        Holding *holding = &g_array_index(holdings, Holding, i);
+        if (holding->kind == HOLDING_SAMPLE)
+            charge_sample(ledger, holding, scale);
+        else
+            charge_span(ledger, holding, holding->kind == HOLDING_SPELL ? 1 : scale);
+    }
+}
+
+static void note_waiting(Ledger *ledger)
+{
+    for (guint i = 1; i < ledger->steps->len; i++) {
+        const Step *step = &g_array_index(ledger->steps, Step, i - 1);
+        for (uint64_t from = step->time, until; step->levels[WAITERS] && from < step[1].time;
+             from = until) {
+            until = slice_end(ledger->origin, from, step[1].time);
+            Slice *slice = slice_of(ledger, slice_at(ledger->origin, from));
+            slice->left[false] += rate_of(step, WHOLE) * (double)(until - from);
+            slice->left[true] += rate_of(step, WHILE_FREE) * (double)(until - from);
+        }
+    }
+}
+
+static double left_in(const Ledger *ledger, uint32_t index, bool was_free)
+{
+    const Slice *slice = interner_item(&ledger->slices, index);
+    return fmax(was_free ? slice->left[true] : slice->left[false] - slice->left[true], 0);
+}
+
+/* In one slice the samples may claim too much, so the total is shared out by what each has left. */
+static void charge_nobody(Ledger *ledger, bool was_free, uint64_t total)
+{
+    double whole = 0, so_far = 0;
+    for (uint32_t i = 0; i < ledger->slices.count; i++)
+        whole += left_in(ledger, i, was_free);
+    uint64_t charged = 0;
+    for (uint32_t i = 0; i < ledger->slices.count; i++) {
+        so_far += left_in(ledger, i, was_free);
+        uint64_t due = so_far < whole ? (uint64_t)((double)total * so_far / whole) : total;
+        const Slice *slice = interner_item(&ledger->slices, i);
+        add_charge(ledger, (Charge){NULL, was_free, (uint32_t)slice->slice, due - charged});
+        charged = due;
+    }
+}
+
+static void charge_sleeps(Ledger *ledger)
+{
+    g_autoptr(GArray) steps = ledger->steps = steps_of(ledger->contest);
+    const double *sums = g_array_index(steps, Step, steps->len - 1).sums;
+    note_waiting(ledger);
+    charge_holdings(ledger, sums[WHOLE]);
+    uint64_t whole = (uint64_t)fmin(sums[WHOLE], 0x1p63),
+             left = whole - MIN(ledger->charged, whole);
+    uint64_t while_free =
+        (uint64_t)CLAMP(sums[WHILE_FREE] - ledger->charged_while_free, 0, (double)left);
+    charge_nobody(ledger, true, MIN(while_free, left));
+    charge_nobody(ledger, false, left - MIN(while_free, left));
+}
+
+/* The holdings that span the time at hand. */
+typedef struct {
+    GPtrArray *open;
+    guint next;
+    GArray *brief; /* Brief: the samples of short sections */
+} Holders;
+
+typedef struct {
+    uint64_t time;
+    Holding *holding;
+} Brief;
+
+static void advance(Holders *holders, GArray *holdings, uint64_t time)
+{
+    for (; holders->next < holdings->len; holders->next++) {
+        Holding *holding = &g_array_index(holdings, Holding, holders->next);
+        if (holding->start > time)
+            break;
+        if (holding->kind != HOLDING_UNSAMPLED)
+            g_ptr_array_add(holders->open, holding);
+    }
+    for (guint i = holders->open->len; i-- > 0;)
+        if (((Holding *)holders->open->pdata[i])->end <= time)
+            g_ptr_array_remove_index(holders->open, i);
+}
+
+/* A spell is known to span its time, and a long section likely to. A brief one only happened then.
+ */
+static unsigned rank_of(const Ledger *ledger, const Holding *holding, const Occasion *spin)
+{
+    bool is_waiting = sighting_of(ledger->sightings, spin->moment)->is_waiting;
+    bool is_sole = holding_is_sole(ledger->contest, holding);
+    if (holding->track == spin->track || (!is_waiting && (!is_sole || holding->is_brief)))
+        return 0;
+    return holding->is_brief ? 1 : holding->kind == HOLDING_SPELL && is_sole ? 3 : 2;
+}
+
+/* A spinner shows that the lock was held. If no sample did, the section was a short one. */
+static Holding *nearest_brief(GArray *brief, const Occasion *spin)
+{
+    const Brief *all = (const Brief *)(void *)brief->data;
+    for (guint later = first_from_address(brief, spin->time), earlier = later;;) {
+        uint64_t back = earlier ? spin->time - all[earlier - 1].time : UINT64_MAX;
+        uint64_t on = later < brief->len ? all[later].time - spin->time : UINT64_MAX;
+        if (MIN(back, on) > FARTHEST_BRIEF_HOLDER)
+            return NULL;
+        Holding *holding = all[back <= on ? --earlier : later++].holding;
+        if (holding->track != spin->track)
+            return holding;
+    }
+}
+
+static void charge_spin(Ledger *ledger, const Holders *holders, const Occasion *spin)
+{
+    unsigned best = 0, count = 0;
+    for (guint i = 0; i < holders->open->len; i++) {
+        unsigned rank = rank_of(ledger, holders->open->pdata[i], spin);
+        count = rank > best ? 1 : count + (rank == best);
+        best = MAX(best, rank);
+    }
+    Charge charge = {.slice = slice_at(ledger->origin, spin->time), spin->moment->length};
+    if (!best && sighting_of(ledger->sightings, spin->moment)->is_waiting) {
+        charge.holding = nearest_brief(holders->brief, spin);
+        add_charge(ledger, charge);
+    }
+    uint64_t left = charge.nanoseconds;
+    for (guint i = 0; best && i < holders->open->len; i++) {
+        charge.holding = holders->open->pdata[i];
+        if (rank_of(ledger, charge.holding, spin) < best)
+            continue;
+        left -= charge.nanoseconds = left / count--;
+        add_charge(ledger, charge);
+    }
+}
+
+static void charge_spins(Ledger *ledger)
+{
+    Contest *contest = ledger->contest;
+    g_autoptr(GPtrArray) open = g_ptr_array_new();
+    g_autoptr(GArray) brief = g_array_new(FALSE, FALSE, sizeof(Brief));
+    for (guint i = 0; i < contest->holdings->len; i++) {
+        Holding *holding = &g_array_index(contest->holdings, Holding, i);
+        if (holding->is_brief)
+            g_array_append_vals(brief, &(Brief){holding->moment->start, holding}, 1);
+    }
+    sort_by_address(brief);
+    Holders holders = {open, .brief = brief};
+    for (guint i = 0; i < contest->spins->len; i++) {
+        const Occasion *spin = &g_array_index(contest->spins, Occasion, i);
+        advance(&holders, contest->holdings, spin->time);
+        charge_spin(ledger, &holders, spin);
+    }
+}
+
+GArray *charges_of(const Sightings *sightings, Contest *contest, const Origin *origin)
+{
+    Ledger ledger = {sightings, contest, origin,
+                     .charges = g_array_new(FALSE, FALSE, sizeof(Charge))};
+    interner_init(&ledger.slices, sizeof(uint64_t), sizeof(Slice));
+    if (contest->waits->len)
+        charge_sleeps(&ledger);
+    if (contest->spins->len)
+        charge_spins(&ledger);
+    interner_clear(&ledger.slices);
+    return ledger.charges;
+}

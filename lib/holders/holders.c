@@ -1,0 +1,247 @@
+#include "holders/holders.h"
+
+#include "holders/charges.h"
+#include "holders/holdings.h"
+#include "holders/tenures.h"
+#include "image/ranges.h"
+#include "profile/slices.h"
+
+#include <math.h>
+
+enum { LONGEST_CHAIN = 4, MOST_OVERLAPS = 64 };
+
+typedef struct {
+    Profile *profile;
+    const Sightings *sightings;
+    const Contests *contests;
+    GHashTable *copied_rows; /* those of static locks that several processes hold */
+    GHashTable *stacks;      /* by Section, the stack of its time without a sample */
+    EventId held, blocking;
+} Writer;
+
+static StringId string_of(const Writer *writer, const char *text)
+{
+    return string_pool_id(writer->profile->strings, text ?: "");
+}
+
+static Hold hold_of_lock(const Writer *writer, const Contest *contest)
+{
+    const LockRow *row = contest->row;
+    const Access *word = contest->word ?: row->word;
+    bool is_one = row->is_one_lock && !g_hash_table_contains(writer->copied_rows, row);
+    return (Hold){word ? profile_add_access(writer->profile, word) : 0,
+                  string_of(writer, row->label), string_of(writer, row->family->name),
+                  .flags = (is_one ? HOLD_OF_ONE : 0) |
+                           (contest->word || (word && row->is_one_lock) ? HOLD_AT_WORD : 0)};
+}
+
+static HolderState state_of(const Writer *writer, const Holding *holding)
+{
+    const Moment *moment = holding->moment;
+    if (holding->kind == HOLDING_UNSAMPLED)
+        return HOLDER_RUNNING;
+    if (contest_awaited(writer->contests, moment))
+        return HOLDER_WAITING;
+    if (moment->kind != MOMENT_ASLEEP)
+        return moment->kind == MOMENT_PREEMPTED ? HOLDER_PREEMPTED : HOLDER_RUNNING;
+    return sighting_of(writer->sightings, moment)->reason == REASON_IO ? HOLDER_IN_IO
+                                                                       : HOLDER_ASLEEP;
+}
+
+/* The holding of another thread that has most of a wait's time, or NULL. */
+static const Holding *main_holding(Contest *contest, const Holding *waiting)
+{
+    GArray *holdings = contest->holdings;
+    guint first = first_from_address(holdings, waiting->start);
+    const Holding *found = NULL;
+    uint64_t most = 0;
+    for (guint i = first - MIN(first, MOST_OVERLAPS / 4);
+         i < MIN(holdings->len, first + MOST_OVERLAPS); i++) {
+        const Holding *other = &g_array_index(holdings, Holding, i);
+        uint64_t start = MAX(other->start, waiting->start), end = MIN(other->end, waiting->end);
+        if (other->track != waiting->track && other->kind != HOLDING_UNSAMPLED && end > start &&
+            end - start > most) {
+            most = end - start;
+            found = other;
+        }
+    }
+    return found;
+}
+
+static HoldId describe(const Writer *writer, const Contest *contest, const Holding *holding,
+                       unsigned links)
+{
+    Hold hold = hold_of_lock(writer, contest);
+    if (!holding)
+        return profile_add_hold(writer->profile, &hold);
+    hold.holder = string_of(writer, holding->section->holder);
+    hold.state = state_of(writer, holding);
+    hold.flags |= (holding->section->mode == SECTION_EXCLUSIVE ? HOLD_EXCLUSIVE : 0) |
+                  (holding->evidence == BY_STACK ? 0 : HOLD_INFERRED);
+    if (links > 0 && holding->key != NO_STACK)
+        hold.place = string_of(writer, writer->sightings->by_key[holding->key].place);
+    if (hold.state == HOLDER_WAITING && links < LONGEST_CHAIN) {
+        Contest *awaited = contest_awaited(writer->contests, holding->moment);
+        hold.awaited = describe(writer, awaited, main_holding(awaited, holding), links + 1);
+    }
+    return profile_add_hold(writer->profile, &hold);
+}
+
+static LocationId named_location(const Writer *writer, ModuleId module, const char *name,
+                                 LocationFlags flags)
+{
+    return profile_add_location(
+        writer->profile,
+        &(Location){.module = module, .flags = flags, .symbol = string_of(writer, name)});
+}
+
+/* The section's function and its callers. Where in that function the thread was is unknown. */
+static StackId stack_of_section(const Writer *writer, const Section *section)
+{
+    void *known = g_hash_table_lookup(writer->stacks, section);
+    if (known)
+        return GPOINTER_TO_UINT(known);
+    Profile *profile = writer->profile;
+    LocationId frames[MOST_FRAMES + 1] = {
+        named_location(writer, section->frame->module, section->frame->name, LOCATION_RETURN)};
+    Stack whole = profile_stack(profile, profile_spell_key(profile, section->key)->stack);
+    uint32_t depth = MIN(section->outer_depth, whole.depth);
+    memcpy(frames + 1, whole.frames + whole.depth - depth, depth * sizeof *frames);
+    StackId id =
+        profile_add_stack(profile, (Stack){frames, depth + 1, whole.flags & ~STACK_FRAME_POINTERS});
+    g_hash_table_insert(writer->stacks, (void *)section, GUINT_TO_POINTER(id));
+    return id;
+}
+
+static SampleKey key_of(const Writer *writer, const Contest *contest, Holding *holding,
+                        EventId event)
+{
+    const Moment *moment = holding->moment;
+    holding->hold = holding->hold ?: describe(writer, contest, holding, 0);
+    SampleKey key = {event, profile_spell_key(writer->profile, moment->key)->thread, moment->cpu,
+                     .hold = holding->hold};
+    if (holding->key == NO_STACK) {
+        key.location = named_location(writer, 0, UNSAMPLED_NAME, 0);
+        key.stack = stack_of_section(writer, holding->section);
+        return key;
+    }
+    const SampleKey *shown = profile_spell_key(writer->profile, holding->key);
+    key.location = shown->location;
+    key.stack = shown->stack;
+    key.flags = moment_is_spell(moment) && !moment->is_blind ? SAMPLE_SLEEPING_HOLDER
+                                                             : shown->flags & SAMPLE_EXACT;
+    return key;
+}
+
+static void add_held(const Writer *writer, const Contest *contest, Holding *holding)
+{
+    Profile *profile = writer->profile;
+    uint64_t length = (uint64_t)(holding_weight(holding) * (double)(holding->end - holding->start));
+    if (!length)
+        return;
+    SampleKey key = key_of(writer, contest, holding, writer->held);
+    key.time = slice_at(&profile->origin, holding->moment->start);
+    if (holding->kind == HOLDING_SPELL)
+        profile_add_span(profile, key, holding->start, holding->end);
+    else
+        profile_add_count(profile, key, (Amount){holding->kind == HOLDING_SAMPLE, length});
+}
+
+static SampleKey key_of_nobody(const Writer *writer, const Contest *contest, bool was_free)
+{
+    Hold hold = hold_of_lock(writer, contest);
+    hold.state = was_free ? HOLDER_NONE : HOLDER_UNKNOWN;
+    return (SampleKey){writer->blocking, .cpu = UNKNOWN_ID,
+                       .location = was_free ? named_location(writer, 0, FREE_LOCK_NAME, 0) : 0,
+                       .hold = profile_add_hold(writer->profile, &hold)};
+}
+
+/* A holding counts as one sample, however many slices and spinners it is charged for. */
+static void add_contest(const Writer *writer, Contest *contest)
+{
+    for (guint i = 0; i < contest->holdings->len; i++)
+        add_held(writer, contest, &g_array_index(contest->holdings, Holding, i));
+    g_autoptr(GArray) charges = charges_of(writer->sightings, contest, &writer->profile->origin);
+    for (guint i = 0; i < charges->len; i++) {
+        const Charge *charge = &g_array_index(charges, Charge, i);
+        Holding *holding = charge->holding;
+        SampleKey key = holding ? key_of(writer, contest, holding, writer->blocking)
+                                : key_of_nobody(writer, contest, charge->was_free);
+        key.time = charge->slice;
+        profile_add_count(writer->profile, key,
+                          (Amount){holding && !holding->is_charged, charge->nanoseconds});
+        if (holding)
+            holding->is_charged = true;
+    }
+}
+
+static GHashTable *find_copied_rows(const Contests *contests)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    GHashTable *copied = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < contests->all->len; i++) {
+        const Contest *contest = contests->all->pdata[i];
+        if (contest->pid && !g_hash_table_add(seen, (void *)contest->row))
+            g_hash_table_add(copied, (void *)contest->row);
+    }
+    return copied;
+}
+
+static EventId add_event(Profile *profile, const char *name, const char *description)
+{
+    return profile_add_event(profile,
+                             &(Event){name, description, EVENT_HOLDING, .in_nanoseconds = true});
+}
+
+/* The analyses of locks are made for the profile as it was, and are not asked again. */
+static void add_events(Profile *profile, const Contests *contests)
+{
+    g_autoptr(GHashTable) copied_rows = find_copied_rows(contests);
+    g_autoptr(GHashTable) stacks = g_hash_table_new(NULL, NULL);
+    Writer writer = {profile, contests->sightings, contests, copied_rows, stacks};
+    writer.held = add_event(profile, HELD_EVENT, "time in critical sections");
+    writer.blocking = add_event(profile, BLOCKING_EVENT, "others' waiting, by what the holder did");
+    for (guint i = 0; i < contests->all->len; i++)
+        add_contest(&writer, contests->all->pdata[i]);
+}
+
+static void find_holders(Profile *profile, const HolderSources *sources)
+{
+    g_autoptr(GArray) tracks = tracks_new(profile);
+    g_clear_pointer(&profile->ticks, g_array_unref);
+    Sightings sightings;
+    sightings_init(&sightings, sources, tracks);
+    Contests contests;
+    contests_init(&contests, &sightings, tracks);
+    tenures_find(&contests);
+    holdings_find(&contests);
+    add_events(profile, &contests);
+    contests_clear(&contests);
+    sightings_clear(&sightings);
+}
+
+/* What the images would warn of is said again by each query. */
+static bool add_with_lock(Profile *profile, ImageStore *store, const LockFiles *files,
+                          GError **error)
+{
+    g_autoptr(Diagnostics) unheard = diagnostics_new();
+    g_autoptr(StringPool) labels = string_pool_new();
+    g_autoptr(Images) images = images_new(store, profile, unheard);
+    g_autoptr(Callers) callers = callers_new(profile, images);
+    g_autoptr(Blame) blame = blame_new(profile, images, callers);
+    g_autoptr(Locks) locks =
+        locks_new(profile, images, callers, blame, labels, files, image_store_inputs(store), error);
+    if (locks)
+        find_holders(profile, &(HolderSources){profile, images, callers, blame, locks});
+    return locks;
+}
+
+bool holders_add(Profile *profile, ImageStore *store, const LockFiles *files, GError **error)
+{
+    if (!profile->ticks)
+        return true;
+    image_store_lock(store);
+    bool is_added = add_with_lock(profile, store, files, error);
+    image_store_unlock(store);
+    return is_added;
+}

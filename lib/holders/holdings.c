@@ -1,0 +1,227 @@
+#include "holders/holdings.h"
+
+#include "image/ranges.h"
+
+/* A moment that a tenure has given to a lock. */
+typedef struct {
+    const Moment *moment;
+    const void *section; /* its row, or the take of its section */
+} Claim;
+
+typedef struct {
+    Contests *contests;
+    const Sightings *sightings;
+    Interner claims;
+} Finder;
+
+static bool is_claimed(const Finder *finder, const Moment *moment, const void *section)
+{
+    return interner_find(&finder->claims, &(Claim){moment, section}, sizeof(Claim)) != NOT_INTERNED;
+}
+
+static void claim(Finder *finder, const Moment *moment, const void *section)
+{
+    interner_add(&finder->claims, &(Claim){moment, section}, sizeof(Claim));
+}
+
+/* The section of a moment's own stack that is of that row, or begins with that take; or NULL. */
+static Section *own_section(const Sightings *sightings, const Moment *moment, const LockRow *row,
+                            const FlowStep *take)
+{
+    const Sighting *sighting = sighting_of(sightings, moment);
+    for (uint32_t i = 0; i < sighting->held_count; i++) {
+        Section *section = sighting_held(sightings, sighting, i);
+        if (section->row == row || section->take == take)
+            return section;
+    }
+    return NULL;
+}
+
+static bool is_brief(const Finder *finder, const Track *track, const Moment *sample,
+                     const Section *section)
+{
+    const Moment *last = track->moments + track->count - 1;
+    return !(sample > track->moments &&
+             own_section(finder->sightings, sample - 1, NULL, section->take)) &&
+           !(sample < last && own_section(finder->sightings, sample + 1, NULL, section->take));
+}
+
+static void add_holding(const Finder *finder, Contest *contest, Holding holding)
+{
+    const Moment *moment = holding.moment;
+    holding.kind = moment_is_spell(moment) ? HOLDING_SPELL : HOLDING_SAMPLE;
+    holding.start = moment->start;
+    if (holding.kind == HOLDING_SAMPLE) {
+        holding.start -= MIN(moment->length / 2, moment->start);
+        holding.is_brief = is_brief(finder, holding.track, moment, holding.section);
+    }
+    holding.end = saturating_add(holding.start, moment->length);
+    g_array_append_val(contest->holdings, holding);
+}
+
+/* Whether a moment shows that its thread did not yet hold the lock that it later released. */
+static bool is_before_tenure(const Finder *finder, const Tenure *tenure, const Moment *moment)
+{
+    const Contest *contest = tenure->contest;
+    const Sighting *sighting = sighting_of(finder->sightings, moment);
+    const Sighting *release = sighting_of(finder->sightings, tenure->release.moment);
+    const Section *released = release->released;
+    if (contest->holder)
+        return false;
+    /* The last reader to leave may have come late. */
+    if (moment->is_blind)
+        return moment->kind == MOMENT_ASLEEP && released->mode == SECTION_SHARED;
+    if (sighting->lock.row == contest->row &&
+        (!contest->word || contest->word == sighting->lock.word))
+        return sighting->is_acquiring;
+    return release->is_bounded && sighting->root == release->root && !sighting->lock.row &&
+           !own_section(finder->sightings, moment, contest->row, released->take);
+}
+
+/* A thread is preempted at any point of its work, so any sample of that can stand for it. */
+static uint32_t key_to_show(const Tenure *tenure, const Section *section, const Moment *moment)
+{
+    if (!moment->is_blind)
+        return moment->key;
+    const Moment *nearest = nearest_with_stack(tenure->release.track, moment);
+    if (nearest && nearest->start >= tenure->start && nearest < tenure->release.moment)
+        return nearest->key;
+    if (moment->kind == MOMENT_ASLEEP || !section->samples)
+        return NO_STACK;
+    uint32_t draw = interner_hash(&moment->start, sizeof moment->start);
+    return g_array_index(section->samples, uint32_t, draw % section->samples->len);
+}
+
+static void add_in_tenure(Finder *finder, const Tenure *tenure, const Moment *moment)
+{
+    Section *released = sighting_of(finder->sightings, tenure->release.moment)->released;
+    Section *own = own_section(finder->sightings, moment, tenure->contest->row, released->take);
+    Section *section = own ?: released;
+    if (moment->kind == MOMENT_WAKE)
+        return;
+    released->sampled += moment->kind == MOMENT_SAMPLE ? moment->length : 0;
+    if (own)
+        claim(finder, moment, own);
+    add_holding(finder, tenure->contest,
+                (Holding){.track = tenure->release.track,
+                          moment,
+                          section,
+                          key_to_show(tenure, section, moment),
+                          .evidence = own ? BY_STACK : BY_RELEASE});
+}
+
+/* The time on the CPU before a moment. Where the kernel is not sampled, some of it has no samples.
+ */
+static void add_unsampled(const Finder *finder, const Tenure *tenure, const Moment *moment)
+{
+    Section *released = sighting_of(finder->sightings, tenure->release.moment)->released;
+    uint64_t start = MAX(moment->start - moment_gap(moment), tenure->start);
+    if (finder->sightings->has_kernel || start >= moment->start)
+        return;
+    released->ran += moment->start - start;
+    Holding holding = {start,    moment->start, tenure->release.track, moment,
+                       released, NO_STACK,      HOLDING_UNSAMPLED,     BY_RELEASE};
+    g_array_append_val(tenure->contest->holdings, holding);
+}
+
+/* A thread cannot take a lock while it is off the CPU, so a spell is held whole or not at all. */
+static void add_tenure(Finder *finder, const Tenure *tenure)
+{
+    const Occasion *release = &tenure->release;
+    if (!sighting_of(finder->sightings, release->moment)->released)
+        return;
+    for (const Moment *later = release->moment; later > release->track->moments; later--) {
+        const Moment *moment = later - 1;
+        if (is_claimed(finder, moment, tenure->contest))
+            return;
+        bool is_within = moment_end(moment) > tenure->start;
+        bool is_held = is_within && !is_before_tenure(finder, tenure, moment);
+        if (is_held || !is_within)
+            add_unsampled(finder, tenure, later);
+        if (!is_held)
+            return;
+        claim(finder, moment, tenure->contest);
+        claim(finder, moment, tenure->contest->row);
+        add_in_tenure(finder, tenure, moment);
+    }
+}
+
+static void add_by_stack(Finder *finder, const Track *track, const Moment *moment)
+{
+    const Moment *seen = moment->is_blind ? nearest_with_stack(track, moment) : moment;
+    const Sighting *sighting = seen ? sighting_of(finder->sightings, seen) : NULL;
+    for (uint32_t i = 0; sighting && moment->kind != MOMENT_WAKE && i < sighting->held_count; i++) {
+        Section *section = sighting_held(finder->sightings, sighting, i);
+        if (!is_claimed(finder, moment, section) && !is_claimed(finder, moment, section->row))
+            add_holding(finder, contest_of(finder->contests, (LockId){section->row}, track),
+                        (Holding){.track = track,
+                                  moment,
+                                  section,
+                                  seen->key,
+                                  .evidence = moment->is_blind ? BY_NEIGHBOUR : BY_STACK});
+    }
+}
+
+static void note_sample(Finder *finder, G_GNUC_UNUSED const Track *track, const Moment *moment)
+{
+    const Sighting *sighting = sighting_of(finder->sightings, moment);
+    for (uint32_t i = 0; moment->kind == MOMENT_SAMPLE && i < sighting->held_count; i++) {
+        Section *section = sighting_held(finder->sightings, sighting, i);
+        section->samples = section->samples ?: g_array_new(FALSE, FALSE, sizeof moment->key);
+        g_array_append_vals(section->samples, &moment->key, 1);
+    }
+}
+
+static void for_each_moment(Finder *finder, void (*visit)(Finder *, const Track *, const Moment *))
+{
+    for (guint i = 0; i < finder->contests->tracks->len; i++) {
+        const Track *track = &g_array_index(finder->contests->tracks, Track, i);
+        for (uint32_t at = 0; at < track->count; at++)
+            visit(finder, track, &track->moments[at]);
+    }
+}
+
+/* The times at which some thread is known to have had the lock. */
+static GArray *sure_times(const Contest *contest)
+{
+    GArray *times = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (guint i = 0; i < contest->holdings->len; i++) {
+        const Holding *holding = &g_array_index(contest->holdings, Holding, i);
+        if (holding->evidence != BY_NEIGHBOUR && holding->kind != HOLDING_UNSAMPLED)
+            g_array_append_vals(times, &holding->moment->start, 1);
+    }
+    for (guint i = 0; i < contest->releases->len; i++)
+        g_array_append_vals(times, &g_array_index(contest->releases, Occasion, i).time, 1);
+    sort_by_address(times);
+    return times;
+}
+
+/* A guess that a thread held the lock all through a spell is wrong if another had it meanwhile. */
+static void drop_refuted(Contest *contest)
+{
+    g_autoptr(GArray) times = sure_times(contest);
+    guint kept = 0;
+    for (guint i = 0; i < contest->holdings->len; i++) {
+        Holding holding = g_array_index(contest->holdings, Holding, i);
+        if (holding.evidence != BY_NEIGHBOUR || !holding_is_sole(contest, &holding) ||
+            first_from_address(times, holding.start + 1) == first_from_address(times, holding.end))
+            g_array_index(contest->holdings, Holding, kept++) = holding;
+    }
+    g_array_set_size(contest->holdings, kept);
+}
+
+void holdings_find(Contests *contests)
+{
+    Finder finder = {contests, contests->sightings};
+    interner_init(&finder.claims, sizeof(Claim), sizeof(Claim));
+    for_each_moment(&finder, note_sample);
+    for (guint i = 0; i < contests->tenures->len; i++)
+        add_tenure(&finder, &g_array_index(contests->tenures, Tenure, i));
+    for_each_moment(&finder, add_by_stack);
+    interner_clear(&finder.claims);
+    for (guint i = 0; i < contests->all->len; i++) {
+        Contest *contest = contests->all->pdata[i];
+        drop_refuted(contest);
+        sort_by_address(contest->holdings);
+    }
+}

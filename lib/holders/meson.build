@@ -1,0 +1,15 @@
+lib_sources += files(
+  'charges.c',
+  'contests.c',
+  'flow.c',
+  'holders.c',
+  'holdings.c',
+  'operations.c',
+  'references.c',
+  'sections.c',
+  'sightings.c',
+  'stacks.c',
+  'takes.c',
+  'tenures.c',
+  'tracks.c',
+)

@@ -1,0 +1,221 @@
+#include "holders/sightings.h"
+
+#include "holders/takes.h"
+
+/* How the moments with one key came about. */
+typedef struct {
+    uint64_t count;
+    MomentKind kind;
+} Use;
+
+typedef struct {
+    Section key;
+    Section *section;
+} KnownSection;
+
+typedef struct {
+    Sightings *sightings;
+    const HolderSources *sources;
+    TakenLocks *taken;
+    Use *uses;
+    EventId wait;
+} Sighter;
+
+/* A key's sample, and what is known of it at a glance. */
+typedef struct {
+    SampleKey sample;
+    const Suspect *suspect;
+    Activity activity;
+} Glance;
+
+static Glance glance_at(const Sighter *sighter, uint32_t key)
+{
+    const HolderSources *sources = sighter->sources;
+    Glance glance = {*profile_spell_key(sources->profile, key)};
+    if (sighter->uses[key].kind >= MOMENT_ASLEEP) {
+        glance.sample.event = sighter->wait;
+    } else {
+        Suspects suspects = blame_sample(sources->blame, &glance.sample);
+        for (uint32_t i = 0; i < suspects.count; i++)
+            if (!glance.suspect || suspects.suspects[i].share > glance.suspect->share)
+                glance.suspect = &suspects.suspects[i];
+    }
+    glance.activity = locks_activity(sources->locks, &glance.sample, glance.suspect);
+    return glance;
+}
+
+static const StackSections *read_stack(Sighter *sighter, const Glance *glance, Frames *stack)
+{
+    *stack = callers_of(sighter->sources->callers, &glance->sample, SIZE_MAX, false);
+    const Suspect *suspect = glance->suspect;
+    return stack_sections(
+        sighter->sightings->stacks, *stack,
+        suspect && suspect->symbol == stack->frames[0]->symbol ? suspect->instruction : NULL);
+}
+
+/* The samples that are at a lock tell which lock each place takes. */
+static void find_lock(Sighter *sighter, uint32_t key)
+{
+    Sighting *sighting = &sighter->sightings->by_key[key];
+    Glance glance = glance_at(sighter, key);
+    sighting->reason = glance.activity.reason;
+    if (sighting->reason != REASON_LOCK)
+        return;
+    sighting->lock = locks_identify(sighter->sources->locks, &glance.sample, glance.suspect);
+    Frames stack;
+    const StackSections *found = read_stack(sighter, &glance, &stack);
+    bool is_sure = sighting->lock.word || sighting->lock.row->is_named;
+    for (guint i = 0; is_sure && !glance.activity.is_in_kernel && i < found->handled->len; i++)
+        taken_locks_add(sighter->taken, &g_array_index(found->handled, FrameSection, i), stack,
+                        sighting->lock.row, sighter->uses[key].count);
+}
+
+static Section *section_at(Sighter *sighter, const FrameSection *place, Frames stack,
+                           const LockRow *row, uint32_t key)
+{
+    Section wanted = {place->take, row, .mode = place->mode, .frame = place->frame, .key = key};
+    bool is_on_stack = place->outer > 0 && stack.frames[place->outer - 1] == place->frame;
+    wanted.holder = is_on_stack || (place->frame->symbol->is_unnamed && place->outer < stack.depth)
+                        ? frames_lasting_name(stack, place->outer - is_on_stack)
+                        : place->frame->name;
+    for (size_t at = place->outer; at < stack.depth; at++) {
+        const Frame *frame = stack.frames[at];
+        wanted.callers = (wanted.callers + (uintptr_t)frame) * 0x9e3779b97f4a7c15;
+        wanted.outer_depth += frame->address || !frame->symbol;
+    }
+    KnownSection *known =
+        interner_get(&sighter->sightings->sections, &wanted, offsetof(Section, frame));
+    return known->section = known->section ?: g_memdup2(&wanted, sizeof wanted);
+}
+
+/* Where the code does not show the section, it is taken to be that of the release's caller. */
+static Section *find_released(Sighter *sighter, const Glance *glance, const StackSections *found,
+                              Frames stack, uint32_t key)
+{
+    const GArray *handled = found->handled;
+    FrameSection place = {0};
+    if (handled->len)
+        place = g_array_index(handled, FrameSection, handled->len - 1);
+    if (found->is_bounded)
+        return section_at(sighter, &place, stack, taken_lock(sighter->taken, &place, stack), key);
+    size_t at = place.outer;
+    while (!handled->len && at < stack.depth && stack.frames[at] != glance->activity.frame)
+        at++;
+    at -= handled->len && at == stack.depth;
+    if (at == stack.depth || !stack.frames[at]->name)
+        return NULL;
+    bool has_readers = glance->activity.family && glance->activity.family->has_readers;
+    place = (FrameSection){NULL, has_readers ? SECTION_SHARED : SECTION_EITHER, stack.frames[at],
+                           at + 1};
+    return section_at(sighter, &place, stack, NULL, key);
+}
+
+/* A lock that is being taken or released is not held, and one that is taken twice is held once. */
+static void add_held(Sighter *sighter, const StackSections *found, Frames stack, uint32_t key)
+{
+    Sightings *sightings = sighter->sightings;
+    Sighting *sighting = &sightings->by_key[key];
+    sighting->first_held = sightings->held->len;
+    for (guint i = 0; i < found->held->len; i++) {
+        const FrameSection *place = &g_array_index(found->held, FrameSection, i);
+        const LockRow *row = taken_lock(sighter->taken, place, stack);
+        bool is_new = row != sighting->lock.row;
+        for (uint32_t k = 0; k < sighting->held_count; k++)
+            is_new &= sighting_held(sightings, sighting, k)->row != row;
+        if (!is_new)
+            continue;
+        g_ptr_array_add(sightings->held, section_at(sighter, place, stack, row, key));
+        sighting->held_count++;
+    }
+}
+
+static bool is_in_kernel(const Profile *profile, const Frame *frame)
+{
+    return module_scope(profile_module(profile, frame->module)) == SCOPE_KERNEL;
+}
+
+/* An interrupt hides a spin loop from the lock's own analysis, which starts at the sampled frame.
+ */
+static void note_interrupted_spin(Sighter *sighter, Sighting *sighting, const StackSections *found,
+                                  Frames stack)
+{
+    const FrameSection *place =
+        found->handled->len ? &g_array_index(found->handled, FrameSection, found->handled->len - 1)
+                            : NULL;
+    if (!sighting->lock.row && place && place->take)
+        sighting->lock = (LockId){taken_lock(sighter->taken, place, stack), NULL, -1};
+    sighting->is_waiting = sighting->lock.row;
+}
+
+static void find_sections(Sighter *sighter, uint32_t key)
+{
+    const Profile *profile = sighter->sources->profile;
+    Sighting *sighting = &sighter->sightings->by_key[key];
+    MomentKind kind = sighter->uses[key].kind;
+    Glance glance = glance_at(sighter, key);
+    const Activity *activity = &glance.activity;
+    Frames stack;
+    const StackSections *found = read_stack(sighter, &glance, &stack);
+    sighting->is_acquiring = sighting->lock.row && activity->phase != PHASE_RELEASING;
+    if (kind == MOMENT_SAMPLE)
+        sighting->is_waiting =
+            sighting->is_acquiring && (activity->phase == PHASE_SPINNING || activity->is_in_call);
+    else if (found->is_spinning)
+        note_interrupted_spin(sighter, sighting, found, stack);
+    sighting->is_waiting |= sighting->lock.row && activity->has_backed_off;
+    sighting->is_in_call = activity->is_in_call;
+    sighting->is_bounded = found->is_bounded;
+    sighting->root = stack.frames[stack.depth - 1];
+    sighting->place = frames_place(stack, profile);
+    sighter->sightings->has_kernel |=
+        kind == MOMENT_SAMPLE && is_in_kernel(profile, stack.frames[0]);
+    add_held(sighter, found, stack, key);
+    if (kind == MOMENT_WAKE)
+        sighting->released = find_released(sighter, &glance, found, stack, key);
+}
+
+static Use *count_uses(const Profile *profile, const GArray *tracks)
+{
+    Use *uses = g_new0(Use, profile->spell_keys.count);
+    for (guint i = 0; i < tracks->len; i++) {
+        const Track *track = &g_array_index(tracks, Track, i);
+        for (const Moment *moment = track->moments; moment < track->moments + track->count;
+             moment++)
+            if (!moment->is_blind)
+                uses[moment->key] = (Use){uses[moment->key].count + 1, moment->kind};
+    }
+    return uses;
+}
+
+void sightings_init(Sightings *sightings, const HolderSources *sources, const GArray *tracks)
+{
+    const Profile *profile = sources->profile;
+    *sightings =
+        (Sightings){g_new0(Sighting, profile->spell_keys.count), g_ptr_array_new(),
+                    .stacks = stack_reading_new(locks_walker(sources->locks), sources->images)};
+    interner_init(&sightings->sections, offsetof(Section, frame), sizeof(KnownSection));
+    g_autofree Use *uses = count_uses(profile, tracks);
+    Sighter sighter = {sightings, sources, taken_locks_new(sources->locks), uses};
+    profile_find_event(profile, "wait", &sighter.wait);
+    locks_census(sources->locks);
+    for (uint32_t key = 0; key < profile->spell_keys.count; key++)
+        if (uses[key].count)
+            find_lock(&sighter, key);
+    for (uint32_t key = 0; key < profile->spell_keys.count; key++)
+        if (uses[key].count)
+            find_sections(&sighter, key);
+    taken_locks_free(sighter.taken);
+}
+
+void sightings_clear(Sightings *sightings)
+{
+    for (uint32_t i = 0; i < sightings->sections.count; i++) {
+        Section *section = ((KnownSection *)interner_item(&sightings->sections, i))->section;
+        g_clear_pointer(&section->samples, g_array_unref);
+        g_free(section);
+    }
+    interner_clear(&sightings->sections);
+    stack_reading_free(sightings->stacks);
+    g_ptr_array_unref(sightings->held);
+    g_free(sightings->by_key);
+}

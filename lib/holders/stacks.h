@@ -1,0 +1,28 @@
+/* From a stack to the critical sections that its frames are in. */
+#pragma once
+
+#include "holders/sections.h"
+
+/* A critical section, and the frame whose function it is in. */
+typedef struct {
+    const FlowStep
+        *take; /* the first of the lock's in that function; NULL if there is no section */
+    SectionEffect mode;
+    const Frame *frame; /* without an address if a tail call has taken it off the stack */
+    size_t outer;       /* the index of the next frame out, in the stack that was asked about */
+} FrameSection;
+
+typedef struct {
+    GArray *held;     /* FrameSection, innermost first */
+    GArray *handled;  /* the same for the lock that it is taking or releasing, if any */
+    bool is_bounded;  /* that lock's section, the last of those, has both its ends in one frame */
+    bool is_spinning; /* the innermost frame of the program is in a spin loop */
+} StackSections;
+
+typedef struct StackReading StackReading;
+
+StackReading *stack_reading_new(Walker *walker, Images *images);
+void stack_reading_free(StackReading *reading);
+
+/* `blamed` is what the innermost frame waited for, or NULL. It lasts until the next call. */
+const StackSections *stack_sections(StackReading *reading, Frames stack, const Instruction *blamed);

@@ -1,0 +1,47 @@
+/* Each thread's samples, wake-ups of others and spells off the CPU, in order of time. */
+#pragma once
+
+#include "profile/spells.h"
+
+typedef enum __attribute__((packed)) {
+    MOMENT_SAMPLE,
+    MOMENT_WAKE,
+    MOMENT_ASLEEP,
+    MOMENT_PREEMPTED,
+} MomentKind;
+
+typedef struct {
+    uint64_t start;
+    uint64_t length;  /* in nanoseconds; of a sample, the time that it stands for */
+    uint32_t key;     /* among the profile's `spell_keys` */
+    uint32_t channel; /* equal for a sleep and the wake-up that ends it; zero if unknown */
+    int16_t cpu;
+    MomentKind kind;
+    bool is_blind; /* a spell without a stack */
+} Moment;
+
+typedef struct {
+    int64_t tid;
+    int32_t pid; /* zero if it has no samples */
+    uint32_t count;
+    Moment *moments;
+} Track;
+
+/* An array of Tracks, which owns their moments. */
+GArray *tracks_new(const Profile *profile);
+
+static inline bool moment_is_spell(const Moment *moment)
+{
+    return moment->kind >= MOMENT_ASLEEP;
+}
+
+static inline uint64_t moment_end(const Moment *moment)
+{
+    return moment->start + (moment_is_spell(moment) ? moment->length : 0);
+}
+
+/* The time on the CPU between a moment and the one before it. */
+static inline uint64_t moment_gap(const Moment *moment)
+{
+    return moment->start - MIN(moment_end(moment - 1), moment->start);
+}
