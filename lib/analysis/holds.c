@@ -22,8 +22,9 @@ static void append_doing(GString *text, Analysis *analysis, const Hold *hold, co
     const Profile *profile = analysis->profile;
     if (!hold->awaited) {
         bool has_place = place && *place && !g_str_equal(place, UNSAMPLED_NAME);
-        g_string_append_printf(text, "%s%s%s", phrases[hold->state][has_place] ?: "",
-                               has_place ? " " : "", has_place ? place : "");
+        g_string_append_printf(text, "%s%s%.*s", phrases[hold->state][has_place] ?: "",
+                               has_place ? " " : "", has_place ? (int)strcspn(place, "@") : 0,
+                               place ?: "");
         return;
     }
     const Hold *next = profile_hold(profile, hold->awaited);

@@ -11,8 +11,10 @@ typedef struct {
     uint64_t nanoseconds;
 } Charge;
 
-/* The Charges of a contest. They add up to its waiting, and to the same whatever the slices are. */
-GArray *charges_of(const Sightings *sightings, Contest *contest, const Origin *origin);
+/* These append Charges that add up to the waiting, and to the same whatever the slices are. */
+void sleeps_charge(Contest *contest, const Origin *origin, GArray *charges);
+void spins_charge(const Sightings *sightings, Contest *contest, const Origin *origin,
+                  GArray *charges);
 
 /* The share of a holding's time that counts. Unsampled time is what the samples leave over. */
 static inline double holding_weight(const Holding *holding)

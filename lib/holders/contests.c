@@ -5,7 +5,7 @@
 enum {
     LONGEST_WAY_TO_SLEEP = 50000, /* nanoseconds; a wake-up may come that much before its sleep */
     LONGEST_QUEUE = 64,           /* of waiters that each wake the next */
-    FARTHEST_NEIGHBOUR = 16,      /* moments */
+    LONGEST_TURN = 10000,         /* nanoseconds on the CPU between two yields */
 };
 
 /* A spell in which a thread waited for a lock. */
@@ -21,6 +21,7 @@ typedef struct {
     GArray *waits;       /* by thread, and in order of time */
     GHashTable *by_wake; /* the Wait that each Moment ended */
     GHashTable *by_spell;
+    GHashTable *words; /* of the locks that were waited for */
 } Gathering;
 
 static void contest_free(void *data)
@@ -59,38 +60,39 @@ Contest *contest_of(Contests *contests, LockId lock, const Track *track)
         contests, (Contest){row, is_told_apart ? lock.word : NULL, is_static ? track->pid : 0});
 }
 
-const Moment *nearest_with_stack(const Track *track, const Moment *moment)
+/* A thread that yields looks preempted, but loses its CPU again and again after next to no time. */
+static bool seems_to_yield(const Track *track, const Moment *moment)
 {
-    const Moment *before = moment, *after = moment, *last = track->moments + track->count - 1;
-    uint64_t back = 0, on = 0;
-    while (before->is_blind && before->kind == MOMENT_PREEMPTED && before > track->moments &&
-           moment - before < FARTHEST_NEIGHBOUR)
-        back += moment_gap(before--);
-    while (after->is_blind && after->kind == MOMENT_PREEMPTED && after < last &&
-           after - moment < FARTHEST_NEIGHBOUR)
-        on += moment_gap(++after);
-    const Moment *nearest = after == moment || (before != moment && back <= on) ? before : after;
-    return nearest->kind == MOMENT_SAMPLE ? nearest : NULL;
+    const Moment *last = track->moments + track->count - 1;
+    return moment->is_blind && moment->kind == MOMENT_PREEMPTED &&
+           ((moment > track->moments && moment[-1].is_blind && moment_gap(moment) < LONGEST_TURN) ||
+            (moment < last && moment[1].is_blind && moment_gap(moment + 1) < LONGEST_TURN));
 }
 
 /* A thread that loses its CPU in a spin loop is still waiting. */
-static const Sighting *sighting_of_wait(const Contests *contests, const Track *track,
-                                        const Moment *moment)
+static const Sighting *sighting_of_wait(const Sightings *sightings, const Moment *spell)
 {
-    const Moment *seen = moment->is_blind ? nearest_with_stack(track, moment) : moment;
-    const Sighting *sighting = seen ? sighting_of(contests->sightings, seen) : NULL;
-    if (!sighting || !moment_is_spell(moment))
-        return NULL;
-    if (moment->kind == MOMENT_ASLEEP)
-        return sighting->lock.row ? sighting : NULL;
-    return sighting->is_waiting && !(moment->is_blind && sighting->is_in_call) ? sighting : NULL;
+    const Moment *seen = moment_seen(spell);
+    const Sighting *sighting = seen ? sighting_of(sightings, seen) : NULL;
+    if (!sighting || spell->kind == MOMENT_ASLEEP)
+        return sighting && sighting->lock.row ? sighting : NULL;
+    return sighting->is_waiting && !(spell->is_blind && sighting->is_in_call) ? sighting : NULL;
 }
 
 static void gather_waits(Gathering *gathering, const Track *track)
 {
+    Contests *contests = gathering->contests;
+    const Sighting *yielding = NULL; /* the last sample of that */
     for (const Moment *moment = track->moments; moment < track->moments + track->count; moment++) {
-        const Sighting *sighting = sighting_of_wait(gathering->contests, track, moment);
-        gathering->contests->has_blind_sleeps |= moment->is_blind && moment->kind == MOMENT_ASLEEP;
+        const Sighting *sighting = sighting_of(contests->sightings, moment);
+        if (moment->kind == MOMENT_SAMPLE && sighting->is_waiting && sighting->has_backed_off)
+            yielding = sighting;
+        if (!moment_is_spell(moment))
+            continue;
+        contests->has_blind_sleeps |= moment->is_blind && moment->kind == MOMENT_ASLEEP;
+        sighting = yielding && seems_to_yield(track, moment)
+                       ? yielding
+                       : sighting_of_wait(contests->sightings, moment);
         if (sighting)
             g_array_append_vals(gathering->waits,
                                 &(Wait){{moment->start, track, moment},
@@ -112,7 +114,7 @@ static GHashTable *index_channels(GArray *waits)
     for (guint i = 0; i < waits->len; i++) {
         Wait *wait = &g_array_index(waits, Wait, i);
         void *channel = GUINT_TO_POINTER(wait->at.moment->channel);
-        if (!channel)
+        if (!channel || wait->at.moment->kind != MOMENT_ASLEEP)
             continue;
         GArray *endings = g_hash_table_lookup(channels, channel);
         if (!endings)
@@ -261,6 +263,8 @@ static void add_wait(Gathering *gathering, const Wait *wait)
     }
     Contest *contest = contest_of(gathering->contests, wait->lock, wait->at.track);
     g_array_append_val(contest->waits, span);
+    if (wait->lock.word && g_hash_table_add(gathering->words, (void *)wait->lock.word))
+        contest->locks++;
     contest->unbounded += wait->is_bounded ? 0 : span.end - span.start;
     g_hash_table_insert(gathering->contests->awaited, (void *)wait->at.moment, contest);
 }
@@ -283,7 +287,8 @@ void contests_init(Contests *contests, const Sightings *sightings, const GArray 
     g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(Wait));
     g_autoptr(GHashTable) by_wake = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) by_spell = g_hash_table_new(NULL, NULL);
-    Gathering gathering = {contests, waits, by_wake, by_spell};
+    g_autoptr(GHashTable) words = g_hash_table_new(NULL, NULL);
+    Gathering gathering = {contests, waits, by_wake, by_spell, words};
     for_each_track(&gathering, gather_waits);
     g_autoptr(GHashTable) channels = index_channels(waits);
     for (guint i = 0; i < tracks->len; i++)

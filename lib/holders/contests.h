@@ -63,6 +63,7 @@ struct Contest {
     GArray *handovers;  /* Span: the lock was released, and no waiter had run since */
     GArray *holdings;   /* Holding */
     uint64_t unbounded; /* of the waiting, that at places whose section the code does not show */
+    uint32_t locks;     /* that were waited for, and have addresses */
     bool is_pooled;     /* it may be several locks */
 };
 
@@ -90,9 +91,6 @@ void contests_clear(Contests *contests);
 
 /* That of a lock, as the thread of `track` has it. */
 Contest *contest_of(Contests *contests, LockId lock, const Track *track);
-
-/* The moment whose stack stands for one without, if its thread was preempted; or NULL. */
-const Moment *nearest_with_stack(const Track *track, const Moment *moment);
 
 static inline Contest *contest_awaited(const Contests *contests, const Moment *moment)
 {

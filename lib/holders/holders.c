@@ -161,7 +161,9 @@ static void add_contest(const Writer *writer, Contest *contest)
 {
     for (guint i = 0; i < contest->holdings->len; i++)
         add_held(writer, contest, &g_array_index(contest->holdings, Holding, i));
-    g_autoptr(GArray) charges = charges_of(writer->sightings, contest, &writer->profile->origin);
+    g_autoptr(GArray) charges = g_array_new(FALSE, FALSE, sizeof(Charge));
+    sleeps_charge(contest, &writer->profile->origin, charges);
+    spins_charge(writer->sightings, contest, &writer->profile->origin, charges);
     for (guint i = 0; i < charges->len; i++) {
         const Charge *charge = &g_array_index(charges, Charge, i);
         Holding *holding = charge->holding;

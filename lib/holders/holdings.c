@@ -70,7 +70,8 @@ static bool is_before_tenure(const Finder *finder, const Tenure *tenure, const M
         return false;
     /* The last reader to leave may have come late. */
     if (moment->is_blind)
-        return moment->kind == MOMENT_ASLEEP && released->mode == SECTION_SHARED;
+        return (moment->kind == MOMENT_ASLEEP && released->mode == SECTION_SHARED) ||
+               contest_awaited(finder->contests, moment) == contest;
     if (sighting->lock.row == contest->row &&
         (!contest->word || contest->word == sighting->lock.word))
         return sighting->is_acquiring;
@@ -83,7 +84,7 @@ static uint32_t key_to_show(const Tenure *tenure, const Section *section, const 
 {
     if (!moment->is_blind)
         return moment->key;
-    const Moment *nearest = nearest_with_stack(tenure->release.track, moment);
+    const Moment *nearest = moment_seen(moment);
     if (nearest && nearest->start >= tenure->start && nearest < tenure->release.moment)
         return nearest->key;
     if (moment->kind == MOMENT_ASLEEP || !section->samples)
@@ -148,11 +149,13 @@ static void add_tenure(Finder *finder, const Tenure *tenure)
 
 static void add_by_stack(Finder *finder, const Track *track, const Moment *moment)
 {
-    const Moment *seen = moment->is_blind ? nearest_with_stack(track, moment) : moment;
+    const Moment *seen = moment_seen(moment);
+    const Contest *awaited = moment->is_blind ? contest_awaited(finder->contests, moment) : NULL;
     const Sighting *sighting = seen ? sighting_of(finder->sightings, seen) : NULL;
     for (uint32_t i = 0; sighting && moment->kind != MOMENT_WAKE && i < sighting->held_count; i++) {
         Section *section = sighting_held(finder->sightings, sighting, i);
-        if (!is_claimed(finder, moment, section) && !is_claimed(finder, moment, section->row))
+        if ((!awaited || awaited->row != section->row) && !is_claimed(finder, moment, section) &&
+            !is_claimed(finder, moment, section->row))
             add_holding(finder, contest_of(finder->contests, (LockId){section->row}, track),
                         (Holding){.track = track,
                                   moment,

@@ -1,5 +1,6 @@
 lib_sources += files(
-  'charges.c',
+  'charge_sleeps.c',
+  'charge_spins.c',
   'contests.c',
   'flow.c',
   'holders.c',

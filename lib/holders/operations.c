@@ -95,7 +95,7 @@ LockOperation operation_of_listed(Body *body, uint32_t at, const Symbol *callee)
 }
 
 /* The call that follows an atomic instruction on some way, with the same lock as its argument. */
-static LockOperation find_slow_path(Body *body, uint32_t atomic, Reference word, uint32_t *call)
+static LockOperation find_slow_path(Body *body, uint32_t atomic, Reference word)
 {
     uint32_t visits[MOST_VISITS] = {atomic};
     for (uint32_t next = 0, count = 1; next < count; next++) {
@@ -104,7 +104,7 @@ static LockOperation find_slow_path(Body *body, uint32_t atomic, Reference word,
         LockOperation called =
             callee ? operation_of_listed(body, visits[next], callee) : (LockOperation){0};
         if (called.effect && references_are_near(called.lock, word, LARGEST_LOCK)) {
-            *call = visits[next];
+            called.slow_path = visits[next];
             return called;
         }
         if (next > 0 && (instruction->flow == FLOW_CALL || instruction->kind == KIND_ATOMIC))
@@ -160,7 +160,7 @@ static bool is_unconditional(const Body *body, uint32_t at)
            !body->function->instructions[at].writes && !atomic_is_tested(body->function, at);
 }
 
-LockOperation operation_of_access(Body *body, uint32_t at, uint32_t *slow_path)
+LockOperation operation_of_access(Body *body, uint32_t at)
 {
     const Instruction *access = &body->function->instructions[at];
     const LockStep *step = body->code->steps ? &body->code->steps[at] : &(LockStep){0};
@@ -170,7 +170,7 @@ LockOperation operation_of_access(Body *body, uint32_t at, uint32_t *slow_path)
                    ? operation_at(body, at, SECTION_EXCLUSIVE)
                    : (LockOperation){0};
     LockOperation own = operation_at(body, at, effect_of_atomic(body, at));
-    LockOperation called = find_slow_path(body, at, own.lock, slow_path);
+    LockOperation called = find_slow_path(body, at, own.lock);
     if (called.effect)
         return called;
     bool is_locks = step->touches_lock && step->phase &&

@@ -12,7 +12,8 @@ typedef struct {
     /* The instruction that does it in the end, perhaps in a callee. */
     const Symbol *symbol;
     const Instruction *instruction;
-    bool is_weak; /* it may be no such thing, so it counts only for the very same reference */
+    uint32_t slow_path; /* the call that may follow it, if it is a fast path; else zero */
+    bool is_weak;       /* it may be no such thing, so it counts only for the very same reference */
     bool
         is_inherited; /* it is what a callee leaves behind, and that is not a lock's own function */
 } LockOperation;
@@ -40,11 +41,8 @@ int64_t body_constant_argument(Body *body, uint32_t at, unsigned index);
 /* For a call of one of the catalogue's functions. */
 LockOperation operation_of_listed(Body *body, uint32_t at, const Symbol *callee);
 
-/*
- * For an atomic instruction, or the load in a spin loop. If it is the fast path of one of the
- * catalogue's functions, `slow_path` is set to the call of that.
- */
-LockOperation operation_of_access(Body *body, uint32_t at, uint32_t *slow_path);
+/* For an atomic instruction, or the load in a spin loop. */
+LockOperation operation_of_access(Body *body, uint32_t at);
 
 /* Any other write to memory may be the release of an inlined lock. */
 LockOperation operation_of_store(Body *body, uint32_t at);

@@ -162,6 +162,7 @@ static void inherit(Reading *reading, uint32_t at, const Symbol *callee, const F
     operation.lock = reference_in_caller(body->function, body_values(body), at, operation.lock);
     operation.is_weak |= !step->is_certain;
     operation.is_inherited = true;
+    operation.slow_path = 0;
     if (operation.effect == SECTION_EITHER)
         operation.effect = mode_by_argument(reading, at, callee);
     if ((operation.lock.kind || !operation.is_weak) &&
@@ -208,10 +209,10 @@ static void add_calls_and_atomics(Reading *reading, bool *is_done)
     Body *body = &reading->body;
     uint32_t count = body->function->count;
     g_autofree LockOperation *accesses = body->code->steps ? g_new(LockOperation, count) : NULL;
-    for (uint32_t at = 0, slow_path; accesses && at < count; at++) {
-        slow_path = at;
-        accesses[at] = operation_of_access(body, at, &slow_path);
-        is_done[slow_path] |= accesses[at].effect == SECTION_END;
+    for (uint32_t at = 0; accesses && at < count; at++) {
+        accesses[at] = operation_of_access(body, at);
+        if (accesses[at].effect == SECTION_END && accesses[at].slow_path)
+            is_done[accesses[at].slow_path] = true;
     }
     for (uint32_t at = 0; at < count; at++) {
         const Symbol *callee = is_done[at] ? NULL : body_callee(body, at);

@@ -13,11 +13,20 @@ typedef struct {
     Section *section;
 } KnownSection;
 
+/* The sections of a lock that one list of callers leads to. */
+typedef struct {
+    const LockRow *row;
+    uint64_t callers;
+    Section *section;
+    bool is_one;
+} Callee;
+
 typedef struct {
     Sightings *sightings;
     const HolderSources *sources;
     TakenLocks *taken;
     Use *uses;
+    Interner callees;
     EventId wait;
 } Sighter;
 
@@ -53,6 +62,12 @@ static const StackSections *read_stack(Sighter *sighter, const Glance *glance, F
         suspect && suspect->symbol == stack->frames[0]->symbol ? suspect->instruction : NULL);
 }
 
+static const FrameSection *last_handled(const StackSections *found)
+{
+    const GArray *handled = found->handled;
+    return handled->len ? &g_array_index(handled, FrameSection, handled->len - 1) : NULL;
+}
+
 /* The samples that are at a lock tell which lock each place takes. */
 static void find_lock(Sighter *sighter, uint32_t key)
 {
@@ -70,44 +85,78 @@ static void find_lock(Sighter *sighter, uint32_t key)
                         sighting->lock.row, sighter->uses[key].count);
 }
 
+static uint64_t hash_from(Frames stack, size_t first)
+{
+    uint64_t hash = 0;
+    for (size_t at = first; at < stack.depth; at++)
+        hash = (hash + (uintptr_t)stack.frames[at]) * 0x9e3779b97f4a7c15;
+    return hash;
+}
+
 static Section *section_at(Sighter *sighter, const FrameSection *place, Frames stack,
                            const LockRow *row, uint32_t key)
 {
-    Section wanted = {place->take, row, .mode = place->mode, .frame = place->frame, .key = key};
+    Section wanted = {
+        place->take,           row,       hash_from(stack, place->outer), .mode = place->mode,
+        .frame = place->frame, .key = key};
     bool is_on_stack = place->outer > 0 && stack.frames[place->outer - 1] == place->frame;
     wanted.holder = is_on_stack || (place->frame->symbol->is_unnamed && place->outer < stack.depth)
                         ? frames_lasting_name(stack, place->outer - is_on_stack)
                         : place->frame->name;
-    for (size_t at = place->outer; at < stack.depth; at++) {
-        const Frame *frame = stack.frames[at];
-        wanted.callers = (wanted.callers + (uintptr_t)frame) * 0x9e3779b97f4a7c15;
-        wanted.outer_depth += frame->address || !frame->symbol;
-    }
     KnownSection *known =
         interner_get(&sighter->sightings->sections, &wanted, offsetof(Section, frame));
-    return known->section = known->section ?: g_memdup2(&wanted, sizeof wanted);
+    if (known->section)
+        return known->section;
+    for (size_t at = place->outer; at < stack.depth; at++)
+        wanted.outer_depth += stack.frames[at]->address || !stack.frames[at]->symbol;
+    Section *section = known->section = g_memdup2(&wanted, sizeof wanted);
+    Callee *callee =
+        interner_get(&sighter->callees, &(Callee){row, wanted.callers}, offsetof(Callee, section));
+    callee->is_one = !callee->section || (callee->is_one && callee->section->take == section->take);
+    callee->section = section;
+    return section;
 }
 
-/* Where the code does not show the section, it is taken to be that of the release's caller. */
-static Section *find_released(Sighter *sighter, const Glance *glance, const StackSections *found,
-                              Frames stack, uint32_t key)
+/* The index of the first frame outside a release and the functions that only pass it on. */
+static size_t outside_release(const Glance *glance, const StackSections *found, Frames stack)
 {
-    const GArray *handled = found->handled;
-    FrameSection place = {0};
-    if (handled->len)
-        place = g_array_index(handled, FrameSection, handled->len - 1);
-    if (found->is_bounded)
-        return section_at(sighter, &place, stack, taken_lock(sighter->taken, &place, stack), key);
-    size_t at = place.outer;
-    while (!handled->len && at < stack.depth && stack.frames[at] != glance->activity.frame)
+    if (found->handled->len)
+        return MIN(last_handled(found)->outer, stack.depth - 1);
+    size_t at = 0;
+    while (at < stack.depth && stack.frames[at] != glance->activity.frame)
         at++;
-    at -= handled->len && at == stack.depth;
+    return at;
+}
+
+/*
+ * A function that is called through a pointer, and ends by jumping to the release, is on no stack.
+ * It is known again by its callers. Failing that, the section is taken to be the caller's own.
+ */
+static void find_released(Sighter *sighter, uint32_t key)
+{
+    Sighting *sighting = &sighter->sightings->by_key[key];
+    Glance glance = glance_at(sighter, key);
+    Frames stack;
+    const StackSections *found = read_stack(sighter, &glance, &stack);
+    if (found->is_bounded) {
+        const FrameSection *place = last_handled(found);
+        sighting->released =
+            section_at(sighter, place, stack, taken_lock(sighter->taken, place, stack), key);
+        return;
+    }
+    size_t at = outside_release(&glance, found, stack);
     if (at == stack.depth || !stack.frames[at]->name)
-        return NULL;
-    bool has_readers = glance->activity.family && glance->activity.family->has_readers;
-    place = (FrameSection){NULL, has_readers ? SECTION_SHARED : SECTION_EITHER, stack.frames[at],
-                           at + 1};
-    return section_at(sighter, &place, stack, NULL, key);
+        return;
+    Callee callee = *(Callee *)interner_get(&sighter->callees,
+                                            &(Callee){sighting->lock.row, hash_from(stack, at)},
+                                            offsetof(Callee, section));
+    sighting->is_bounded = callee.section && callee.section->take && !found->handled->len;
+    bool has_readers = glance.activity.family && glance.activity.family->has_readers;
+    FrameSection place = {NULL, has_readers ? SECTION_SHARED : SECTION_EITHER, stack.frames[at],
+                          at + 1};
+    sighting->released = sighting->is_bounded && callee.is_one
+                             ? callee.section
+                             : section_at(sighter, &place, stack, NULL, key);
 }
 
 /* A lock that is being taken or released is not held, and one that is taken twice is held once. */
@@ -139,9 +188,7 @@ static bool is_in_kernel(const Profile *profile, const Frame *frame)
 static void note_interrupted_spin(Sighter *sighter, Sighting *sighting, const StackSections *found,
                                   Frames stack)
 {
-    const FrameSection *place =
-        found->handled->len ? &g_array_index(found->handled, FrameSection, found->handled->len - 1)
-                            : NULL;
+    const FrameSection *place = last_handled(found);
     if (!sighting->lock.row && place && place->take)
         sighting->lock = (LockId){taken_lock(sighter->taken, place, stack), NULL, -1};
     sighting->is_waiting = sighting->lock.row;
@@ -164,14 +211,13 @@ static void find_sections(Sighter *sighter, uint32_t key)
         note_interrupted_spin(sighter, sighting, found, stack);
     sighting->is_waiting |= sighting->lock.row && activity->has_backed_off;
     sighting->is_in_call = activity->is_in_call;
+    sighting->has_backed_off = activity->has_backed_off;
     sighting->is_bounded = found->is_bounded;
     sighting->root = stack.frames[stack.depth - 1];
     sighting->place = frames_place(stack, profile);
     sighter->sightings->has_kernel |=
         kind == MOMENT_SAMPLE && is_in_kernel(profile, stack.frames[0]);
     add_held(sighter, found, stack, key);
-    if (kind == MOMENT_WAKE)
-        sighting->released = find_released(sighter, &glance, found, stack, key);
 }
 
 static Use *count_uses(const Profile *profile, const GArray *tracks)
@@ -196,6 +242,7 @@ void sightings_init(Sightings *sightings, const HolderSources *sources, const GA
     interner_init(&sightings->sections, offsetof(Section, frame), sizeof(KnownSection));
     g_autofree Use *uses = count_uses(profile, tracks);
     Sighter sighter = {sightings, sources, taken_locks_new(sources->locks), uses};
+    interner_init(&sighter.callees, offsetof(Callee, section), sizeof(Callee));
     profile_find_event(profile, "wait", &sighter.wait);
     locks_census(sources->locks);
     for (uint32_t key = 0; key < profile->spell_keys.count; key++)
@@ -204,6 +251,10 @@ void sightings_init(Sightings *sightings, const HolderSources *sources, const GA
     for (uint32_t key = 0; key < profile->spell_keys.count; key++)
         if (uses[key].count)
             find_sections(&sighter, key);
+    for (uint32_t key = 0; key < profile->spell_keys.count; key++)
+        if (uses[key].kind == MOMENT_WAKE)
+            find_released(&sighter, key);
+    interner_clear(&sighter.callees);
     taken_locks_free(sighter.taken);
 }
 

@@ -27,6 +27,7 @@ typedef struct {
     Reason reason;   /* if it is a sleep */
     bool is_waiting; /* on the CPU, or as it lost that: it spins, or is in a call that may sleep */
     bool is_in_call;
+    bool has_backed_off;
     bool is_acquiring; /* it may be doing either, or be about to succeed */
     bool is_bounded;   /* the code shows both ends of the section that it begins or ends */
     Section *released; /* of a wake-up */

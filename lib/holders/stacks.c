@@ -81,6 +81,18 @@ static void set_step(Standing *standing, uint32_t at)
     }
 }
 
+/* The instruction whose step a call is part of: itself, or the release that it is the slow path of.
+ */
+static uint32_t fast_path_of(const LockFlow *flow, uint32_t call)
+{
+    for (guint i = 0; call && i < flow->steps->len; i++) {
+        const FlowStep *step = &g_array_index(flow->steps, FlowStep, i);
+        if (step->operation.slow_path == call && flow_step_releases(step))
+            return step->at;
+    }
+    return call;
+}
+
 /* Either the instruction is about to run, or it is a call that is under way. */
 static Standing standing_at(const LockFlow *flow, uint32_t at, bool is_under_way)
 {
@@ -104,7 +116,7 @@ static Standing standing_at(const LockFlow *flow, uint32_t at, bool is_under_way
     standing.held |= taken & needed & ~touched;
     standing.has_taken = taken & ~touched & ~standing.held & passed_takes(flow);
     if (is_under_way)
-        set_step(&standing, at);
+        set_step(&standing, fast_path_of(flow, at));
     return standing;
 }
 
@@ -151,7 +163,8 @@ static void find_jump(StackReading *reading, KnownFrame *known, const Symbol *ca
     const Frame *frame = known->frame;
     const LockFlow *flow = sections_of(reading->sections, frame->image, callee);
     for (guint i = 0; flow && !known->callee && i < flow->steps->len; i++) {
-        uint32_t at = g_array_index(flow->steps, FlowStep, i).at;
+        const FlowStep *step = &g_array_index(flow->steps, FlowStep, i);
+        uint32_t at = step->operation.slow_path ?: step->at;
         if (flow->function->instructions[at].flow != FLOW_JUMP)
             continue;
         known->callee =

@@ -71,12 +71,39 @@ static void add_tick(Builder *builder, const Tick *tick, GArray *moments)
 /* A sleep has the key of the last sample that said that it would come, and so has its channel. */
 static void add_spell(Builder *builder, const Spell *spell, const Tick *marker, GArray *moments)
 {
-    Moment moment = {
-        spell->start,        spell->end - spell->start,
-        spell->key,          marker && marker->key == spell->key ? channel_of(builder, marker) : 0,
-        (int16_t)spell->cpu, spell->kind == SPELL_ASLEEP ? MOMENT_ASLEEP : MOMENT_PREEMPTED,
-        !spell->at.stack};
+    Moment moment = {spell->start,
+                     spell->end - spell->start,
+                     spell->key,
+                     {marker && marker->key == spell->key ? channel_of(builder, marker) : 0},
+                     (int16_t)spell->cpu,
+                     spell->kind == SPELL_ASLEEP ? MOMENT_ASLEEP : MOMENT_PREEMPTED,
+                     !spell->at.stack};
     g_array_append_val(moments, moment);
+}
+
+static bool needs_neighbour(const Moment *moment)
+{
+    return moment->is_blind && moment->kind == MOMENT_PREEMPTED;
+}
+
+/* Those of a run of preemptions are the moments on either side of it, by time on the CPU. */
+static void find_neighbours(const Track *track)
+{
+    Moment *moments = track->moments;
+    for (uint32_t first = 0, end; first < track->count; first = end + 1) {
+        for (end = first; end < track->count && needs_neighbour(&moments[end]);)
+            end++;
+        uint64_t whole = 0, so_far = 0;
+        for (uint32_t at = MAX(first, 1); at <= end && at < track->count; at++)
+            whole += moment_gap(&moments[at]);
+        for (uint32_t at = first; at < end; at++) {
+            so_far += at ? moment_gap(&moments[at]) : 0;
+            if (first > 0 && (end == track->count || so_far <= whole / 2))
+                moments[at].neighbour = (int32_t)(first - 1 - at);
+            else
+                moments[at].neighbour = end < track->count ? (int32_t)(end - at) : 0;
+        }
+    }
 }
 
 static Track track_of(Builder *builder, const Sources *sources)
@@ -99,6 +126,7 @@ static Track track_of(Builder *builder, const Sources *sources)
         add_tick(builder, tick, moments);
     Track track = {sources->tid, sources->pid, moments->len};
     track.moments = (Moment *)(void *)g_array_free(moments, FALSE);
+    find_neighbours(&track);
     return track;
 }
 

@@ -12,9 +12,12 @@ typedef enum __attribute__((packed)) {
 
 typedef struct {
     uint64_t start;
-    uint64_t length;  /* in nanoseconds; of a sample, the time that it stands for */
-    uint32_t key;     /* among the profile's `spell_keys` */
-    uint32_t channel; /* equal for a sleep and the wake-up that ends it; zero if unknown */
+    uint64_t length; /* in nanoseconds; of a sample, the time that it stands for */
+    uint32_t key;    /* among the profile's `spell_keys` */
+    union {
+        uint32_t channel;  /* equal for a sleep and the wake-up that ends it; zero if unknown */
+        int32_t neighbour; /* of a preemption: see moment_seen() */
+    };
     int16_t cpu;
     MomentKind kind;
     bool is_blind; /* a spell without a stack */
@@ -44,4 +47,16 @@ static inline uint64_t moment_end(const Moment *moment)
 static inline uint64_t moment_gap(const Moment *moment)
 {
     return moment->start - MIN(moment_end(moment - 1), moment->start);
+}
+
+/*
+ * The moment whose stack stands for one: itself if it has a stack. A thread that was preempted was
+ * most likely where its nearest sample is, unless it slept or woke another in between. Else NULL.
+ */
+static inline const Moment *moment_seen(const Moment *moment)
+{
+    if (!moment->is_blind)
+        return moment;
+    const Moment *neighbour = moment + (moment->kind == MOMENT_PREEMPTED ? moment->neighbour : 0);
+    return neighbour->kind == MOMENT_SAMPLE ? neighbour : NULL;
 }

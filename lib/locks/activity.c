@@ -121,8 +121,13 @@ static const LockStep *blamed_step(const KnownLocation *leaf, const Suspect *sus
     const Instruction *instruction = leaf->instruction;
     if (instruction && suspect)
         instruction = suspect->symbol == leaf->site->symbol ? suspect->instruction : NULL;
-    return instruction ? &leaf->code->steps[function_index(leaf->code->function, instruction)]
-                       : NULL;
+    const LockStep *blamed =
+        instruction ? &leaf->code->steps[function_index(leaf->code->function, instruction)] : NULL;
+    /* The top of a spin loop shares its blame with the way in, which runs only once. */
+    bool spins = lock_code_phase(leaf->code, leaf->instruction) == PHASE_SPINNING;
+    return spins && blamed && !blamed->phase
+               ? &leaf->code->steps[function_index(leaf->code->function, leaf->instruction)]
+               : blamed;
 }
 
 static bool is_in_lock_call(Activities *activities, const SampleKey *sample,

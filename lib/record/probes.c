@@ -42,6 +42,14 @@ static uint64_t call_of(const Function *function, const Symbol *callee)
     return 0;
 }
 
+/* The call that sets a waiter's latch, in ProcWakeup or where that is inlined. */
+static uint64_t heavyweight_wake_up(Image *image)
+{
+    const Symbol *set = exported(image, "SetLatch");
+    return call_of(code_named(image, "ProcLockWakeup"), set)
+               ?: call_of(code_named(image, "ProcWakeup"), set);
+}
+
 /* ProcSleep wakes to look for deadlocks, and then sleeps again, so its probe is inside its loop. */
 static bool find_in_postgres(Probes *probes, Binary program)
 {
@@ -57,6 +65,7 @@ static bool find_in_postgres(Probes *probes, Binary program)
         MARKER_SLEEP, "sleeps on heavyweight locks");
     add(probes, program, after_frame_set_up(code_named(image, "PGSemaphoreUnlock")), MARKER_WAKE,
         "who wakes the waiters");
+    add(probes, program, heavyweight_wake_up(image), MARKER_WAKE, "who holds heavyweight locks");
     add(probes, program, after_frame_set_up(code_named(image, "pg_usleep")), MARKER_SLEEP,
         "sleeps on spinlocks");
     return true;

@@ -1,7 +1,7 @@
 /*
  * A holder's spell is charged with all the waiting in it. A holder's sample is charged with the
  * threads that were asleep on the lock at that instant, times its period, which is right on average
- * however short the sections are. A spinner's sample goes to those who held the lock at its time.
+ * however short the sections are.
  */
 #include "holders/charges.h"
 
@@ -10,8 +10,6 @@
 #include "profile/slices.h"
 
 #include <math.h>
-
-enum { FARTHEST_BRIEF_HOLDER = 100000000 }; /* nanoseconds from a spinner's sample */
 
 /* What is counted at each instant. */
 typedef enum { WAITERS, SPELLS, READERS, HANDOVERS, LEVELS } Level;
@@ -32,7 +30,6 @@ typedef struct {
 } Slice;
 
 typedef struct {
-    const Sightings *sightings;
     Contest *contest;
     const Origin *origin;
     GArray *steps;
@@ -60,6 +57,12 @@ static double rate_of(const Step *step, Summand summand)
     return (double)levels[WAITERS] / MAX(holders, 1);
 }
 
+/* A short section in an array of locks is on any of them, whichever the sleepers wait for. */
+static bool is_by_chance(const Contest *contest, const Holding *holding)
+{
+    return contest->is_pooled && contest->locks > 1 && holding->is_brief;
+}
+
 static GArray *steps_of(const Contest *contest)
 {
     GArray *steps = g_array_new(FALSE, FALSE, sizeof(Step));
@@ -72,7 +75,8 @@ static GArray *steps_of(const Contest *contest)
         const Holding *holding = &g_array_index(contest->holdings, Holding, i);
         if (holding->kind == HOLDING_SPELL)
             add_level(steps, SPELLS, (Span){holding->start, holding->end});
-        else if (holding->kind == HOLDING_SAMPLE && !holding_is_sole(contest, holding))
+        else if (holding->kind == HOLDING_SAMPLE && !holding_is_sole(contest, holding) &&
+                 !is_by_chance(contest, holding))
             add_level(steps, READERS, (Span){holding->start, holding->end});
     }
     sort_by_address(steps);
@@ -128,6 +132,9 @@ static double due_from(const Ledger *ledger, const Holding *holding)
     const Step *step = last_up_to_address(ledger->steps, holding->moment->start);
     double waiters = part == SOLE_PART ? (double)step->levels[WAITERS] / (1 + step->levels[SPELLS])
                                        : rate_of(step, part);
+    if (is_by_chance(ledger->contest, holding))
+        waiters =
+            step->levels[SPELLS] + step->levels[READERS] ? 0 : waiters / ledger->contest->locks;
     return waiters * (double)holding->moment->length;
 }
 
@@ -210,123 +217,19 @@ static void charge_nobody(Ledger *ledger, bool was_free, uint64_t total)
     }
 }
 
-static void charge_sleeps(Ledger *ledger)
+void sleeps_charge(Contest *contest, const Origin *origin, GArray *charges)
 {
-    g_autoptr(GArray) steps = ledger->steps = steps_of(ledger->contest);
-    const double *sums = g_array_index(steps, Step, steps->len - 1).sums;
-    note_waiting(ledger);
-    charge_holdings(ledger, sums[WHOLE]);
-    uint64_t whole = (uint64_t)fmin(sums[WHOLE], 0x1p63),
-             left = whole - MIN(ledger->charged, whole);
-    uint64_t while_free =
-        (uint64_t)CLAMP(sums[WHILE_FREE] - ledger->charged_while_free, 0, (double)left);
-    charge_nobody(ledger, true, MIN(while_free, left));
-    charge_nobody(ledger, false, left - MIN(while_free, left));
-}
-
-/* The holdings that span the time at hand. */
-typedef struct {
-    GPtrArray *open;
-    guint next;
-    GArray *brief; /* Brief: the samples of short sections */
-} Holders;
-
-typedef struct {
-    uint64_t time;
-    Holding *holding;
-} Brief;
-
-static void advance(Holders *holders, GArray *holdings, uint64_t time)
-{
-    for (; holders->next < holdings->len; holders->next++) {
-        Holding *holding = &g_array_index(holdings, Holding, holders->next);
-        if (holding->start > time)
-            break;
-        if (holding->kind != HOLDING_UNSAMPLED)
-            g_ptr_array_add(holders->open, holding);
-    }
-    for (guint i = holders->open->len; i-- > 0;)
-        if (((Holding *)holders->open->pdata[i])->end <= time)
-            g_ptr_array_remove_index(holders->open, i);
-}
-
-/* A spell is known to span its time, and a long section likely to. A brief one only happened then.
- */
-static unsigned rank_of(const Ledger *ledger, const Holding *holding, const Occasion *spin)
-{
-    bool is_waiting = sighting_of(ledger->sightings, spin->moment)->is_waiting;
-    bool is_sole = holding_is_sole(ledger->contest, holding);
-    if (holding->track == spin->track || (!is_waiting && (!is_sole || holding->is_brief)))
-        return 0;
-    return holding->is_brief ? 1 : holding->kind == HOLDING_SPELL && is_sole ? 3 : 2;
-}
-
-/* A spinner shows that the lock was held. If no sample did, the section was a short one. */
-static Holding *nearest_brief(GArray *brief, const Occasion *spin)
-{
-    const Brief *all = (const Brief *)(void *)brief->data;
-    for (guint later = first_from_address(brief, spin->time), earlier = later;;) {
-        uint64_t back = earlier ? spin->time - all[earlier - 1].time : UINT64_MAX;
-        uint64_t on = later < brief->len ? all[later].time - spin->time : UINT64_MAX;
-        if (MIN(back, on) > FARTHEST_BRIEF_HOLDER)
-            return NULL;
-        Holding *holding = all[back <= on ? --earlier : later++].holding;
-        if (holding->track != spin->track)
-            return holding;
-    }
-}
-
-static void charge_spin(Ledger *ledger, const Holders *holders, const Occasion *spin)
-{
-    unsigned best = 0, count = 0;
-    for (guint i = 0; i < holders->open->len; i++) {
-        unsigned rank = rank_of(ledger, holders->open->pdata[i], spin);
-        count = rank > best ? 1 : count + (rank == best);
-        best = MAX(best, rank);
-    }
-    Charge charge = {.slice = slice_at(ledger->origin, spin->time), spin->moment->length};
-    if (!best && sighting_of(ledger->sightings, spin->moment)->is_waiting) {
-        charge.holding = nearest_brief(holders->brief, spin);
-        add_charge(ledger, charge);
-    }
-    uint64_t left = charge.nanoseconds;
-    for (guint i = 0; best && i < holders->open->len; i++) {
-        charge.holding = holders->open->pdata[i];
-        if (rank_of(ledger, charge.holding, spin) < best)
-            continue;
-        left -= charge.nanoseconds = left / count--;
-        add_charge(ledger, charge);
-    }
-}
-
-static void charge_spins(Ledger *ledger)
-{
-    Contest *contest = ledger->contest;
-    g_autoptr(GPtrArray) open = g_ptr_array_new();
-    g_autoptr(GArray) brief = g_array_new(FALSE, FALSE, sizeof(Brief));
-    for (guint i = 0; i < contest->holdings->len; i++) {
-        Holding *holding = &g_array_index(contest->holdings, Holding, i);
-        if (holding->is_brief)
-            g_array_append_vals(brief, &(Brief){holding->moment->start, holding}, 1);
-    }
-    sort_by_address(brief);
-    Holders holders = {open, .brief = brief};
-    for (guint i = 0; i < contest->spins->len; i++) {
-        const Occasion *spin = &g_array_index(contest->spins, Occasion, i);
-        advance(&holders, contest->holdings, spin->time);
-        charge_spin(ledger, &holders, spin);
-    }
-}
-
-GArray *charges_of(const Sightings *sightings, Contest *contest, const Origin *origin)
-{
-    Ledger ledger = {sightings, contest, origin,
-                     .charges = g_array_new(FALSE, FALSE, sizeof(Charge))};
+    if (!contest->waits->len)
+        return;
+    g_autoptr(GArray) steps = steps_of(contest);
+    Ledger ledger = {contest, origin, steps, .charges = charges};
     interner_init(&ledger.slices, sizeof(uint64_t), sizeof(Slice));
-    if (contest->waits->len)
-        charge_sleeps(&ledger);
-    if (contest->spins->len)
-        charge_spins(&ledger);
+    const double *sums = g_array_index(steps, Step, steps->len - 1).sums;
+    note_waiting(&ledger);
+    charge_holdings(&ledger, sums[WHOLE]);
+    uint64_t whole = (uint64_t)fmin(sums[WHOLE], 0x1p63), left = whole - MIN(ledger.charged, whole);
+    double while_free = CLAMP(sums[WHILE_FREE] - ledger.charged_while_free, 0, (double)left);
+    charge_nobody(&ledger, true, MIN((uint64_t)while_free, left));
+    charge_nobody(&ledger, false, left - MIN((uint64_t)while_free, left));
     interner_clear(&ledger.slices);
-    return ledger.charges;
 }
