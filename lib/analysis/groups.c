@@ -171,9 +171,9 @@ static void advise_on_empty_keys(Analysis *analysis, const Groups *groups)
     }
 }
 
-static void group_clear(void *group)
+void group_clear(Group *group)
 {
-    g_clear_pointer(&((Group *)group)->portions, g_array_unref);
+    g_clear_pointer(&group->portions, g_array_unref);
 }
 
 Groups *groups_new(Analysis *analysis, const Query *query, GError **error)
@@ -187,7 +187,7 @@ Groups *groups_new(Analysis *analysis, const Query *query, GError **error)
                        .totals = g_steal_pointer(&selection.totals),
                        .is_blamed = selection.is_blamed};
     memcpy(groups->keys, selection.keys.keys, sizeof groups->keys);
-    g_array_set_clear_func(groups->groups, group_clear);
+    g_array_set_clear_func(groups->groups, (GDestroyNotify)group_clear);
 
     G_GNUC_UNUSED g_autoptr(Decoding) decoding =
         groups->is_blamed ? selection_decode_ahead(&selection) : NULL;

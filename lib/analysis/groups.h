@@ -14,6 +14,9 @@ typedef struct {
     GArray *portions; /* all of them, if a key keeps them; else NULL */
 } Group;
 
+void group_clear(Group *group);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Group, group_clear)
+
 typedef struct {
     const Key *keys[MOST_KEYS];
     size_t key_count;

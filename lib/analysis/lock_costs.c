@@ -12,12 +12,12 @@ static const Group *main_group(const Profile *profile, const Groups *groups)
         EventKind kind = profile_event(profile, group->event)->kind;
         if (kind == EVENT_TIME)
             return group;
-        found = found ?: kind == EVENT_WAIT ? NULL : group;
+        found = found ?: event_is_of_spells(profile_event(profile, group->event)) ? NULL : group;
     }
     return found;
 }
 
-static double seconds_a_period(const Event *event, Amount total)
+double seconds_a_period(const Event *event, Amount total)
 {
     if (event->in_nanoseconds && !event->shares_only)
         return 1e-9;
@@ -26,15 +26,18 @@ static double seconds_a_period(const Event *event, Amount total)
                      : NAN;
 }
 
+bool portion_is_spinning(Analysis *analysis, const Portion *portion)
+{
+    Activity activity = locks_activity(analysis->locks, &portion->count->key, portion->suspect);
+    return activity.phase == PHASE_SPINNING || activity.is_in_call;
+}
+
 static double spinning_period(Analysis *analysis, const Group *group)
 {
     double period = 0;
-    for (guint i = 0; i < group->portions->len; i++) {
-        const Portion *portion = group_portion(group, i);
-        Activity activity = locks_activity(analysis->locks, &portion->count->key, portion->suspect);
-        period +=
-            activity.phase == PHASE_SPINNING || activity.is_in_call ? portion_period(portion) : 0;
-    }
+    for (guint i = 0; i < group->portions->len; i++)
+        if (portion_is_spinning(analysis, group_portion(group, i)))
+            period += portion_period(group_portion(group, i));
     return period;
 }
 

@@ -23,3 +23,9 @@ typedef struct {
 LockCosts lock_costs(Analysis *analysis, const Groups *groups);
 void lock_costs_clear(LockCosts *costs);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LockCosts, lock_costs_clear)
+
+/* In a spin loop, or in the kernel for a lock. */
+bool portion_is_spinning(Analysis *analysis, const Portion *portion);
+
+/* NaN if the event's samples do not say how long they stand for. */
+double seconds_a_period(const Event *event, Amount total);

@@ -3,7 +3,9 @@ lib_sources += files(
   'annotation.c',
   'branches.c',
   'call_tree.c',
+  'ceilings.c',
   'costs.c',
+  'episodes.c',
   'filter.c',
   'functions.c',
   'groups.c',
@@ -25,6 +27,7 @@ lib_sources += files(
   'sleeps.c',
   'stack_quality.c',
   'stalls.c',
+  'thread_time.c',
   'type_usage.c',
   'waits.c',
 )

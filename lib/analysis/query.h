@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     char **events;
     bool only_holders;     /* unless `events` says: `held` and `blocking` in place of the rest */
+    bool with_helpers;     /* likewise: also those that were recorded or made to build others */
     bool without_switches; /* unless `events` has them: the samples that waits are made of */
     /* These choose the samples that percentages refer to. */
     char **comms;

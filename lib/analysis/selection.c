@@ -152,8 +152,9 @@ bool filters_choose_event(const Filters *filters, const Profile *profile, const 
         return filter_matches_event(filters->events, event);
     if (filters->only_holders || event->kind == EVENT_HOLDING)
         return filters->only_holders && event->kind == EVENT_HOLDING;
-    return !event->is_helper && !(filters->without_switches && profile_has_waits(profile) &&
-                                  filter_matches_event(switches, event));
+    return (!event->is_helper || filters->with_helpers) &&
+           !(filters->without_switches && profile_has_waits(profile) &&
+             filter_matches_event(switches, event));
 }
 
 static bool choose_events(Selection *selection, const Profile *profile, const Filters *filters,

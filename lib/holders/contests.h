@@ -27,7 +27,7 @@ typedef enum __attribute__((packed)) {
 typedef enum __attribute__((packed)) {
     BY_STACK,
     BY_RELEASE,
-    BY_NEIGHBOUR, /* the nearest sample of a thread that was preempted */
+    BY_GUESS, /* the nearest sample of a preempted thread, or a place with ways both in and out */
 } Evidence;
 
 /* A sample or a spell in a critical section. */

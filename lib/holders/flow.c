@@ -110,50 +110,71 @@ static void match_the_rest(LockFlow *flow)
     }
 }
 
-/* For each instruction, the locks that some way from the entry has neither taken nor released. */
-static Takes *find_untouched(const LockFlow *flow)
+/* What follows a call that never returns is other code, and is reached by a jump. */
+static bool may_not_return(const Function *function, uint32_t at)
 {
-    g_autofree Change *changes = g_new0(Change, flow->function->count);
-    for (guint i = 0; i < flow->steps->len; i++)
-        changes[step_at(flow, i)->at].drops |= step_at(flow, i)->same;
-    Takes *untouched = g_new0(Takes, flow->function->count);
-    untouched[0] = ~(Takes)0;
-    spread(flow->function, changes, untouched, function_successors);
-    return untouched;
+    return function->instructions[at].flow == FLOW_CALL && at + 1 < function->count &&
+           (function_predecessors(function, at + 1).count > 1 ||
+            function->instructions[at + 1].traits & TRAIT_PADDING);
 }
 
-static Takes taken_at_returns(const LockFlow *flow)
+/*
+ * The locks that some way from the entry has not touched; or `with_releases`, has left free. A
+ * lock of the caller's is untouched until it is released.
+ */
+static Takes *spread_from_entry(const LockFlow *flow, bool with_releases)
+{
+    const Function *function = flow->function;
+    g_autofree Change *changes = g_new0(Change, function->count);
+    for (uint32_t at = 0; at < function->count; at++)
+        changes[at].drops = may_not_return(function, at) ? ~(Takes)0 : 0;
+    for (guint i = 0; i < flow->steps->len; i++) {
+        const FlowStep *step = step_at(flow, i);
+        Change *change = &changes[step->at];
+        change->drops |= step->same ?: step->operation.is_weak ? 0 : CALLERS_LOCK;
+        change->adds &= ~step->same;
+        change->adds |= with_releases && flow_step_releases(step) ? step->same : 0;
+    }
+    Takes *sets = g_new0(Takes, function->count);
+    sets[0] = ~(Takes)0;
+    spread(function, changes, sets, function_successors);
+    return sets;
+}
+
+/* Where the function ends, by a return or a jump to another, without those that have steps. */
+static Takes at_ends(const LockFlow *flow, const Takes *sets)
 {
     Indexes returns = function_returns(flow->function);
-    Takes taken = 0;
+    Takes all = 0;
     for (uint32_t i = 0; i < returns.count; i++)
-        taken |= flow->taken[returns.indexes[i]];
-    for (guint i = 0; i < flow->steps->len; i++)
-        if (flow->function->instructions[step_at(flow, i)->at].flow == FLOW_JUMP)
-            taken |= step_at(flow, i)->own;
+        all |= sets[returns.indexes[i]];
     uint32_t count;
     const Exit *exits = function_exits(flow->function, &count);
     for (uint32_t i = 0; i < count; i++)
         if (flow->function->instructions[exits[i].from].flow == FLOW_JUMP &&
             !lock_flow_steps_at(flow, exits[i].from).count)
-            taken |= flow->taken[exits[i].from];
-    return taken;
+            all |= sets[exits[i].from];
+    return all;
 }
 
 static void find_passed(LockFlow *flow)
 {
-    g_autofree Takes *untouched = find_untouched(flow);
-    Takes kept = taken_at_returns(flow);
+    g_autofree Takes *untouched = spread_from_entry(flow, false);
+    Takes kept = at_ends(flow, flow->taken), missed = at_ends(flow, untouched);
+    Takes freed = at_ends(flow, flow->free);
     for (guint i = 0; i < flow->steps->len; i++) {
         FlowStep *step = step_at(flow, i);
         if (flow_step_releases(step)) {
-            step->is_certain = !(flow->taken[step->at] & step->same);
-            step->is_passed = untouched[step->at] & (step->same ?: ~(Takes)0);
+            step->is_paired = flow->taken[step->at] & step->same;
+            step->is_always = !(missed & (step->same ?: CALLERS_LOCK));
             /* A word may be stored to before it is first used as a lock. */
-            step->is_passed &= !(step->operation.is_weak && step->same);
+            step->is_passed =
+                !step->same || (untouched[step->at] & step->same && !step->operation.is_weak);
         } else {
-            step->is_certain = !(flow->needed[step->at] & step->own);
-            step->is_passed = kept & step->own;
+            step->is_paired = flow->needed[step->at] & step->own;
+            step->is_always = !(freed & step->own);
+            step->is_passed =
+                kept & step->own || flow->function->instructions[step->at].flow == FLOW_JUMP;
         }
     }
 }
@@ -176,6 +197,7 @@ LockFlow *lock_flow_new(const Function *function, GArray *steps)
     match_references(flow);
     find_sets(flow);
     match_the_rest(flow);
+    flow->free = spread_from_entry(flow, true);
     find_passed(flow);
     find_sets(flow);
     return flow;
@@ -187,6 +209,7 @@ void lock_flow_free(LockFlow *flow)
         return;
     g_array_unref(flow->steps);
     g_free(flow->taken);
+    g_free(flow->free);
     g_free(flow->needed);
     g_free(flow);
 }

@@ -18,10 +18,11 @@ enum { MOST_TAKES = 63 };
 typedef struct {
     LockOperation operation;
     uint32_t at;
-    Takes own;       /* its bit, if it is a take */
-    Takes same;      /* the takes of its lock */
-    bool is_passed;  /* it is left for the caller to undo, or undoes what the caller did */
-    bool is_certain; /* that is so on every way that leads to it or from it */
+    Takes own;      /* its bit, if it is a take */
+    Takes same;     /* the takes of its lock */
+    bool is_passed; /* it is left for the caller to undo, or undoes what the caller did */
+    bool is_paired; /* on some way, the function itself has the other end of its section */
+    bool is_always; /* no way through the function avoids it or its like */
 } FlowStep;
 
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
     const FlowStep *takes[MOST_TAKES];
     /* For each instruction: */
     Takes *taken;  /* before it */
+    Takes *free;   /* before it: those that some way has released, or never taken */
     Takes *needed; /* after it: those whose release may follow */
 } LockFlow;
 

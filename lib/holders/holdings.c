@@ -75,7 +75,9 @@ static bool is_before_tenure(const Finder *finder, const Tenure *tenure, const M
     if (sighting->lock.row == contest->row &&
         (!contest->word || contest->word == sighting->lock.word))
         return sighting->is_acquiring;
-    return release->is_bounded && sighting->root == release->root && !sighting->lock.row &&
+    bool code_tells = release->is_bounded && sighting->root == release->root;
+    bool is_releasing = sighting->lock.row && !sighting->is_acquiring;
+    return (code_tells || released->mode == SECTION_SHARED) && !is_releasing &&
            !own_section(finder->sightings, moment, contest->row, released->take);
 }
 
@@ -161,7 +163,8 @@ static void add_by_stack(Finder *finder, const Track *track, const Moment *momen
                                   moment,
                                   section,
                                   seen->key,
-                                  .evidence = moment->is_blind ? BY_NEIGHBOUR : BY_STACK});
+                                  .evidence = moment->is_blind || section->is_unsure ? BY_GUESS
+                                                                                     : BY_STACK});
     }
 }
 
@@ -190,7 +193,7 @@ static GArray *sure_times(const Contest *contest)
     GArray *times = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (guint i = 0; i < contest->holdings->len; i++) {
         const Holding *holding = &g_array_index(contest->holdings, Holding, i);
-        if (holding->evidence != BY_NEIGHBOUR && holding->kind != HOLDING_UNSAMPLED)
+        if (holding->evidence != BY_GUESS && holding->kind != HOLDING_UNSAMPLED)
             g_array_append_vals(times, &holding->moment->start, 1);
     }
     for (guint i = 0; i < contest->releases->len; i++)
@@ -206,7 +209,8 @@ static void drop_refuted(Contest *contest)
     guint kept = 0;
     for (guint i = 0; i < contest->holdings->len; i++) {
         Holding holding = g_array_index(contest->holdings, Holding, i);
-        if (holding.evidence != BY_NEIGHBOUR || !holding_is_sole(contest, &holding) ||
+        if (holding.evidence != BY_GUESS || holding.kind != HOLDING_SPELL ||
+            !holding_is_sole(contest, &holding) ||
             first_from_address(times, holding.start + 1) == first_from_address(times, holding.end))
             g_array_index(contest->holdings, Holding, kept++) = holding;
     }

@@ -3,7 +3,9 @@
 #include "fields/fields.h"
 
 enum {
-    MOST_LAYERS = 3,      /* of calls, from a function to the one that takes its lock for it */
+    /* A function is read to a depth of three calls, where the catalogue's wrappers count less. */
+    MOST_LAYERS = 12,
+    LAYERS_A_CALL = 4,
     SMALL_CALLEE = 1024,  /* bytes; a larger one is read only if it is on some stack */
     SMALL_RELEASER = 256, /* the same, of one that may release a lock by a plain store */
     MOST_INHERITED = 4,   /* operations from one call */
@@ -27,6 +29,7 @@ typedef struct {
     const Symbol *symbol;
     SectionRule rule;
     Hint hint;
+    unsigned layers; /* that a call of it uses up */
 } KnownName;
 
 /* One function's steps in the making. */
@@ -65,6 +68,10 @@ static KnownName name_of(Sections *sections, const Symbol *symbol)
         interner_get(&sections->names, &(KnownName){symbol}, offsetof(KnownName, rule));
     if (sections->names.count > count) {
         known->rule = catalogue_section(sections->walker->catalogue, symbol->name, -1);
+        bool is_wrapper =
+            catalogue_find(sections->walker->catalogue, symbol->name, SCOPE_USER)->role ==
+            ROLE_WRAPPER;
+        known->layers = is_wrapper ? 1 : LAYERS_A_CALL;
         known->hint = catalogue_hint(sections->walker->catalogue, symbol->name);
     }
     return *known;
@@ -160,7 +167,8 @@ static void inherit(Reading *reading, uint32_t at, const Symbol *callee, const F
     if (operation.is_weak && operation.is_inherited)
         return;
     operation.lock = reference_in_caller(body->function, body_values(body), at, operation.lock);
-    operation.is_weak |= !step->is_certain;
+    /* A small function is there for its lock, as a guard's is, even if it has a way without. */
+    operation.is_weak |= step->is_paired || (!step->is_always && callee->size > SMALL_RELEASER);
     operation.is_inherited = true;
     operation.slow_path = 0;
     if (operation.effect == SECTION_EITHER)
@@ -185,19 +193,26 @@ static void add_inherited(Reading *reading, uint32_t at, const Symbol *callee, c
     }
 }
 
+/* The functions of a lasting lock take others to keep their tables, and so are read like any. */
+static bool is_locks_own(SectionRule rule)
+{
+    return rule.is_listed && !(rule.family && rule.family->is_lasting);
+}
+
 static void add_call(Reading *reading, uint32_t at, const Symbol *callee)
 {
     Sections *sections = reading->sections;
     KnownName name = name_of(sections, callee);
-    if (name.rule.is_listed) {
+    if (is_locks_own(name.rule)) {
         if (name.rule.effect)
             add_step(reading, at, operation_of_listed(&reading->body, at, callee));
-    } else if (is_as_named(reading, callee, name.hint)) {
+    } else if (!name.rule.is_listed && is_as_named(reading, callee, name.hint)) {
         add_by_name(reading, at, callee, name.hint);
-    } else if (reading->layers && !is_import(callee) &&
+    } else if (reading->layers >= name.layers && !is_import(callee) &&
                (callee->size <= SMALL_CALLEE ||
                 g_hash_table_contains(sections->on_stacks, callee))) {
-        const LockFlow *flow = flow_of(sections, reading->body.image, callee, reading->layers - 1);
+        const LockFlow *flow =
+            flow_of(sections, reading->body.image, callee, reading->layers - name.layers);
         if (flow)
             add_inherited(reading, at, callee, flow);
     }
@@ -290,10 +305,7 @@ static const LockFlow *flow_of(Sections *sections, Image *image, const Symbol *s
 
 const LockFlow *sections_of(Sections *sections, Image *image, const Symbol *symbol)
 {
-    if (!symbol)
-        return NULL;
-    /* The functions of a lasting lock take others to keep their tables. */
-    SectionRule rule = name_of(sections, symbol).rule;
-    bool is_own = rule.is_listed && (!rule.family || !rule.family->is_lasting);
-    return is_own ? NULL : flow_of(sections, image, symbol, MOST_LAYERS);
+    return symbol && !is_locks_own(name_of(sections, symbol).rule)
+               ? flow_of(sections, image, symbol, MOST_LAYERS)
+               : NULL;
 }

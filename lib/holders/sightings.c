@@ -96,13 +96,14 @@ static uint64_t hash_from(Frames stack, size_t first)
 static Section *section_at(Sighter *sighter, const FrameSection *place, Frames stack,
                            const LockRow *row, uint32_t key)
 {
-    Section wanted = {
-        place->take,           row,       hash_from(stack, place->outer), .mode = place->mode,
-        .frame = place->frame, .key = key};
-    bool is_on_stack = place->outer > 0 && stack.frames[place->outer - 1] == place->frame;
-    wanted.holder = is_on_stack || (place->frame->symbol->is_unnamed && place->outer < stack.depth)
-                        ? frames_lasting_name(stack, place->outer - is_on_stack)
-                        : place->frame->name;
+    Section wanted = {place->take,
+                      row,
+                      hash_from(stack, place->outer),
+                      frame_section_holder(place, stack),
+                      .mode = place->mode,
+                      .is_unsure = place->is_unsure,
+                      .frame = place->frame,
+                      .key = key};
     KnownSection *known =
         interner_get(&sighter->sightings->sections, &wanted, offsetof(Section, frame));
     if (known->section)
@@ -117,15 +118,21 @@ static Section *section_at(Sighter *sighter, const FrameSection *place, Frames s
     return section;
 }
 
+/* The depth, if it is not there. */
+static size_t index_of(const Frame *frame, Frames stack)
+{
+    size_t at = 0;
+    while (at < stack.depth && stack.frames[at] != frame)
+        at++;
+    return at;
+}
+
 /* The index of the first frame outside a release and the functions that only pass it on. */
 static size_t outside_release(const Glance *glance, const StackSections *found, Frames stack)
 {
     if (found->handled->len)
         return MIN(last_handled(found)->outer, stack.depth - 1);
-    size_t at = 0;
-    while (at < stack.depth && stack.frames[at] != glance->activity.frame)
-        at++;
-    return at;
+    return index_of(glance->activity.frame, stack);
 }
 
 /*
@@ -159,14 +166,20 @@ static void find_released(Sighter *sighter, uint32_t key)
                              : section_at(sighter, &place, stack, NULL, key);
 }
 
-/* A lock that is being taken or released is not held, and one that is taken twice is held once. */
-static void add_held(Sighter *sighter, const StackSections *found, Frames stack, uint32_t key)
+/*
+ * Those of the frames from `first` on. A lock that is being taken or released is not held, and one
+ * that is taken twice is held once.
+ */
+static void add_held(Sighter *sighter, const StackSections *found, Frames stack, size_t first,
+                     uint32_t key)
 {
     Sightings *sightings = sighter->sightings;
     Sighting *sighting = &sightings->by_key[key];
     sighting->first_held = sightings->held->len;
     for (guint i = 0; i < found->held->len; i++) {
         const FrameSection *place = &g_array_index(found->held, FrameSection, i);
+        if (place->outer <= first && first > 0)
+            continue;
         const LockRow *row = taken_lock(sighter->taken, place, stack);
         bool is_new = row != sighting->lock.row;
         for (uint32_t k = 0; k < sighting->held_count; k++)
@@ -217,7 +230,10 @@ static void find_sections(Sighter *sighter, uint32_t key)
     sighting->place = frames_place(stack, profile);
     sighter->sightings->has_kernel |=
         kind == MOMENT_SAMPLE && is_in_kernel(profile, stack.frames[0]);
-    add_held(sighter, found, stack, key);
+    /* Whoever sleeps on a lasting lock has let go of those that guard its tables. */
+    bool is_queued =
+        kind >= MOMENT_ASLEEP && sighting->is_acquiring && activity->family->is_lasting;
+    add_held(sighter, found, stack, is_queued ? index_of(activity->frame, stack) : 0, key);
 }
 
 static Use *count_uses(const Profile *profile, const GArray *tracks)

@@ -11,7 +11,8 @@ typedef struct {
     const LockRow *row;   /* NULL if it is seen at a release, which has its own */
     uint64_t callers;     /* a hash of the frames outside it */
     const char *holder;
-    uint64_t mode; /* a SectionEffect */
+    uint32_t mode;      /* a SectionEffect */
+    uint32_t is_unsure; /* as in FrameSection */
 
     /* Its stack is `frame`, and the last `outer_depth` frames of the stack of `key`. */
     const Frame *frame;

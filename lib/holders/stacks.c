@@ -4,6 +4,7 @@
 typedef struct Standing {
     const LockFlow *flow; /* or NULL */
     Takes held;
+    Takes unsure;         /* of those, the ones that another way here does not hold */
     Takes held_if_taken;  /* once the callee has taken them */
     Takes held_if_kept;   /* until the callee releases them */
     bool has_taken;       /* a lock for its caller */
@@ -57,6 +58,14 @@ void stack_reading_free(StackReading *reading)
     g_array_unref(reading->found.handled);
     sections_free(reading->sections);
     g_free(reading);
+}
+
+const char *frame_section_holder(const FrameSection *section, Frames stack)
+{
+    if (stack.frames[section->outer - !!section->outer] == section->frame)
+        return frames_lasting_name(stack, section->outer - 1);
+    return section->frame->symbol->is_unnamed ? frames_lasting_name(stack, section->outer)
+                                              : section->frame->name;
 }
 
 static Takes passed_takes(const LockFlow *flow)
@@ -114,6 +123,7 @@ static Standing standing_at(const LockFlow *flow, uint32_t at, bool is_under_way
         }
     }
     standing.held |= taken & needed & ~touched;
+    standing.unsure = standing.held & flow->free[at];
     standing.has_taken = taken & ~touched & ~standing.held & passed_takes(flow);
     if (is_under_way)
         set_step(&standing, fast_path_of(flow, at));
@@ -138,7 +148,8 @@ static Standing standing_at_any_call(Body *body, const LockFlow *flow, const Sym
                 (needs_name && !is_call_of(body_callee(body, at), inner)))
                 continue;
             Standing one = standing_at(flow, at, true);
-            agreed = count++ ? (Standing){flow, agreed.held & one.held} : one;
+            agreed = count++ ? (Standing){flow, agreed.held & one.held, agreed.unsure | one.unsure}
+                             : one;
         }
     }
     return agreed;
@@ -155,7 +166,8 @@ static Standing standing_in_cold_part(StackReading *reading, const Frame *frame)
         if (exits[i].target >= frame->symbol->address &&
             exits[i].target <= frame->address - frame->is_return)
             last = &exits[i];
-    return last ? (Standing){flow, standing_at(flow, last->from, false).held} : (Standing){0};
+    Standing at_jump = last ? standing_at(flow, last->from, false) : (Standing){0};
+    return (Standing){flow, at_jump.held, at_jump.unsure};
 }
 
 static void find_jump(StackReading *reading, KnownFrame *known, const Symbol *callee)
@@ -248,8 +260,12 @@ static void add_held(StackSections *found, const Standing *standing, FrameSectio
                  (within->has_kept ? standing->held_if_kept : 0);
     guint first = found->held->len;
     while (held) {
+        const FlowStep *take = lock_flow_first(standing->flow, held);
+        place.is_unsure = standing->unsure & take->own;
         FrameSection section = take_section(standing->flow, &held, place);
-        g_array_insert_val(found->held, first, section);
+        /* Two doubts are too many: whether the callee took it, and whether this is the way. */
+        if (!section.is_unsure || !take->operation.is_inherited)
+            g_array_insert_val(found->held, first, section);
     }
     if (within->unlocks && found->held->len > first) {
         g_array_remove_index(found->held, first);

@@ -10,7 +10,11 @@ typedef struct {
     SectionEffect mode;
     const Frame *frame; /* without an address if a tail call has taken it off the stack */
     size_t outer;       /* the index of the next frame out, in the stack that was asked about */
+    bool is_unsure;     /* another way to that place does not hold the lock */
 } FrameSection;
+
+/* The name of its function, or of a named one further out. */
+const char *frame_section_holder(const FrameSection *section, Frames stack);
 
 typedef struct {
     GArray *held;     /* FrameSection, innermost first */

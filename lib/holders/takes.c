@@ -85,14 +85,16 @@ static const LockSite *site_of(Walker *walker, const LockOperation *take, const 
     return code->steps ? lock_site_of_access(walker->sites, &frame, instruction, code) : NULL;
 }
 
-static const LockRow *row_by_code(TakenLocks *taken, const FrameSection *section, bool has_several)
+static const LockRow *row_by_code(TakenLocks *taken, const FrameSection *section, Frames stack,
+                                  bool has_several)
 {
     Walker *walker = locks_walker(taken->locks);
     const LockOperation *take = &section->take->operation;
     /* A place that has been seen with several locks must not be given one of them. */
     const LockSite *site = has_several ? NULL : site_of(walker, take, section->frame);
     Activity activity = {.family = take->family ?: catalogue_atomic(walker->catalogue),
-                         .caller = take->symbol->name,
+                         .caller = take->symbol->is_unnamed ? frame_section_holder(section, stack)
+                                                            : take->symbol->name,
                          .site = site};
     return census_row_without_word(locks_census(taken->locks), &activity);
 }
@@ -115,6 +117,6 @@ const LockRow *taken_lock(TakenLocks *taken, const FrameSection *section, Frames
     Poll *here = poll_of(taken, section->take, caller_of(section, stack));
     if (!here->row)
         here->row = static_row(taken, section) ?: winner(&anywhere) ?: winner(here)
-                                               ?: row_by_code(taken, section, anywhere.samples);
+                                               ?: row_by_code(taken, section, stack, anywhere.samples);
     return here->row;
 }

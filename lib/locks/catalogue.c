@@ -29,6 +29,7 @@ struct Catalogue {
     GPtrArray *sections;                 /* the ListedNames of `section` lines */
     GHashTable *hints;                   /* Hint by word */
     GHashTable *by_caller;               /* the names of locks, by caller_key() */
+    GHashTable *batching;                /* the labels of locks */
     const Family *atomic, *futex;
 };
 
@@ -203,6 +204,14 @@ static bool parse_hints(Parser *parser, const Directive *directive, char **words
     return choice >= 0;
 }
 
+static bool parse_batches(Parser *parser, G_GNUC_UNUSED const Directive *directive, char **words,
+                          G_GNUC_UNUSED GError **error)
+{
+    for (; *words; words++)
+        g_hash_table_add(parser->catalogue->batching, g_strdup(*words));
+    return true;
+}
+
 /* `owner` is a family for a sure name, and for a guess the name that all its lines share. */
 static char *caller_key(const void *owner, const char *caller)
 {
@@ -242,6 +251,7 @@ static const Directive directives[] = {
     {"ignore", parse_functions, 1, UINT_MAX, .role = ROLE_IGNORED},
     {"hints", parse_hints, 2, UINT_MAX, .role = ROLE_LOCK},
     {"suggests", parse_hints, 2, UINT_MAX},
+    {"batches", parse_batches, 1, UINT_MAX},
     {"in", parse_scope, 1, 1},
 };
 
@@ -289,6 +299,7 @@ Catalogue *catalogue_new(void)
         .patterns = g_ptr_array_new(),
         .sections = g_ptr_array_new(),
         .hints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .batching = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .by_caller = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
     g_autoptr(GError) error = NULL;
@@ -303,6 +314,7 @@ void catalogue_free(Catalogue *catalogue)
 {
     if (!catalogue)
         return;
+    g_hash_table_unref(catalogue->batching);
     g_hash_table_unref(catalogue->by_caller);
     g_hash_table_unref(catalogue->hints);
     g_ptr_array_unref(catalogue->sections);
@@ -411,6 +423,11 @@ const char *catalogue_likely(const Catalogue *catalogue, const Family *family, c
 {
     g_autofree char *key = caller_key(family->name, caller);
     return g_hash_table_lookup(catalogue->by_caller, key);
+}
+
+bool catalogue_batches(const Catalogue *catalogue, const char *lock)
+{
+    return g_hash_table_contains(catalogue->batching, lock);
 }
 
 const Family *catalogue_atomic(const Catalogue *catalogue)

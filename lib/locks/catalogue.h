@@ -97,6 +97,9 @@ const char *catalogue_named(const Catalogue *catalogue, const Family *family, co
 /* The lock of a family that `caller` usually takes, or NULL. */
 const char *catalogue_likely(const Catalogue *catalogue, const Family *family, const char *caller);
 
+/* Whether one holder of the lock with this label does the work of all who wait. */
+bool catalogue_batches(const Catalogue *catalogue, const char *lock);
+
 /* The first family of that name, or NULL. */
 const Family *catalogue_family(const Catalogue *catalogue, const char *name);
 

@@ -6,15 +6,16 @@ uint32_t usual_interval(uint64_t duration)
                                          10000, 30000, 60000, 300000, 600000, 3600000};
     size_t i = 0;
     while (i + 1 < G_N_ELEMENTS(intervals) &&
-           duration / MILLISECOND > UINT64_C(2) * SLICES_SHOWN * intervals[i])
+           duration / MILLISECOND > (uint64_t)SLICES_KEPT * intervals[i])
         i++;
     return (uint32_t)MAX(intervals[i], MIN(duration / MILLISECOND, UINT32_MAX) / MOST_SLICES + 1);
 }
 
 uint32_t shown_interval(const Origin *origin, uint32_t asked)
 {
-    uint64_t least = asked ?: origin->duration / MILLISECOND / SLICES_SHOWN;
-    uint64_t slices = MAX((least + origin->interval - 1) / origin->interval, 1);
+    uint64_t slices = MAX(((uint64_t)asked + origin->interval - 1) / origin->interval, 1);
+    while (!asked && origin->duration / MILLISECOND / (slices * origin->interval) >= SLICES_SHOWN)
+        slices *= 2;
     return (uint32_t)MIN(slices, UINT32_MAX / origin->interval) * origin->interval;
 }
 

@@ -10,7 +10,8 @@
 
 enum {
     MOST_SLICES = 20000,
-    SLICES_SHOWN = 60, /* at most, unless an interval is asked for */
+    SLICES_KEPT = 128, /* at most, unless an interval is asked for */
+    SLICES_SHOWN = 50, /* likewise */
 };
 
 /* For a recording of so many nanoseconds. Each such interval divides all the longer ones. */

@@ -1,7 +1,7 @@
 /* What hotlock-report shows when it is asked for nothing in particular. */
+#include "view/overview.h"
 #include "analysis/selection.h"
 #include "view/phrases.h"
-#include "view/report.h"
 
 enum { USUAL_FUNCTIONS = 15, USUAL_STALLS = 10 };
 
@@ -39,6 +39,7 @@ static bool add_functions(Result *result, Analysis *analysis, const View *view,
         return false;
     report.data = stalls;
     report_add_running(result, "Functions", &report);
+    report_add_holding(result, "Functions in critical sections", &report);
     return true;
 }
 
@@ -55,9 +56,96 @@ static bool add_stalls(Result *result, Analysis *analysis, const View *view, GEr
         return true;
     }
     Table *table = report_add_running(result, "Stalls", &report);
+    table = report_add_holding(result, "Stalls in critical sections", &report) ?: table;
     if (table)
         table_add_note(table, "A ? marks uncertain blame; hotlock-annotate FUNCTION says why.");
     return true;
+}
+
+static void overview_clear(Overview *overview)
+{
+    g_clear_pointer(&overview->ceilings, g_array_unref);
+    groups_free(overview->holders);
+    if (overview->locks)
+        lock_costs_clear(&overview->costs);
+    groups_free(overview->locks);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Overview, overview_clear)
+
+/* Filters on threads and code are about the waiters, and would hide those who blocked them. */
+static bool find_holders(Overview *overview, GError **error)
+{
+    const Filters *filters = &overview->view->query.filters;
+    const Profile *profile = overview->analysis->profile;
+    if (!(profile->kept & KEEP_HOLDERS) || profile->holds.count == 1 || !overview->is_whole ||
+        filters->comms || filters->pids || filters->tids || filters->cpus)
+        return true;
+    Query query = overview->view->query;
+    query.filters.only_holders = true;
+    overview->holders =
+        groups_by(overview->analysis, &query, (const char *[]){"lock", "holder", NULL}, error);
+    if (overview->holders)
+        overview->ceilings = ceilings_of(overview->analysis, overview->holders);
+    return overview->holders;
+}
+
+static bool find_locks(Overview *overview, GError **error)
+{
+    const Query *query = &overview->view->query;
+    const Filters *filters = &query->filters;
+    overview->is_whole = !(filters->events || filters->images || filters->symbols ||
+                           filters->callers || filters->locks || filters->reasons || filters->row);
+    overview->locks = groups_by(overview->analysis, query, (const char *[]){"lock", NULL}, error);
+    if (overview->locks)
+        overview->costs = lock_costs(overview->analysis, overview->locks);
+    return overview->locks && find_holders(overview, error);
+}
+
+/* With --event held or blocking, the holders are what was asked for. */
+static bool add_asked_holders(Result *result, const Overview *overview, GError **error)
+{
+    const View *view = overview->view;
+    if (!(query_needs(&view->query) & KEEP_HOLDERS))
+        return true;
+    g_autoptr(Groups) holders = groups_by(overview->analysis, &view->query,
+                                          (const char *[]){"lock", "holder", NULL}, error);
+    if (holders)
+        report_add_holding(result, "Holders",
+                           &(Report){overview->analysis, view, holders, USUAL_FUNCTIONS});
+    return holders;
+}
+
+/* Where threads wait, that is the answer, and the functions come after it. */
+static bool add_for_people(Result *result, const Overview *overview, const Groups *functions,
+                           GError **error)
+{
+    const GArray *locks = overview->costs.locks;
+    bool leads_with_locks =
+        overview->holders && locks->len && g_array_index(locks, LockCost, 0).is_contended;
+    if (!overview_add_time(result, overview, error) || !add_asked_holders(result, overview, error))
+        return false;
+    if (leads_with_locks)
+        overview_add_locks(result, overview);
+    if (!add_functions(result, overview->analysis, overview->view, functions, error) ||
+        !add_stalls(result, overview->analysis, overview->view, error))
+        return false;
+    if (!leads_with_locks)
+        overview_add_locks(result, overview);
+    return overview_add_waits(result, overview, error);
+}
+
+static bool add_for_machines(Result *result, const Overview *overview, const Groups *functions,
+                             GError **error)
+{
+    if (!add_functions(result, overview->analysis, overview->view, functions, error) ||
+        !add_stalls(result, overview->analysis, overview->view, error))
+        return false;
+    overview_add_locks(result, overview);
+    if (!overview_add_waits(result, overview, error))
+        return false;
+    holders_add_for_machines(result, overview);
+    return overview_add_time(result, overview, error);
 }
 
 bool overview_add(Result *result, Analysis *analysis, const View *view, GError **error)
@@ -70,9 +158,8 @@ bool overview_add(Result *result, Analysis *analysis, const View *view, GError *
     /* These two come first since they give the other threads the most time to decode. */
     g_autoptr(Groups) functions =
         groups_by(analysis, query, (const char *[]){"image", "symbol", NULL}, error);
-    g_autoptr(Groups) locks =
-        functions ? groups_by(analysis, query, (const char *[]){"lock", NULL}, error) : NULL;
-    return locks && add_functions(result, analysis, view, functions, error) &&
-           add_stalls(result, analysis, view, error) &&
-           overview_add_locks(result, analysis, view, locks, error);
+    g_auto(Overview) overview = {analysis, view};
+    return functions && find_locks(&overview, error) &&
+           (view_is_for_people(view) ? add_for_people : add_for_machines)(result, &overview,
+                                                                          functions, error);
 }

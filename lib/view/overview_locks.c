@@ -1,11 +1,13 @@
 /* The overview's account of locks, and of time off the CPU. */
-#include "analysis/lock_costs.h"
 #include "base/text.h"
 #include "view/details.h"
+#include "view/overview.h"
 #include "view/phrases.h"
-#include "view/report.h"
 
 enum { USUAL_FAMILIES = 8, USUAL_LOCKS = 10, USUAL_QUIET_LOCKS = 5, USUAL_WAITS = 10 };
+
+/* A lock with less of the waiting than this gets no lines about its holders. */
+static const double COSTLY_SHARE = 0.03;
 
 static Table *add_family_table(Result *result)
 {
@@ -91,6 +93,7 @@ static Table *add_lock_table(Result *result, const LockCosts *costs)
         {"spinning", "spinning s", COLUMN_REAL},
         {"spinning_percent", "spinning", COLUMN_PERCENT},
         {"percent", "of CPU", COLUMN_PERCENT},
+        {"held", .type = COLUMN_PERCENT},
         {"lock"},
         {"likely"},
         {"locks", .type = COLUMN_COUNT},
@@ -107,26 +110,40 @@ static Table *add_lock_table(Result *result, const LockCosts *costs)
     return table;
 }
 
-static void add_for_people(Result *result, const Report *locks)
+static double all_waiting(const LockCosts *costs)
 {
-    g_auto(LockCosts) costs = lock_costs(locks->analysis, locks->groups);
+    double seconds = 0;
+    for (guint i = 0; i < costs->locks->len; i++)
+        seconds += g_array_index(costs->locks, LockCost, i).seconds;
+    return seconds;
+}
+
+static void add_for_people(Result *result, const Overview *overview, const Report *locks)
+{
+    const LockCosts *costs = &overview->costs;
+    double waiting = all_waiting(costs);
     size_t shown[2] = {0};
     size_t limits[] = {view_row_limit(locks->view, USUAL_QUIET_LOCKS),
                        view_row_limit(locks->view, USUAL_LOCKS)};
     Table *table = NULL;
-    for (guint i = 0; i < costs.locks->len; i++) {
-        const LockCost *cost = &g_array_index(costs.locks, LockCost, i);
+    for (guint i = 0; i < costs->locks->len; i++) {
+        const LockCost *cost = &g_array_index(costs->locks, LockCost, i);
         if ((report_is_trifle(locks, cost->running) && report_is_trifle(locks, cost->asleep)) ||
             shown[cost->is_contended] == limits[cost->is_contended])
             continue;
-        table = table ?: add_lock_table(result, &costs);
+        table = table ?: add_lock_table(result, costs);
         if (!shown[cost->is_contended]++ && !cost->is_contended)
             table_add_remark(table, profile_has_waits(locks->analysis->profile)
                                         ? "Used often, with little or no waiting:"
                                         : "Used often, with little or no spinning:")
                 ->tone = TONE_FAINT;
-        add_lock(table, locks, &costs, cost);
+        add_lock(table, locks, costs, cost);
+        table_set_real(table, "held", holders_held_percent(overview, cost->label));
+        if (cost->is_contended && cost->seconds >= COSTLY_SHARE * waiting)
+            holders_add_remarks(table, overview, cost->label);
     }
+    if (holders_have_ceiling(overview))
+        holders_add_ceiling(table ?: add_lock_table(result, costs), overview);
 }
 
 static void add_for_machines(Result *result, const Report *locks)
@@ -148,10 +165,14 @@ static bool has_waits(const Profile *profile, const Amount *totals)
     return false;
 }
 
-static bool add_waits(Result *result, Analysis *analysis, const View *view, GError **error)
+bool overview_add_waits(Result *result, const Overview *overview, GError **error)
 {
     static const char *const by_thread[] = {"comm", "tid", "reason", NULL};
     static const char *const by_reason[] = {"reason", NULL};
+    Analysis *analysis = overview->analysis;
+    const View *view = overview->view;
+    if (!has_waits(analysis->profile, overview->locks->totals))
+        return true;
     bool lacks_stacks = waits_lack_stacks(analysis->profile);
     bool has_threads = analysis->profile->kept & KEEP_TID;
     g_autoptr(Groups) waits = groups_by(analysis, &view->query,
@@ -171,10 +192,11 @@ static bool add_waits(Result *result, Analysis *analysis, const View *view, GErr
     return true;
 }
 
-bool overview_add_locks(Result *result, Analysis *analysis, const View *view, const Groups *locks,
-                        GError **error)
+void overview_add_locks(Result *result, const Overview *overview)
 {
-    Report report = {analysis, view, locks, USUAL_LOCKS};
-    (view_is_for_people(view) ? add_for_people : add_for_machines)(result, &report);
-    return !has_waits(analysis->profile, locks->totals) || add_waits(result, analysis, view, error);
+    Report report = {overview->analysis, overview->view, overview->locks, USUAL_LOCKS};
+    if (view_is_for_people(overview->view))
+        add_for_people(result, overview, &report);
+    else
+        add_for_machines(result, &report);
 }

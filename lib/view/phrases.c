@@ -1,6 +1,6 @@
 #include "view/phrases.h"
 
-enum { MOST_SHARES = 3, LEAST_PERCENT = 2 };
+enum { MOST_SHARES = 3, LEAST_PERCENT = 2, NEARLY_ALL = 85 };
 
 const char *suspect_kind_label(Analysis *analysis, const Suspect *suspect)
 {
@@ -46,6 +46,16 @@ char *shares_text(const Shares *shares)
                                    lround(share->percent));
     }
     return g_string_free(text, list->len == 0);
+}
+
+char *shares_gist(const Shares *shares)
+{
+    g_autoptr(GArray) list = list_shares(shares);
+    const Share *first = (const Share *)(void *)list->data;
+    if (list->len < 2 || first->percent >= NEARLY_ALL)
+        return list->len ? g_strdup(first->name) : NULL;
+    return g_strdup_printf("%s %ld%%; %s %ld%%", first->name, lround(first->percent), first[1].name,
+                           lround(first[1].percent));
 }
 
 char *shares_names(const Shares *shares, unsigned most)

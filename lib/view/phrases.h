@@ -20,5 +20,8 @@ const char *portion_subject(Analysis *analysis, const Query *query, const Portio
 /* The largest, as "BufferAlloc 67%, GetSnapshotData 22%"; NULL if none has a name. To be freed. */
 char *shares_text(const Shares *shares);
 
+/* The same in brief: one that has nearly all goes without its percentage, and alone. */
+char *shares_gist(const Shares *shares);
+
 /* The same without percentages, and with as many as `most`: "left, right". */
 char *shares_names(const Shares *shares, unsigned most);

@@ -234,6 +234,11 @@ Table *report_add_asleep(Result *result, const char *title, const Report *report
     return add_side_by_side(result, title, report, EVENT_WAIT);
 }
 
+Table *report_add_holding(Result *result, const char *title, const Report *report)
+{
+    return add_side_by_side(result, title, report, EVENT_HOLDING);
+}
+
 bool report_add(Result *result, Analysis *analysis, const View *view, GError **error)
 {
     g_autoptr(Groups) groups = groups_new(analysis, &view->query, error);
@@ -244,7 +249,7 @@ bool report_add(Result *result, Analysis *analysis, const View *view, GError **e
     if (view_is_for_people(view)) {
         report_add_running(result, NULL, &report);
         report_add_asleep(result, "Off the CPU", &report);
-        add_side_by_side(result, "In critical sections", &report, EVENT_HOLDING);
+        report_add_holding(result, "In critical sections", &report);
     }
     return true;
 }

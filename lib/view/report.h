@@ -19,9 +19,10 @@ struct Report {
 /* A row for each event and group. */
 Table *report_add_for_machines(Result *result, const char *name, const Report *report);
 
-/* A table of the events that are time on a CPU, side by side; or of time asleep. NULL if empty. */
+/* The events that are time on a CPU, side by side; or asleep; or with a lock. NULL if empty. */
 Table *report_add_running(Result *result, const char *title, const Report *report);
 Table *report_add_asleep(Result *result, const char *title, const Report *report);
+Table *report_add_holding(Result *result, const char *title, const Report *report);
 
 /* Whether the overview leaves a group out, as a sample or two among many. `group` may be NULL. */
 bool report_is_trifle(const Report *report, const Group *group);

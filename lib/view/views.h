@@ -8,9 +8,5 @@ bool report_add(Result *result, Analysis *analysis, const View *view, GError **e
 bool overview_add(Result *result, Analysis *analysis, const View *view, GError **error);
 bool tree_add(Result *result, Analysis *analysis, const View *view, GError **error);
 
-/* The overview's sections on `locks`, which are grouped by lock, and on time off the CPU. */
-bool overview_add_locks(Result *result, Analysis *analysis, const View *view, const Groups *locks,
-                        GError **error);
-
 /* The lines that say what was recorded, and the warnings about what that does not allow. */
 void summary_add(Result *result, Analysis *analysis, const View *view);
