@@ -28,8 +28,8 @@ static const Command command = {
     "hotlock-diff",
     "VARIANT...",
     "Compare variants of a build with the first. A VARIANT is a file, a directory of\n"
-    "repeated runs, or NAME=either. A sole argument is the directory of\n"
-    "hotlock-sweep, or a pasted table of throughput.",
+    "repeated runs, or NAME=either; FILE@3s,5s is a window of its time. A sole\n"
+    "argument is the directory of hotlock-sweep, or a pasted table of throughput.",
     (const FlagGroup[]){
         {"Options", flags},
         {"Instructions", annotate_flags},

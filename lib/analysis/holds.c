@@ -13,15 +13,16 @@ const char *hold_holder(const Profile *profile, const Hold *hold)
 static void append_doing(GString *text, Analysis *analysis, const Hold *hold, const char *place)
 {
     static const char *const phrases[][2] = {
-        [HOLDER_RUNNING] = {"running, not sampled", "running"},
-        [HOLDER_ASLEEP] = {"asleep, not sampled", "asleep in"},
+        [HOLDER_RUNNING] = {"running (no sample)", "running"},
+        [HOLDER_ASLEEP] = {"asleep (no stack)", "asleep in"},
         [HOLDER_IN_IO] = {"in I/O", "in I/O, in"},
         [HOLDER_PREEMPTED] = {"preempted", "preempted in"},
         [HOLDER_WAITING] = {"waiting for a lock", "waiting for a lock in"},
     };
     const Profile *profile = analysis->profile;
     if (!hold->awaited) {
-        bool has_place = place && *place && !g_str_equal(place, UNSAMPLED_NAME);
+        bool has_place = place && *place && !g_str_equal(place, UNSAMPLED_NAME) &&
+                         !g_str_equal(place, UNTIL_RELEASE_NAME);
         g_string_append_printf(text, "%s%s%.*s", phrases[hold->state][has_place] ?: "",
                                has_place ? " " : "", has_place ? (int)strcspn(place, "@") : 0,
                                place ?: "");
@@ -32,7 +33,8 @@ static void append_doing(GString *text, Analysis *analysis, const Hold *hold, co
     g_string_append_printf(text, "waiting for %s", lock.row->label);
     if (!next->holder)
         return;
-    g_string_append_printf(text, ", held by %s: ", profile_string(profile, next->holder));
+    g_string_append_printf(text, ", held %s %s: ", next->flags & HOLD_UNTIL ? "until" : "by",
+                           profile_string(profile, next->holder));
     append_doing(text, analysis, next, profile_string(profile, next->place));
 }
 

@@ -70,7 +70,7 @@ LineCoverage line_coverage(Analysis *analysis, const Query *query)
         const Count *count = selection.counts->pdata[i];
         const CacheLine *line = line_of(analysis, query, &count->key);
         EventKind kind = profile_event(analysis->profile, count->key.event)->kind;
-        if (line || (kind != EVENT_WAIT && kind != EVENT_NOT_MEMORY))
+        if (line || (kind != EVENT_WAIT && kind != EVENT_HOLDING && kind != EVENT_NOT_MEMORY))
             all += (double)count->amount.samples;
         usable += line ? (double)count->amount.samples : 0;
         lacks_mappings |= line && line->may_be_shared;

@@ -189,5 +189,5 @@ bool waits_lack_stacks(const Profile *profile)
             return false;
         has_waits = true;
     }
-    return has_waits;
+    return has_waits && !profile->origin.unseen;
 }

@@ -37,6 +37,6 @@ const char *lock_advice(Analysis *analysis);
 /* "Go" or "Java" if the profile has such a program, whose own locks hotlock cannot see; or NULL. */
 const char *runtime_with_unseen_locks(Analysis *analysis);
 
-/* Whether there are waits and none has a stack, and what to do then. */
+/* Whether plain perf recorded waits and none has a stack, and what to do then. */
 bool waits_lack_stacks(const Profile *profile);
 #define WAIT_ADVICE "its waits have no stacks; hotlock-record takes those of sleeps on locks"

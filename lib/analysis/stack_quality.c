@@ -89,8 +89,8 @@ static bool *choose_events(const Profile *profile, const Filters *filters)
     for (int waits = 0; waits < 2 && !any; waits++)
         for (EventId id = 0; id < profile->events->len; id++) {
             const Event *event = profile_event(profile, id);
-            any |= chosen[id] = (event->kind == EVENT_WAIT) == waits &&
-                                filters_choose_event(filters, profile, event);
+            any |= chosen[id] =
+                event_is_of_spells(event) == waits && filters_choose_event(filters, profile, event);
         }
     return chosen;
 }
@@ -105,7 +105,8 @@ StackQuality stack_quality(Analysis *analysis, const Filters *filters)
         const Count *count = profile_count(profile, i);
         StackId stack = count->key.stack;
         const Event *event = profile_event(profile, count->key.event);
-        if (!events[count->key.event] || (event->kind == EVENT_WAIT && !count->key.location))
+        if (!events[count->key.event] ||
+            (event_is_of_spells(event) && !profile_location(profile, count->key.location)->module))
             continue;
         if (!judged[stack])
             judged[stack] = judge(analysis, profile_stack(profile, stack));

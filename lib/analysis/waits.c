@@ -10,13 +10,17 @@ static uint32_t length_flags(uint64_t nanoseconds)
 
 static void add_spell(Profile *profile, EventId event, const Spell *spell)
 {
+    uint64_t start = MAX(spell->start, profile->window.first),
+             end = MIN(spell->end, profile->window.last);
+    if (start >= end)
+        return;
     SampleKey key = spell->at;
     key.event = event;
     key.cpu = spell->cpu;
     if (spell->kind != SPELL_RUNNING)
-        key.flags = (spell->kind == SPELL_PREEMPTED ? SAMPLE_PREEMPTED : 0) |
-                    length_flags(spell->end - spell->start);
-    profile_add_span(profile, key, spell->start, spell->end);
+        key.flags =
+            (spell->kind == SPELL_PREEMPTED ? SAMPLE_PREEMPTED : 0) | length_flags(end - start);
+    profile_add_span(profile, key, start, end);
 }
 
 void waits_add(Profile *profile)

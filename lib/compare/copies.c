@@ -8,8 +8,8 @@ enum { TELLING_DIGITS = 7 };
 static bool is_same_file(const Run *a, const Run *b)
 {
     struct stat x, y;
-    return a->table == b->table && stat(a->profile, &x) == 0 && stat(b->profile, &y) == 0 &&
-           x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+    return a->table == b->table && a->window == b->window && stat(a->profile, &x) == 0 &&
+           stat(b->profile, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
 }
 
 /* A recording's length is known to the nanosecond. */

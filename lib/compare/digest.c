@@ -216,7 +216,7 @@ static const char *build_of(const Digester *digester, const Module *module)
 /* Shares are of the busiest event, and take no notice of filters. */
 static double share_of(const Profile *profile, const Count *count, EventId event, double total)
 {
-    return count->key.event == event && profile_event(profile, event)->kind != EVENT_WAIT
+    return count->key.event == event && !event_is_of_spells(profile_event(profile, event))
                ? count->amount.period / total
                : 0;
 }
@@ -227,8 +227,8 @@ static EventId busiest_event(const Digest *digest)
     for (EventId id = 1; id < digest->events->len; id++) {
         const EventTotal *event = digest_event_at(digest, id),
                          *best = digest_event_at(digest, busiest);
-        if (event->event.kind != EVENT_WAIT &&
-            (best->event.kind == EVENT_WAIT || event->samples > best->samples))
+        if (!event_is_of_spells(&event->event) &&
+            (event_is_of_spells(&best->event) || event->samples > best->samples))
             busiest = id;
     }
     return busiest;

@@ -110,6 +110,18 @@ static void list_events(const Inputs *inputs, const Digest *digest, GPtrArray *n
     }
 }
 
+/* In a window of time, an event that another run has may just have had no samples. */
+static bool is_only_quiet(const Inputs *inputs, const Digest *digest, size_t index)
+{
+    for (size_t i = 0; digest->run->window && i < inputs->profiled->len; i++) {
+        const Digest *other = digest_at(inputs->profiled, i);
+        if (index < other->events->len && digest_event_at(other, index)->period > 0 &&
+            digest_event_at(other, index)->event.name == digest_event_at(digest, index)->event.name)
+            return true;
+    }
+    return false;
+}
+
 Events match_events(Inputs *inputs, const Warnings *warnings)
 {
     Events events = {g_ptr_array_new(), g_ptr_array_new()};
@@ -118,7 +130,7 @@ Events match_events(Inputs *inputs, const Warnings *warnings)
     for (size_t i = 0; i < inputs->profiled->len; i++) {
         const Digest *digest = digest_at(inputs->profiled, i);
         for (size_t event = 0; event < digest->events->len; event++)
-            if (digest_event_at(digest, event)->period > 0)
+            if (digest_event_at(digest, event)->period > 0 || is_only_quiet(inputs, digest, event))
                 digest_event_at(digest, event)->matched =
                     event_stem(inputs->experiment->strings, digest, event);
     }

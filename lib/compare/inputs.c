@@ -48,6 +48,8 @@ static void read_run(size_t index, void *data)
     Run *run = run_at(reading->runs, index);
     ReadRequest own = reading->each;
     own.options.table = run->table ?: own.options.table;
+    if (run->window)
+        time_range_parse(run->window, &own.options.time, NULL);
     Profile *profile =
         profile_open(&run->profile, 1, &own, &inputs->query.lock_files, &reading->errors[index]);
     if (profile)

@@ -80,9 +80,18 @@ static const char *obstacle(const Scale *scale, Per per)
     return NULL;
 }
 
+/* A stall changes how much there is of everything, which shares would hide. */
+static bool are_windows(const Scale *scale)
+{
+    for (size_t i = 0; i < scale->events->digests->len; i++)
+        if (!digest_at(scale->events->digests, i)->run->window)
+            return false;
+    return scale->events->digests->len > 0;
+}
+
 bool scale_choose(Scale *scale, const Warnings *warnings, GError **error)
 {
-    Per asked = scale->asked, per = asked ? asked : PER_TRANSACTION;
+    Per asked = scale->asked, per = asked ?: are_windows(scale) ? PER_SECOND : PER_TRANSACTION;
     const char *cause = per == PER_SHARE ? NULL : obstacle(scale, per);
     if (cause && asked)
         return failure(error, "--per %s: %s", per == PER_SECOND ? "second" : "txn", cause);

@@ -184,6 +184,8 @@ static void check_same_binary(const Checker *checker, size_t variant)
 {
     const Inputs *inputs = checker->inputs;
     const ImageUse *own = checker->builds->programs[variant];
+    if (own && inputs->firsts[variant].digest->run->window)
+        return;
     for (size_t earlier = 0; own && own->build && earlier < variant; earlier++) {
         const ImageUse *other = checker->builds->programs[earlier];
         if (other && other->build == own->build &&
@@ -216,6 +218,10 @@ static double unnamed_share(const Checker *checker, size_t variant)
 
 static void check_names(const Checker *checker, size_t variant)
 {
+    const ImageUse *const *programs = checker->builds->programs;
+    if (programs[0] && programs[variant] && checker->inputs->firsts[variant].digest->run->window &&
+        programs[0]->build == programs[variant]->build)
+        return;
     double base = unnamed_share(checker, 0), own = unnamed_share(checker, variant);
     if ((base > MANY_UNNAMED && own == 0) || (own > MANY_UNNAMED && base == 0))
         warn(checker->warnings,

@@ -4,8 +4,9 @@
 
 enum {
     LONGEST_WAY_TO_SLEEP = 50000, /* nanoseconds; a wake-up may come that much before its sleep */
-    LONGEST_QUEUE = 64,           /* of waiters that each wake the next */
-    LONGEST_TURN = 10000,         /* nanoseconds on the CPU between two yields */
+    LONGEST_INTERRUPTION = 100000000, /* nanoseconds between two sleeps of one wait */
+    LONGEST_QUEUE = 64,               /* of waiters that each wake the next */
+    LONGEST_TURN = 10000,             /* nanoseconds on the CPU between two yields */
 };
 
 /* A spell in which a thread waited for a lock. */
@@ -14,6 +15,7 @@ typedef struct Wait {
     LockId lock;
     Occasion waker; /* the first wake-up of the release; `track` is NULL if it is unknown */
     bool is_bounded;
+    bool is_parked;
 } Wait;
 
 typedef struct {
@@ -97,7 +99,8 @@ static void gather_waits(Gathering *gathering, const Track *track)
             g_array_append_vals(gathering->waits,
                                 &(Wait){{moment->start, track, moment},
                                         sighting->lock,
-                                        .is_bounded = sighting->is_bounded},
+                                        .is_bounded = sighting->is_bounded,
+                                        .is_parked = sighting->is_parked},
                                 1);
     }
 }
@@ -114,7 +117,7 @@ static GHashTable *index_channels(GArray *waits)
     for (guint i = 0; i < waits->len; i++) {
         Wait *wait = &g_array_index(waits, Wait, i);
         void *channel = GUINT_TO_POINTER(wait->at.moment->channel);
-        if (!channel || wait->at.moment->kind != MOMENT_ASLEEP)
+        if (!channel || !wait->is_parked || wait->at.moment->kind != MOMENT_ASLEEP)
             continue;
         GArray *endings = g_hash_table_lookup(channels, channel);
         if (!endings)
@@ -162,15 +165,30 @@ static bool goes_by_holder(const Wait *wait)
     return wait->waker.track && !wait->lock.word && !wait->lock.row->is_one_lock;
 }
 
+/* A waiter may wake by itself, as to look for deadlocks, and then sleep on for the same holder. */
+static void join_interrupted(GArray *waits)
+{
+    const Wait *resumed = NULL;
+    for (guint i = waits->len; i-- > 0;) {
+        Wait *wait = &g_array_index(waits, Wait, i);
+        if (!wait->waker.track && resumed && resumed->at.track == wait->at.track &&
+            resumed->at.moment->key == wait->at.moment->key &&
+            resumed->at.time - moment_end(wait->at.moment) < LONGEST_INTERRUPTION)
+            wait->waker = resumed->waker;
+        resumed = goes_by_holder(wait) ? wait : resumed;
+    }
+}
+
 /* The lock that a moment releases, if it is a release of its own; else `row` is NULL. */
 static LockId released_by(const Gathering *gathering, const Moment *moment)
 {
     const Wait *wait = g_hash_table_lookup(gathering->by_wake, moment);
     if (wait)
         return wait->waker.moment == moment && !goes_by_holder(wait) ? wait->lock : (LockId){0};
-    LockId lock = sighting_of(gathering->contests->sightings, moment)->lock;
-    return !moment->channel && (lock.word || (lock.row && lock.row->is_one_lock)) ? lock
-                                                                                  : (LockId){0};
+    const Sighting *sighting = sighting_of(gathering->contests->sightings, moment);
+    LockId lock = sighting->lock;
+    return lock.row && !sighting->is_parked && (lock.word || lock.row->is_one_lock) ? lock
+                                                                                    : (LockId){0};
 }
 
 static void note_woken_rows(Gathering *gathering, const Track *track)
@@ -293,6 +311,7 @@ void contests_init(Contests *contests, const Sightings *sightings, const GArray 
     g_autoptr(GHashTable) channels = index_channels(waits);
     for (guint i = 0; i < tracks->len; i++)
         pair_wakes(&gathering, channels, &g_array_index(tracks, Track, i));
+    join_interrupted(waits);
     for_each_track(&gathering, note_woken_rows);
     for_each_track(&gathering, add_occasions);
     for (guint i = 0; i < waits->len; i++)
@@ -315,4 +334,35 @@ void contests_clear(Contests *contests)
     g_hash_table_unref(contests->woken_rows);
     g_ptr_array_unref(contests->all);
     interner_clear(&contests->known);
+}
+
+/* False if nothing is left. */
+static bool cut_span(uint64_t *start, uint64_t *end, TimeSpan window)
+{
+    *start = MAX(*start, window.first);
+    *end = MAX(MIN(*end, window.last), *start);
+    return *start < *end;
+}
+
+void contest_cut(Contest *contest, TimeSpan window)
+{
+    for (guint i = 0; i < contest->waits->len; i++) {
+        Span *wait = &g_array_index(contest->waits, Span, i);
+        cut_span(&wait->start, &wait->end, window);
+    }
+    guint kept = 0;
+    for (guint i = 0; i < contest->spins->len; i++)
+        if (time_span_holds(window, g_array_index(contest->spins, Occasion, i).time))
+            g_array_index(contest->spins, Occasion, kept++) =
+                g_array_index(contest->spins, Occasion, i);
+    g_array_set_size(contest->spins, kept);
+    kept = 0;
+    for (guint i = 0; i < contest->holdings->len; i++) {
+        Holding holding = g_array_index(contest->holdings, Holding, i);
+        if (holding.kind == HOLDING_SAMPLE ? time_span_holds(window, holding.moment->start)
+                                           : cut_span(&holding.start, &holding.end, window))
+            g_array_index(contest->holdings, Holding, kept++) = holding;
+    }
+    g_array_set_size(contest->holdings, kept);
+    sort_by_address(contest->holdings);
 }

@@ -92,6 +92,9 @@ void contests_clear(Contests *contests);
 /* That of a lock, as the thread of `track` has it. */
 Contest *contest_of(Contests *contests, LockId lock, const Track *track);
 
+/* Leaves out the waiting and the holdings that are outside a window. */
+void contest_cut(Contest *contest, TimeSpan window);
+
 static inline Contest *contest_awaited(const Contests *contests, const Moment *moment)
 {
     return g_hash_table_lookup(contests->awaited, moment);

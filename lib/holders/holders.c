@@ -77,7 +77,8 @@ static HoldId describe(const Writer *writer, const Contest *contest, const Holdi
     hold.holder = string_of(writer, holding->section->holder);
     hold.state = state_of(writer, holding);
     hold.flags |= (holding->section->mode == SECTION_EXCLUSIVE ? HOLD_EXCLUSIVE : 0) |
-                  (holding->evidence == BY_STACK ? 0 : HOLD_INFERRED);
+                  (holding->evidence == BY_STACK ? 0 : HOLD_INFERRED) |
+                  (holding->section->take ? 0 : HOLD_UNTIL);
     if (links > 0 && holding->key != NO_STACK)
         hold.place = string_of(writer, writer->sightings->by_key[holding->key].place);
     if (hold.state == HOLDER_WAITING && links < LONGEST_CHAIN) {
@@ -121,7 +122,8 @@ static SampleKey key_of(const Writer *writer, const Contest *contest, Holding *h
     SampleKey key = {event, profile_spell_key(writer->profile, moment->key)->thread, moment->cpu,
                      .hold = holding->hold};
     if (holding->key == NO_STACK) {
-        key.location = named_location(writer, 0, UNSAMPLED_NAME, 0);
+        key.location = named_location(
+            writer, 0, holding->section->take ? UNSAMPLED_NAME : UNTIL_RELEASE_NAME, 0);
         key.stack = stack_of_section(writer, holding->section);
         return key;
     }
@@ -140,7 +142,8 @@ static void add_held(const Writer *writer, const Contest *contest, Holding *hold
     if (!length)
         return;
     SampleKey key = key_of(writer, contest, holding, writer->held);
-    key.time = slice_at(&profile->origin, holding->moment->start);
+    key.time = slice_at(&profile->origin,
+                        holding->kind == HOLDING_SAMPLE ? holding->moment->start : holding->start);
     if (holding->kind == HOLDING_SPELL)
         profile_add_span(profile, key, holding->start, holding->end);
     else
@@ -217,6 +220,8 @@ static void find_holders(Profile *profile, const HolderSources *sources)
     contests_init(&contests, &sightings, tracks);
     tenures_find(&contests);
     holdings_find(&contests);
+    for (guint i = 0; i < contests.all->len; i++)
+        contest_cut(contests.all->pdata[i], profile->window);
     add_events(profile, &contests);
     contests_clear(&contests);
     sightings_clear(&sightings);

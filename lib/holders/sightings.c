@@ -223,6 +223,8 @@ static void find_sections(Sighter *sighter, uint32_t key)
     else if (found->is_spinning)
         note_interrupted_spin(sighter, sighting, found, stack);
     sighting->is_waiting |= sighting->lock.row && activity->has_backed_off;
+    sighting->is_parked = activity->is_parked || (activity->family && activity->family->parks) ||
+                          profile_access(profile, glance.sample.access)->flags & ACCESS_IN_FRAME;
     sighting->is_in_call = activity->is_in_call;
     sighting->has_backed_off = activity->has_backed_off;
     sighting->is_bounded = found->is_bounded;

@@ -27,6 +27,7 @@ typedef struct {
     LockId lock;     /* that it takes or releases; else `row` is NULL */
     Reason reason;   /* if it is a sleep */
     bool is_waiting; /* on the CPU, or as it lost that: it spins, or is in a call that may sleep */
+    bool is_parked;  /* the lock's waiters each sleep on something of their own */
     bool is_in_call;
     bool has_backed_off;
     bool is_acquiring; /* it may be doing either, or be about to succeed */

@@ -56,14 +56,17 @@ static LineUse use_of(const CacheLines *lines, const Count *count, const Access 
     int touched = (int)(access->address & (lines->size - 1)), word = touched + access->word_offset;
     int first = MAX(MIN(touched, word), 0), end = MAX(touched + MAX(access->size, 1), word + 1);
     return (LineUse){profile_thread(lines->sources->profile, count->key.thread)->tid,
-                     (uint16_t)first, (uint16_t)MIN(end, (int)lines->size),
-                     access->flags & ACCESS_WRITE, (double)count->amount.samples};
+                     (uint16_t)first,
+                     (uint16_t)MIN(end, (int)lines->size),
+                     access->flags & ACCESS_WRITE,
+                     (double)count->amount.samples,
+                     count->key.time};
 }
 
 static int compare_touches(const void *left, const void *right)
 {
     const Touch *a = left, *b = right;
-    return COMPARE(a->line, b->line) ?: COMPARE(a->copy, b->copy) ?: COMPARE(a->use.tid, b->use.tid);
+    return COMPARE(a->line, b->line) ?: COMPARE(a->copy, b->copy);
 }
 
 static GArray *gather_touches(CacheLines *lines)

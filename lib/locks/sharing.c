@@ -1,16 +1,20 @@
 /*
- * Two uses conflict if they are by different threads and one of them writes. A use is truly shared
- * as far as conflicts overlap its bytes, and what remains is falsely shared as far as there are
- * other conflicts. A few samples must not decide for many, so a conflict accounts for at most a
- * fixed multiple of its own samples.
+ * Two uses conflict if they are by different threads at about one time, and one writes. A use is
+ * truly shared as far as conflicts overlap its bytes, and what remains is falsely shared as far as
+ * there are other conflicts. A few samples must not decide for many, so a conflict accounts for at
+ * most a fixed multiple of its own samples.
  */
 #include "locks/sharing.h"
 
 #include <glib.h>
+#include <stdlib.h>
 
 /* False sharing is often lopsided: a cheap store makes a hot load miss. */
 static const double TRUE_MULTIPLE = 2, FALSE_MULTIPLE = 16;
 static const double NOTABLE_SHARE = 0.1, LEAST_EVIDENCE = 3;
+
+/* Uses are at one time if they are within the shortest run of slices that has so many samples. */
+static const double SAMPLES_AT_ONCE = 32;
 
 typedef struct {
     double all, writes;
@@ -57,30 +61,89 @@ static void classify_use(const Others *others, const LineUse *use, double *truly
         MIN(use->samples - shared, FALSE_MULTIPLE * (conflicts(use, others->line) - overlap));
 }
 
-Sharing sharing_of(const LineUse *uses, size_t count)
+typedef struct {
+    double truly, falsely;
+} Verdicts;
+
+static int compare_threads(const void *left, const void *right)
 {
-    if (uses[0].tid == uses[count - 1].tid)
-        return SHARING_NONE;
+    const LineUse *a = left, *b = right;
+    return (a->tid > b->tid) - (a->tid < b->tid);
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    const LineUse *a = left, *b = right;
+    return (a->time > b->time) - (a->time < b->time);
+}
+
+static size_t end_of_thread(const LineUse *uses, size_t count, size_t first)
+{
+    size_t end = first;
+    while (end < count && uses[end].tid == uses[first].tid)
+        end++;
+    return end;
+}
+
+static void classify_window(LineUse *uses, size_t count, Verdicts *verdicts)
+{
+    qsort(uses, count, sizeof *uses, compare_threads);
     unsigned size = 1;
     for (size_t i = 0; i < count; i++)
         size = MAX(size, uses[i].end);
     g_autofree Weight *bytes = g_new0(Weight, size);
     Others others = {.bytes = bytes};
     add_uses(&others, uses, count, 1);
-    double total = others.line.all, outside_busiest = total, truly = 0, falsely = 0;
-    for (size_t first = 0, end = 1; first < count; end++) {
-        if (end < count && uses[end].tid == uses[first].tid)
-            continue;
+    for (size_t first = 0, end; first < count; first = end) {
+        end = end_of_thread(uses, count, first);
         add_uses(&others, uses + first, end - first, -1);
-        outside_busiest = MIN(outside_busiest, others.line.all);
         for (size_t i = first; i < end; i++)
-            classify_use(&others, &uses[i], &truly, &falsely);
+            classify_use(&others, &uses[i], &verdicts->truly, &verdicts->falsely);
         add_uses(&others, uses + first, end - first, 1);
-        first = end;
     }
-    if (truly * FALSE_MULTIPLE / TRUE_MULTIPLE + falsely < NOTABLE_SHARE * total)
+}
+
+/* A window also ends where all its threads have used the line for the last time. */
+static Verdicts classify_in_time(LineUse *uses, size_t count)
+{
+    qsort(uses, count, sizeof *uses, compare_times);
+    g_autoptr(GHashTable) last_uses = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < count; i++)
+        g_hash_table_insert(last_uses, GINT_TO_POINTER(uses[i].tid), GSIZE_TO_POINTER(i));
+    Verdicts verdicts = {0};
+    double samples = 0;
+    for (size_t first = 0, last = 0, at = 0; at < count; at++) {
+        samples += uses[at].samples;
+        last = MAX(last,
+                   GPOINTER_TO_SIZE(g_hash_table_lookup(last_uses, GINT_TO_POINTER(uses[at].tid))));
+        bool is_enough = samples >= SAMPLES_AT_ONCE || last == at;
+        if (at + 1 < count && (!is_enough || uses[at + 1].time == uses[at].time))
+            continue;
+        classify_window(uses + first, at + 1 - first, &verdicts);
+        first = at + 1;
+        samples = 0;
+    }
+    return verdicts;
+}
+
+Sharing sharing_of(LineUse *uses, size_t count)
+{
+    qsort(uses, count, sizeof *uses, compare_threads);
+    if (uses[0].tid == uses[count - 1].tid)
         return SHARING_NONE;
-    if (outside_busiest < LEAST_EVIDENCE)
+    double total = 0, busiest = 0;
+    for (size_t first = 0, end; first < count; first = end) {
+        end = end_of_thread(uses, count, first);
+        double own = 0;
+        for (size_t i = first; i < end; i++)
+            own += uses[i].samples;
+        total += own;
+        busiest = MAX(busiest, own);
+    }
+    Verdicts verdicts = classify_in_time(uses, count);
+    if (verdicts.truly * FALSE_MULTIPLE / TRUE_MULTIPLE + verdicts.falsely < NOTABLE_SHARE * total)
+        return SHARING_NONE;
+    if (total - busiest < LEAST_EVIDENCE)
         return SHARING_UNKNOWN;
-    return falsely > truly ? SHARING_FALSE : SHARING_TRUE;
+    return verdicts.falsely > verdicts.truly ? SHARING_FALSE : SHARING_TRUE;
 }

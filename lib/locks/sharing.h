@@ -21,7 +21,8 @@ typedef struct {
     uint16_t first, end;
     bool writes;
     double samples;
+    uint32_t time; /* any number that rises with it */
 } LineUse;
 
-/* The uses of one thread must be next to each other. */
-Sharing sharing_of(const LineUse *uses, size_t count);
+/* It puts the uses in another order. */
+Sharing sharing_of(LineUse *uses, size_t count);

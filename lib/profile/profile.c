@@ -37,6 +37,7 @@ Profile *profile_new(Keep kept)
     Profile *profile = g_new(Profile, 1);
     *profile = (Profile){
         .kept = kept,
+        .window = {0, UINT64_MAX},
         .diagnostics = diagnostics_new(),
         .strings = string_pool_new(),
         .events = g_ptr_array_new_with_free_func(g_free),

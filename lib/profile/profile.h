@@ -60,6 +60,7 @@ typedef enum {
 
 /* In the place of a function, in the stacks of those two. */
 #define UNSAMPLED_NAME "[not sampled]"
+#define UNTIL_RELEASE_NAME "[before this release]"
 #define FREE_LOCK_NAME "[lock free]"
 
 /* Where text gives only percentages, a count has no samples, and this period stands for 100%. */
@@ -226,6 +227,7 @@ typedef enum {
     HOLD_OF_ONE = 1 << 1,    /* the lock is no element of an array, and has no copies */
     HOLD_AT_WORD = 1 << 2,   /* `word` is of this very lock, and not just of one in its row */
     HOLD_INFERRED = 1 << 3,  /* from a release or from nearby samples, not from its own stack */
+    HOLD_UNTIL = 1 << 4,     /* `holder` is only where it was released */
 } HoldFlags;
 
 /* What a sample of `held` or `blocking` held. */
@@ -273,6 +275,24 @@ typedef struct {
     SampleKey key;
     Amount amount;
 } Count;
+
+/* Both ends are included. */
+typedef struct {
+    uint64_t first;
+    uint64_t last;
+} TimeSpan;
+
+#define NO_TIME_SPAN ((TimeSpan){UINT64_MAX, 0})
+
+static inline TimeSpan time_span_join(TimeSpan a, TimeSpan b)
+{
+    return (TimeSpan){MIN(a.first, b.first), MAX(a.last, b.last)};
+}
+
+static inline bool time_span_holds(TimeSpan span, uint64_t time)
+{
+    return time >= span.first && time <= span.last;
+}
 
 /* Where and when the profile was taken. Anything unknown is NULL or zero. */
 typedef struct {
@@ -328,6 +348,7 @@ typedef struct {
     GPtrArray *spells;   /* ThreadSpells; see spells.h */
     GArray *ticks;       /* Tick, likewise; NULL unless holders are yet to be found */
     Interner spell_keys; /* the SampleKeys that those two refer to */
+    TimeSpan window;     /* that was asked for; spells are cut down to it unless there are ticks */
 } Profile;
 
 Profile *profile_new(Keep kept);

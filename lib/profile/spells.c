@@ -33,6 +33,8 @@ static uint32_t add_key(Profile *profile, SampleKey key)
 
 void profile_add_tick(Profile *profile, Tick tick, SampleKey key)
 {
+    if (tick.kind == TICK_NONE)
+        return;
     tick.key = add_key(profile, key);
     g_array_append_val(profile->ticks, tick);
 }

@@ -6,7 +6,7 @@
 
 typedef enum { SPELL_RUNNING, SPELL_ASLEEP, SPELL_PREEMPTED, SPELL_KINDS } SpellKind;
 
-/* The time from one switch of a thread to its next, cut down to the window that was read. */
+/* The time from one switch of a thread to its next. */
 typedef struct {
     SpellKind kind;
     int32_t cpu;    /* that it ran on or left, even without KEEP_CPU; or UNKNOWN_ID */
@@ -65,7 +65,7 @@ typedef struct {
     uint16_t kind;
 } Tick;
 
-/* Fills in the tick's `key`. */
+/* Fills in the tick's `key`. One of TICK_NONE is left out. */
 void profile_add_tick(Profile *profile, Tick tick, SampleKey key);
 
 static inline const SampleKey *profile_spell_key(const Profile *profile, uint32_t id)

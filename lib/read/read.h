@@ -19,24 +19,6 @@ typedef struct {
     TimeBound until;
 } TimeRange;
 
-/* Both ends are included. */
-typedef struct {
-    uint64_t first;
-    uint64_t last;
-} TimeSpan;
-
-#define NO_TIME_SPAN ((TimeSpan){UINT64_MAX, 0})
-
-static inline TimeSpan time_span_join(TimeSpan a, TimeSpan b)
-{
-    return (TimeSpan){MIN(a.first, b.first), MAX(a.last, b.last)};
-}
-
-static inline bool time_span_holds(TimeSpan span, uint64_t time)
-{
-    return time >= span.first && time <= span.last;
-}
-
 static inline bool time_range_is_set(const TimeRange *range)
 {
     return range->from.kind != TIME_OPEN || range->until.kind != TIME_OPEN;

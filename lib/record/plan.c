@@ -58,19 +58,30 @@ static unsigned frequency_of(const Plan *plan)
     return plan->asked.frequency ?: MIN(USUAL_FREQUENCY, most | 1);
 }
 
+static bool is_traced(const Plan *plan, const Probe *probe)
+{
+    return probe->is_timer && plan->abilities.has_tracepoints;
+}
+
 /* Those that were found get the breakpoints in turn. */
 static bool is_watched(const Plan *plan, size_t probe)
 {
     unsigned before = 0;
     for (size_t i = 0; i < probe; i++)
         before += plan->probes.probes[i].address != 0;
-    return plan->probes.probes[probe].address && before < plan->abilities.breakpoints;
+    return plan->probes.probes[probe].address && !is_traced(plan, &plan->probes.probes[probe]) &&
+           before < plan->abilities.breakpoints;
 }
 
 static void add_marker(Plan *plan, const char *event, const char *known_as, Marker marker)
 {
     add_option(plan, "--event=%s", event);
     g_key_file_set_string(plan->notes, NOTES_MARKERS, known_as, marker_name(marker));
+}
+
+static void add_tracepoint(Plan *plan, const char *name, Marker marker)
+{
+    add_marker(plan, name, name, marker);
 }
 
 static void add_markers(Plan *plan)
@@ -82,11 +93,13 @@ static void add_markers(Plan *plan)
             add_marker(plan, string_pool_printf(plan->strings, "mem:%s:x:u", address.text),
                        address.text, plan->probes.probes[i].marker);
     }
-    if (!uses_breakpoints(plan)) {
-        add_marker(plan, "syscalls:sys_enter_futex", "syscalls:sys_enter_futex", MARKER_FUTEX);
-        add_marker(plan, "syscalls:sys_enter_clock_nanosleep", "syscalls:sys_enter_clock_nanosleep",
-                   MARKER_SLEEP);
-    }
+    if (!uses_breakpoints(plan))
+        add_tracepoint(plan, "syscalls:sys_enter_futex", MARKER_FUTEX);
+    if (plan->abilities.has_tracepoints)
+        add_tracepoint(plan, "syscalls:sys_enter_clock_nanosleep", MARKER_SLEEP);
+    /* Up to version 15, this is how pg_usleep() sleeps. */
+    if (plan->abilities.has_tracepoints && plan->probes.is_postgres)
+        add_tracepoint(plan, "syscalls:sys_enter_pselect6", MARKER_SLEEP);
     /* Sleeps that no signal can end are for disks and the kernel's locks, and are few. */
     if (plan->abilities.has_tracepoints) {
         add_option(plan, "--event=sched:sched_switch");
@@ -267,7 +280,7 @@ static void list_unwatched(const Plan *plan, GString *text)
     }
     for (size_t i = 0; i < plan->probes.count; i++) {
         const Probe *probe = &plan->probes.probes[i];
-        if (probe->shows && !is_watched(plan, i))
+        if (probe->shows && !is_watched(plan, i) && !is_traced(plan, probe))
             add_unseen(text, probe->shows,
                        probe->address ? "no breakpoint is left" : "their code was not found");
     }

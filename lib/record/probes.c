@@ -68,6 +68,7 @@ static bool find_in_postgres(Probes *probes, Binary program)
     add(probes, program, heavyweight_wake_up(image), MARKER_WAKE, "who holds heavyweight locks");
     add(probes, program, after_frame_set_up(code_named(image, "pg_usleep")), MARKER_SLEEP,
         "sleeps on spinlocks");
+    probes->probes[probes->count - 1].is_timer = true;
     return true;
 }
 

@@ -8,6 +8,7 @@ typedef struct {
     uint64_t address; /* in the process; zero if the place was not found */
     Marker marker;
     const char *shows; /* what is missed without it, for people; NULL if that hardly matters */
+    bool is_timer;     /* a tracepoint can see this sleep too */
 } Probe;
 
 enum { MOST_PROBES = 8 };

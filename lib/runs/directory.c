@@ -113,13 +113,41 @@ static bool add_variant(Experiment *experiment, Variant *variant, const char *pa
     return experiment->runs_added > before || failure(error, "%s: the directory has no runs", path);
 }
 
+/* The FROM,UNTIL of FILE@FROM,UNTIL; or NULL. A file may itself have such a name. */
+static const char *window_in(const char *path)
+{
+    const char *at = strrchr(path, '@');
+    return at && at > path && g_regex_match_simple("^[0-9.,%s-]+$", at + 1, 0, 0) &&
+                   !g_file_test(path, G_FILE_TEST_EXISTS)
+               ? at + 1
+               : NULL;
+}
+
+static bool add_window(Experiment *experiment, Variant *variant, const char *path, GError **error)
+{
+    const char *window = window_in(path);
+    guint first = experiment->runs->len;
+    g_autofree char *whole = window ? g_strndup(path, (size_t)(window - 1 - path)) : g_strdup(path);
+    if ((window && !time_range_parse(window, &(TimeRange){0}, error)) ||
+        !add_variant(experiment, variant, whole, error))
+        return false;
+    for (guint i = first; window && i < experiment->runs->len; i++) {
+        Run *run = run_at(experiment->runs, i);
+        run->window = string_pool_keep(experiment->strings, window);
+        run->name = string_pool_printf(experiment->strings, "%s@%s", run->name, window);
+        /* The benchmark's output is of the whole run. */
+        figures_move(&run->figures, &NO_FIGURES);
+    }
+    return true;
+}
+
 /* The path in an argument. A file may itself have '=' in its name. */
 static const char *argument_path(const char *argument)
 {
     const char *equals = strchr(argument, '=');
     bool is_named = equals && equals > argument && !g_file_test(argument, G_FILE_TEST_EXISTS);
     return is_named && (!memchr(argument, '/', equals - argument) ||
-                        g_file_test(equals + 1, G_FILE_TEST_EXISTS))
+                        g_file_test(equals + 1, G_FILE_TEST_EXISTS) || window_in(equals + 1))
                ? equals + 1
                : argument;
 }
@@ -136,6 +164,8 @@ static char *short_name(const char *argument)
     const char *path = argument_path(argument);
     if (path != argument)
         return g_strndup(argument, path - 1 - argument);
+    if (window_in(path))
+        return g_strdup(window_in(path));
     char *name = g_path_get_basename(path), *dot = strrchr(name, '.');
     if (is_plain_directory(path) || !dot || dot == name || !g_ascii_isalpha(dot[1]))
         return name;
@@ -175,7 +205,7 @@ bool experiment_add_variants(Experiment *experiment, const char *const *argument
         const char *path = argument_path(arguments[i]);
         if (!*path)
             return misuse(error, "'%s' names no file or directory", arguments[i]);
-        if (!add_variant(experiment, experiment_variant(experiment, name), path, error))
+        if (!add_window(experiment, experiment_variant(experiment, name), path, error))
             return false;
     }
     for (size_t i = 0; i < experiment->runs->len; i++) {

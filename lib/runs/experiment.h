@@ -34,6 +34,7 @@ typedef struct {
     const char *name;
     const char *profile; /* the path to read, or NULL */
     unsigned table;      /* which of the profile's, as in ReadOptions; or zero */
+    const char *window;  /* of its time, as for --time; or NULL */
     ProfileNeed need;
     RunFigures figures;
     const char *setting; /* what the text says that sets it apart, such as its machine; or "" */

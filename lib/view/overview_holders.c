@@ -41,7 +41,8 @@ char *holders_phrase(const Overview *overview, const Group *group)
     g_autoptr(Shares) doings = holder_doings(overview->analysis, &overview->view->query, group);
     g_autofree char *doing = shares_gist(doings);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "blocked by %s: %s", holder, doing ?: "");
+    bool is_until = portion_hold(overview->analysis, group_portion(group, 0))->flags & HOLD_UNTIL;
+    g_string_printf(text, "blocked %s %s: %s", is_until ? "until" : "by", holder, doing ?: "");
     append_stall(text, overview, group);
     return g_string_free(text, FALSE);
 }

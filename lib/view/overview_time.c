@@ -19,7 +19,7 @@ static const struct {
     [STATE_IO] = {"io", "on I/O", "waited for I/O"},
     [STATE_PREEMPTED] = {"preempted", NULL, "waited for a CPU"},
     [STATE_IDLE] = {"idle", NULL, "were idle"},
-    [STATE_OTHER] = {"other", NULL, "slept otherwise"},
+    [STATE_OTHER] = {"other", NULL, "slept for other reasons"},
 };
 
 static double percent_in(const ThreadTime *times, ThreadState state)
@@ -56,11 +56,14 @@ static void add_strip(Table *table, const ThreadTime *times, ThreadState state, 
 {
     static const char *const marks[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const Series *series = &times->states[state];
-    double peak = 0;
-    for (uint32_t at = 0; at < times->count; at += step)
+    /* A last mark for less than half its time would look like a fall. */
+    double rest = times->end - slice_seconds(times, (times->count - 1) / step * step), peak = 0;
+    uint32_t count =
+        rest < step * times->interval / 2e3 ? (times->count - 1) / step * step : times->count;
+    for (uint32_t at = 0; at < count; at += step)
         peak = fmax(peak, mean_threads(times, series, at, MIN(at + step, times->count)));
     g_autoptr(GString) strip = g_string_new(NULL);
-    for (uint32_t at = 0; peak > 0 && at < times->count; at += step) {
+    for (uint32_t at = 0; peak > 0 && at < count; at += step) {
         double threads = mean_threads(times, series, at, MIN(at + step, times->count));
         g_string_append(strip, marks[lround(threads / peak * (G_N_ELEMENTS(marks) - 1))]);
     }

@@ -54,8 +54,8 @@ char *shares_gist(const Shares *shares)
     const Share *first = (const Share *)(void *)list->data;
     if (list->len < 2 || first->percent >= NEARLY_ALL)
         return list->len ? g_strdup(first->name) : NULL;
-    return g_strdup_printf("%s %ld%%; %s %ld%%", first->name, lround(first->percent), first[1].name,
-                           lround(first[1].percent));
+    return g_strdup_printf("%ld%% %s; %ld%% %s", lround(first->percent), first->name,
+                           lround(first[1].percent), first[1].name);
 }
 
 char *shares_names(const Shares *shares, unsigned most)

@@ -220,7 +220,7 @@ static char *unanswered(Analysis *analysis)
     if (!profile->origin.has_registers && !locks_have_addresses(profile))
         g_ptr_array_add(questions, "which lock is which");
     if (!profile->origin.has_stacks)
-        g_ptr_array_add(questions, "who takes them");
+        g_ptr_array_add(questions, "who takes and holds them");
     if (!profile_has_waits(profile) || waits_lack_stacks(profile))
         g_ptr_array_add(questions, "how long threads sleep on locks");
     else if (profile->origin.has_registers && profile->origin.has_stacks && lock_advice(analysis))

@@ -193,6 +193,12 @@ static void put_cells(const Printer *printer, const TextColumn *columns, size_t 
         put_line(printer->style, printer->margin, line->str, code, printer->stream);
 }
 
+/* Such a remark is a sentence, to be shown whole and once. The others are headings or source. */
+static bool is_about_row(const Printer *printer, const RowStyle *style)
+{
+    return printer->table->layout == LAYOUT_COLUMNS && style->depth > 0;
+}
+
 static void put_remark(const Printer *printer, const TextColumn *columns, size_t count,
                        const RowStyle *style)
 {
@@ -200,6 +206,12 @@ static void put_remark(const Printer *printer, const TextColumn *columns, size_t
     for (size_t i = 0; i < count && columns[i].index < style->depth; i++)
         indent += (int)columns[i].width + GAP;
     g_autofree char *text = adapt(printer->style, text_printable(style->remark));
+    if (is_about_row(printer, style)) {
+        g_autoptr(GString) margin = g_string_new(NULL);
+        g_string_printf(margin, "%*s", indent, "");
+        put_long_name(printer, margin, (size_t)indent, text, tone_codes[style->tone]);
+        return;
+    }
     g_autofree char *line = g_strdup_printf("%*s%s", indent, "", text);
     g_autofree char *fitted = text_shorten(line, printer->width, false);
     bool is_source = printer->table->layout == LAYOUT_LISTING && style->tone == TONE_PLAIN;
@@ -207,17 +219,17 @@ static void put_remark(const Printer *printer, const TextColumn *columns, size_t
              is_source ? "\033[36m" : tone_codes[style->tone], printer->stream);
 }
 
-static void put_panel(const Printer *printer, TextColumn *columns, size_t count)
+static void put_panel(const Printer *printer, TextColumn *columns, size_t count, bool is_first)
 {
     if (count > 0)
         squeeze(columns, count, printer->width);
     put_cells(printer, columns, count, 0, FAINT);
     for (size_t row = 0; row < table_row_count(printer->table); row++) {
         const RowStyle *style = table_style(printer->table, row);
-        if (style->remark)
-            put_remark(printer, columns, count, style);
-        else
+        if (!style->remark)
             put_cells(printer, columns, count, row + 1, tone_codes[style->tone]);
+        else if (is_first || !is_about_row(printer, style))
+            put_remark(printer, columns, count, style);
     }
 }
 
@@ -255,7 +267,7 @@ static void put_panels(const Printer *printer, TextColumn *columns, size_t count
         if (naming >= next)
             panel[held++] = *naming;
         fputs(first ? "\n" : "", printer->stream);
-        put_panel(printer, panel, held);
+        put_panel(printer, panel, held, !first);
     }
 }
 
@@ -273,7 +285,7 @@ void text_write_rows(const Table *table, const Style *style, const char *margin,
     if (columns->len > 0)
         put_panels(&printer, (TextColumn *)columns->data, columns->len);
     else
-        put_panel(&printer, NULL, 0);
+        put_panel(&printer, NULL, 0, true);
 }
 
 static bool write_text(const Result *result, const Style *style, FILE *stream,

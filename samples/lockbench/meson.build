@@ -7,6 +7,7 @@ lockbench_variants = {
   'spinning': ['-DSPINS_BEFORE_QUEUEING=200'],
   'split': ['-DLOCK_PARTS=8'],
   'dense': ['-DDENSE_SLOTS=1'],
+  'slowholder': ['-DROWS_CHECKED_IN_COMMIT=200000'],
   'stride64': ['-DSEMAPHORE_STRIDE=64'],
   'stride128': ['-DSEMAPHORE_STRIDE=128'],
   'stride4096': ['-DSEMAPHORE_STRIDE=4096'],

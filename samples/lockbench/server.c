@@ -5,6 +5,7 @@
 enum {
     MESSAGES_PER_TRANSACTION = 4, /* as in parse, bind, execute, sync */
     TRANSACTIONS_PER_WRITE = 32,
+    COMMITS_PER_CHECK = 256,
     IDLE_SLOTS = 64, /* connections that do nothing, but that every snapshot has to look at */
 };
 
@@ -124,6 +125,17 @@ STEP void take_snapshot(const Server *server, Waiter *self)
     lock_release(&registry->lock, SHARED, self);
 }
 
+#if ROWS_CHECKED_IN_COMMIT
+/* This needs no lock at all, since keys never change. */
+STEP void check_rows(const Server *server, uint32_t commits)
+{
+    for (uint32_t i = 0; i < ROWS_CHECKED_IN_COMMIT; i++) {
+        uint64_t key = scramble((uint64_t)commits + i) * server->row_count >> 32;
+        check(server->rows[key].key == key, "a row stays where it is");
+    }
+}
+#endif
+
 STEP void commit(const Server *server, Waiter *self)
 {
     Status *status = status_of(server, self->number);
@@ -131,6 +143,10 @@ STEP void commit(const Server *server, Waiter *self)
     atomic_store_explicit(&status->writing, 0, memory_order_relaxed);
     status->commits++;
     server->registry->commits++;
+#if ROWS_CHECKED_IN_COMMIT
+    if (server->registry->commits % COMMITS_PER_CHECK == 0)
+        check_rows(server, server->registry->commits);
+#endif
     lock_release(&server->registry->lock, EXCLUSIVE, self);
 }
 

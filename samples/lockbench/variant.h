@@ -26,6 +26,11 @@
 #define DENSE_SLOTS 0
 #endif
 
+/* How many rows a commit checks, now and then, before it lets go of the registry. */
+#ifndef ROWS_CHECKED_IN_COMMIT
+#define ROWS_CHECKED_IN_COMMIT 0
+#endif
+
 /* The bytes from one worker's semaphore to the next. */
 #ifndef SEMAPHORE_STRIDE
 #define SEMAPHORE_STRIDE sizeof(sem_t)

@@ -8,7 +8,7 @@ from support.tools import BUILD, PROGRAMS, ROOT, compile_program, need, run
 
 SOURCE = ROOT / "samples" / "lockbench"
 VARIANTS = ["base", "partitions1", "partitions128", "spinlock", "spinning", "split", "dense",
-            "stride64", "stride128", "stride4096"]
+            "slowholder", "stride64", "stride128", "stride4096"]
 
 
 def binary(variant):

@@ -83,6 +83,7 @@ static bool count_samples(Recording *recording, const Tasks *tasks, const Scan *
         profile->kept |= request->keep_for_locks;
     if (!plan_time(profile, request, error))
         return false;
+    profile->window = plan.window;
     plan.code = code_view_open(recording, request);
     uint64_t unreadable = count_in_shares(&plan, scan, request);
     if (unreadable)

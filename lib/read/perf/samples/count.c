@@ -60,8 +60,10 @@ Counter *counter_new(const CountPlan *plan, Profile *profile, uint64_t size)
     Counter *counter = g_new(Counter, 1);
     *counter = (Counter){plan, profile, .clock = first_event_of_time(profile)};
     key_reader_init(&counter->keys, profile, plan->tasks, &plan->code);
+    /* Who held a lock within the window may show only at its release, after that. */
+    TimeSpan of_spells = profile->ticks ? (TimeSpan){0, UINT64_MAX} : plan->window;
     if (plan->switches.source)
-        counter->switches = switch_tracker_new(profile, plan->switches, plan->window);
+        counter->switches = switch_tracker_new(profile, plan->switches, of_spells);
     else
         counter->repeats = repeats_new(plan->recording, counter->keys.resolver, plan->window, size);
     counter->order = time_order_new(profile, counter->keys.stacks, counter->switches);
@@ -111,8 +113,7 @@ static void add_count(Counter *counter, const Sample *sample, const Count *count
             return;
         }
     }
-    if (tick.kind)
-        profile_add_tick(counter->profile, tick, count->key);
+    profile_add_tick(counter->profile, tick, count->key);
     counter->batch_signatures[counter->batch_size] = counter->signature;
     counter->batch[counter->batch_size++] = *count;
     if (counter->batch_size == COUNT_BATCH)
@@ -191,7 +192,7 @@ static void take_sample(Counter *counter, const Sample *sample)
     bool is_marker = counter->switches && sample->attr->marker;
     Count count = {.amount = {.samples = 1, .period = sample->period, .weight = sample->weight}};
     /* A wait may begin before the window, and last into it. */
-    if (is_in_window || is_leaving || is_marker)
+    if (is_in_window || is_leaving || is_marker || counter->profile->ticks)
         count.key = key_of_sample(&counter->keys, sample);
     if (is_in_breakpoint(counter->plan, sample))
         count.key.event = counter->plan->recording->breakpoint_time;
@@ -207,6 +208,8 @@ static void take_sample(Counter *counter, const Sample *sample)
         add_readings(counter, sample, count, is_in_window);
     else if (is_in_window)
         add_count(counter, sample, &count);
+    else if (counter->profile->ticks)
+        profile_add_tick(counter->profile, tick_of(counter, sample, &count), count.key);
 }
 
 static const Task *task_of(Counter *counter, const Trailer *who)

@@ -63,8 +63,9 @@ bool marker_may_sleep(const Sample *sample, Machine machine)
 
 uint64_t marker_channel(const Sample *sample, Machine machine)
 {
+    FutexCall call;
+    if (sample->attr->marker >= MARKER_WORD)
+        return futex_call_of_marker(sample, machine, &call) ? call.word : 0;
     Registers registers;
-    return sample->attr->marker < MARKER_WORD && sample_registers(sample, machine, &registers)
-               ? argument(&registers, 0)
-               : 0;
+    return sample_registers(sample, machine, &registers) ? argument(&registers, 0) : 0;
 }

@@ -19,5 +19,5 @@ bool futex_call_of_marker(const Sample *sample, Machine machine, FutexCall *call
 /* Whether the thread of a marker's sample is about to sleep, unless it finds that it need not. */
 bool marker_may_sleep(const Sample *sample, Machine machine);
 
-/* The semaphore or latch that a function which sleeps or wakes is given. Zero for a futex. */
+/* The futex, semaphore or latch that a marker's thread sleeps on or wakes; or zero. */
 uint64_t marker_channel(const Sample *sample, Machine machine);

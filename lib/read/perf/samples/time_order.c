@@ -37,12 +37,16 @@ static bool is_deferred(const Step *step)
     return step->kind < STEP_SWITCH && step->sample.is_deferred;
 }
 
+static void count_sample(Profile *profile, const Step *step)
+{
+    profile_add_tick(profile, step->sample.tick, step->sample.count.key);
+    profile_add_count(profile, step->sample.count.key, step->sample.count.amount);
+}
+
 static void hand_on(TimeOrder *order, const Step *step)
 {
-    if (step->kind == STEP_COUNT && step->sample.tick.kind)
-        profile_add_tick(order->profile, step->sample.tick, step->sample.count.key);
     if (step->kind == STEP_COUNT)
-        profile_add_count(order->profile, step->sample.count.key, step->sample.count.amount);
+        count_sample(order->profile, step);
     else if (step->kind == STEP_LEAVING)
         switch_tracker_take_sample(order->switches, step->tid, &step->sample.count.key);
     else if (step->kind == STEP_MARKER || step->kind == STEP_WAKING)
