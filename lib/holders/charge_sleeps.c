@@ -17,7 +17,7 @@ typedef enum { WAITERS, SPELLS, READERS, HANDOVERS, LEVELS } Level;
 /* The waiting is added up whole, as each kind of holder gets it, and where the lock was free. */
 typedef enum { WHOLE, SOLE_PART, SHARED_PART, WHILE_FREE, SUMS } Summand;
 
-/* The levels from `time` until the next step, and the sums up to `time`. */
+/* The levels from `time` on, and the sums up to it. Only those that will be asked for are kept. */
 typedef struct {
     uint64_t time;
     int32_t levels[LEVELS];
@@ -39,12 +39,16 @@ typedef struct {
     double charged_while_free;
 } Ledger;
 
-static void add_level(GArray *steps, Level level, Span span)
+/* Where a level changes. One of LEVELS changes nothing, and only asks for a step. */
+typedef struct {
+    uint64_t time;
+    Level level;
+    int32_t change;
+} Edge;
+
+static void add_level(GArray *edges, Level level, Span span)
 {
-    Step edges[] = {{span.start}, {span.end}};
-    edges[0].levels[level] = 1;
-    edges[1].levels[level] = -1;
-    g_array_append_vals(steps, edges, 2);
+    g_array_append_vals(edges, (Edge[]){{span.start, level, 1}, {span.end, level, -1}}, 2);
 }
 
 static double rate_of(const Step *step, Summand summand)
@@ -63,43 +67,72 @@ static bool is_by_chance(const Contest *contest, const Holding *holding)
     return contest->is_pooled && contest->locks > 1 && holding->is_brief;
 }
 
-static GArray *steps_of(const Contest *contest)
+static GArray *edges_of(const Contest *contest)
 {
-    GArray *steps = g_array_new(FALSE, FALSE, sizeof(Step));
-    g_array_append_vals(steps, &(Step){0}, 1);
+    guint spans = contest->waits->len + contest->handovers->len + contest->holdings->len;
+    GArray *edges = g_array_sized_new(FALSE, FALSE, sizeof(Edge), 2 * spans);
     for (guint i = 0; i < contest->waits->len; i++)
-        add_level(steps, WAITERS, g_array_index(contest->waits, Span, i));
+        add_level(edges, WAITERS, g_array_index(contest->waits, Span, i));
     for (guint i = 0; i < contest->handovers->len; i++)
-        add_level(steps, HANDOVERS, g_array_index(contest->handovers, Span, i));
+        add_level(edges, HANDOVERS, g_array_index(contest->handovers, Span, i));
     for (guint i = 0; i < contest->holdings->len; i++) {
         const Holding *holding = &g_array_index(contest->holdings, Holding, i);
-        if (holding->kind == HOLDING_SPELL)
-            add_level(steps, SPELLS, (Span){holding->start, holding->end});
-        else if (holding->kind == HOLDING_SAMPLE && !holding_is_sole(contest, holding) &&
-                 !is_by_chance(contest, holding))
-            add_level(steps, READERS, (Span){holding->start, holding->end});
+        Span span = {holding->start, holding->end};
+        if (holding->kind != HOLDING_SAMPLE) {
+            add_level(edges, holding->kind == HOLDING_SPELL ? SPELLS : LEVELS, span);
+            continue;
+        }
+        g_array_append_vals(edges, &(Edge){holding->moment->start, LEVELS}, 1);
+        if (!holding_is_sole(contest, holding) && !is_by_chance(contest, holding))
+            add_level(edges, READERS, span);
     }
-    sort_by_address(steps);
-    for (guint i = 1; i < steps->len; i++) {
-        Step *step = &g_array_index(steps, Step, i), *last = step - 1;
-        for (Level level = 0; level < LEVELS; level++)
-            step->levels[level] += last->levels[level];
-        for (Summand sum = 0; sum < SUMS; sum++)
-            step->sums[sum] =
-                last->sums[sum] + rate_of(last, sum) * (double)(step->time - last->time);
+    sort_by_address(edges);
+    return edges;
+}
+
+static Slice *slice_of(Ledger *ledger, uint32_t slice)
+{
+    return interner_get(&ledger->slices, &(uint64_t){slice}, sizeof(uint64_t));
+}
+
+static void advance(Ledger *ledger, Step *step, uint64_t time)
+{
+    for (uint64_t from = step->time, until; step->levels[WAITERS] && from < time; from = until) {
+        until = slice_end(ledger->origin, from, time);
+        Slice *slice = slice_of(ledger, slice_at(ledger->origin, from));
+        slice->left[false] += rate_of(step, WHOLE) * (double)(until - from);
+        slice->left[true] += rate_of(step, WHILE_FREE) * (double)(until - from);
     }
-    return steps;
+    for (Summand sum = 0; sum < SUMS; sum++)
+        step->sums[sum] += rate_of(step, sum) * (double)(time - step->time);
+    step->time = time;
+}
+
+/* A step is needed where a holding starts, ends or was sampled, and before each slice's end. */
+static void find_steps(Ledger *ledger)
+{
+    g_autoptr(GArray) sorted = edges_of(ledger->contest);
+    const Edge *edge = (const Edge *)(void *)sorted->data, *end = edge + sorted->len;
+    Step step = {0};
+    g_array_append_val(ledger->steps, step);
+    while (edge < end) {
+        advance(ledger, &step, edge->time);
+        bool is_needed = false;
+        for (; edge < end && edge->time == step.time; edge++) {
+            is_needed |= edge->level == SPELLS || edge->level == LEVELS;
+            if (edge->level < LEVELS)
+                step.levels[edge->level] += edge->change;
+        }
+        if (is_needed || edge == end ||
+            slice_at(ledger->origin, edge->time) != slice_at(ledger->origin, step.time))
+            g_array_append_val(ledger->steps, step);
+    }
 }
 
 static double sum_until(const Ledger *ledger, Summand summand, uint64_t time)
 {
     const Step *step = last_up_to_address(ledger->steps, time);
     return step->sums[summand] + rate_of(step, summand) * (double)(time - step->time);
-}
-
-static Slice *slice_of(Ledger *ledger, uint32_t slice)
-{
-    return interner_get(&ledger->slices, &(uint64_t){slice}, sizeof(uint64_t));
 }
 
 static void add_charge(Ledger *ledger, Charge charge)
@@ -181,20 +214,6 @@ static void charge_holdings(Ledger *ledger, double whole)
     }
 }
 
-static void note_waiting(Ledger *ledger)
-{
-    for (guint i = 1; i < ledger->steps->len; i++) {
-        const Step *step = &g_array_index(ledger->steps, Step, i - 1);
-        for (uint64_t from = step->time, until; step->levels[WAITERS] && from < step[1].time;
-             from = until) {
-            until = slice_end(ledger->origin, from, step[1].time);
-            Slice *slice = slice_of(ledger, slice_at(ledger->origin, from));
-            slice->left[false] += rate_of(step, WHOLE) * (double)(until - from);
-            slice->left[true] += rate_of(step, WHILE_FREE) * (double)(until - from);
-        }
-    }
-}
-
 static double left_in(const Ledger *ledger, uint32_t index, bool was_free)
 {
     const Slice *slice = interner_item(&ledger->slices, index);
@@ -221,11 +240,11 @@ void sleeps_charge(Contest *contest, const Origin *origin, GArray *charges)
 {
     if (!contest->waits->len)
         return;
-    g_autoptr(GArray) steps = steps_of(contest);
+    g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
     Ledger ledger = {contest, origin, steps, .charges = charges};
     interner_init(&ledger.slices, sizeof(uint64_t), sizeof(Slice));
+    find_steps(&ledger);
     const double *sums = g_array_index(steps, Step, steps->len - 1).sums;
-    note_waiting(&ledger);
     charge_holdings(&ledger, sums[WHOLE]);
     uint64_t whole = (uint64_t)fmin(sums[WHOLE], 0x1p63), left = whole - MIN(ledger.charged, whole);
     double while_free = CLAMP(sums[WHILE_FREE] - ledger.charged_while_free, 0, (double)left);

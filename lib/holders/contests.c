@@ -46,10 +46,16 @@ static Contest *find_contest(Contests *contests, Contest key)
         key.releases = g_array_new(FALSE, FALSE, sizeof(Occasion));
         key.handovers = g_array_new(FALSE, FALSE, sizeof(Span));
         key.holdings = g_array_new(FALSE, FALSE, sizeof(Holding));
+        key.index = id;
         key.is_pooled = !key.row->is_one_lock && !key.word && !key.holder;
         g_ptr_array_add(contests->all, g_memdup2(&key, sizeof key));
     }
     return contests->all->pdata[id];
+}
+
+static void note_awaited(Occasion waiting, const Contest *contest)
+{
+    waiting.track->moments[waiting.moment - waiting.track->moments].awaited = contest->index + 1;
 }
 
 /* Each process has its own copy of a static lock. */
@@ -160,9 +166,14 @@ static void pair_wakes(Gathering *gathering, GHashTable *channels, const Track *
     }
 }
 
+static bool is_wordless(const Wait *wait)
+{
+    return wait->is_parked && !wait->lock.word && !wait->lock.row->is_one_lock;
+}
+
 static bool goes_by_holder(const Wait *wait)
 {
-    return wait->waker.track && !wait->lock.word && !wait->lock.row->is_one_lock;
+    return wait->waker.track && is_wordless(wait);
 }
 
 /* A waiter may wake by itself, as to look for deadlocks, and then sleep on for the same holder. */
@@ -214,7 +225,7 @@ static void add_occasions(Gathering *gathering, const Track *track)
         Contest *contest = contest_of(contests, sighting->lock, track);
         g_array_append_val(contest->spins, occasion);
         if (sighting->is_waiting)
-            g_hash_table_insert(contests->awaited, (void *)moment, contest);
+            note_awaited(occasion, contest);
     }
 }
 
@@ -254,7 +265,7 @@ static void add_by_holder(Gathering *gathering, const Wait *wait, Span span, uns
     Contest *contest =
         find_contest(contests, (Contest){wait->lock.row, .holder = (int32_t)release.track->tid});
     if (depth == 0)
-        g_hash_table_insert(contests->awaited, (void *)wait->at.moment, contest);
+        note_awaited(wait->at, contest);
     uint64_t released = CLAMP(release.time, span.start, span.end);
     add_span(contest->waits, released, span.end);
     add_span(contest->handovers, released, span.end);
@@ -284,7 +295,7 @@ static void add_wait(Gathering *gathering, const Wait *wait)
     if (wait->lock.word && g_hash_table_add(gathering->words, (void *)wait->lock.word))
         contest->locks++;
     contest->unbounded += wait->is_bounded ? 0 : span.end - span.start;
-    g_hash_table_insert(gathering->contests->awaited, (void *)wait->at.moment, contest);
+    note_awaited(wait->at, contest);
 }
 
 static void for_each_track(Gathering *gathering, void (*visit)(Gathering *, const Track *))
@@ -295,11 +306,8 @@ static void for_each_track(Gathering *gathering, void (*visit)(Gathering *, cons
 
 void contests_init(Contests *contests, const Sightings *sightings, const GArray *tracks)
 {
-    *contests = (Contests){sightings,
-                           tracks,
-                           .all = g_ptr_array_new_with_free_func(contest_free),
+    *contests = (Contests){sightings, tracks, .all = g_ptr_array_new_with_free_func(contest_free),
                            .woken_rows = g_hash_table_new(NULL, NULL),
-                           .awaited = g_hash_table_new(NULL, NULL),
                            .tenures = g_array_new(FALSE, FALSE, sizeof(Tenure))};
     interner_init(&contests->known, offsetof(Contest, waits), offsetof(Contest, waits));
     g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(Wait));
@@ -315,8 +323,9 @@ void contests_init(Contests *contests, const Sightings *sightings, const GArray 
     for_each_track(&gathering, note_woken_rows);
     for_each_track(&gathering, add_occasions);
     for (guint i = 0; i < waits->len; i++)
-        g_hash_table_insert(by_spell, (void *)g_array_index(waits, Wait, i).at.moment,
-                            &g_array_index(waits, Wait, i));
+        if (is_wordless(&g_array_index(waits, Wait, i)))
+            g_hash_table_insert(by_spell, (void *)g_array_index(waits, Wait, i).at.moment,
+                                &g_array_index(waits, Wait, i));
     for (guint i = 0; i < waits->len; i++)
         add_wait(&gathering, &g_array_index(waits, Wait, i));
     for (guint i = 0; i < contests->all->len; i++) {
@@ -330,7 +339,6 @@ void contests_init(Contests *contests, const Sightings *sightings, const GArray 
 void contests_clear(Contests *contests)
 {
     g_array_unref(contests->tenures);
-    g_hash_table_unref(contests->awaited);
     g_hash_table_unref(contests->woken_rows);
     g_ptr_array_unref(contests->all);
     interner_clear(&contests->known);

@@ -63,8 +63,9 @@ struct Contest {
     GArray *handovers;  /* Span: the lock was released, and no waiter had run since */
     GArray *holdings;   /* Holding */
     uint64_t unbounded; /* of the waiting, that at places whose section the code does not show */
-    uint32_t locks;     /* that were waited for, and have addresses */
-    bool is_pooled;     /* it may be several locks */
+    uint32_t index;
+    uint32_t locks; /* that were waited for, and have addresses */
+    bool is_pooled; /* it may be several locks */
 };
 
 /* A thread held the lock from `start` until it released it. */
@@ -80,7 +81,6 @@ typedef struct {
     Interner known;
     GPtrArray *all;         /* Contest */
     GHashTable *woken_rows; /* those whose releases were recorded */
-    GHashTable *awaited;    /* the Contest of each Moment that waits */
     GArray *tenures;
     bool has_blind_sleeps;
 } Contests;
@@ -97,5 +97,5 @@ void contest_cut(Contest *contest, TimeSpan window);
 
 static inline Contest *contest_awaited(const Contests *contests, const Moment *moment)
 {
-    return g_hash_table_lookup(contests->awaited, moment);
+    return moment->awaited ? contests->all->pdata[moment->awaited - 1] : NULL;
 }

@@ -75,7 +75,7 @@ static void add_spell(Builder *builder, const Spell *spell, const Tick *marker, 
                      spell->end - spell->start,
                      spell->key,
                      {marker && marker->key == spell->key ? channel_of(builder, marker) : 0},
-                     (int16_t)spell->cpu,
+                     .cpu = (int16_t)spell->cpu,
                      spell->kind == SPELL_ASLEEP ? MOMENT_ASLEEP : MOMENT_PREEMPTED,
                      !spell->at.stack};
     g_array_append_val(moments, moment);

@@ -18,6 +18,7 @@ typedef struct {
         uint32_t channel;  /* equal for a sleep and the wake-up that ends it; zero if unknown */
         int32_t neighbour; /* of a preemption: see moment_seen() */
     };
+    uint32_t awaited; /* for contests.h: one more than the index of the lock that it waits for */
     int16_t cpu;
     MomentKind kind;
     bool is_blind; /* a spell without a stack */

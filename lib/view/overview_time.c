@@ -9,6 +9,8 @@ enum { SHORTEST_STRIP = 8, MOST_EPISODES = 8 };
 
 static const double LEAST_PERCENT = 0.5; /* of the threads' time, for a state to be shown */
 
+static const double LEAST_HEIGHT = 0.5; /* of a strip in threads, so that next to nothing is flat */
+
 static const struct {
     const char *name;   /* for machines */
     const char *label;  /* of its strip, or NULL */
@@ -63,9 +65,10 @@ static void add_strip(Table *table, const ThreadTime *times, ThreadState state, 
     for (uint32_t at = 0; at < count; at += step)
         peak = fmax(peak, mean_threads(times, series, at, MIN(at + step, times->count)));
     g_autoptr(GString) strip = g_string_new(NULL);
-    for (uint32_t at = 0; peak > 0 && at < count; at += step) {
+    for (uint32_t at = 0; at < count; at += step) {
         double threads = mean_threads(times, series, at, MIN(at + step, times->count));
-        g_string_append(strip, marks[lround(threads / peak * (G_N_ELEMENTS(marks) - 1))]);
+        g_string_append(
+            strip, marks[lround(threads / fmax(peak, LEAST_HEIGHT) * (G_N_ELEMENTS(marks) - 1))]);
     }
     table_add_row(table);
     table_set_text(table, "state", states[state].label);
