@@ -26,18 +26,19 @@ double seconds_a_period(const Event *event, Amount total)
                      : NAN;
 }
 
-bool portion_is_spinning(Analysis *analysis, const Portion *portion)
+bool portion_is_spinning(Analysis *analysis, const LockCost *cost, const Portion *portion)
 {
     Activity activity = locks_activity(analysis->locks, &portion->count->key, portion->suspect);
-    return activity.phase == PHASE_SPINNING || activity.is_in_call;
+    return activity.phase == PHASE_SPINNING || activity.is_in_call ||
+           (cost->retries && activity.phase == PHASE_ACQUIRING);
 }
 
-static double spinning_period(Analysis *analysis, const Group *group)
+static double spinning_period(Analysis *analysis, const LockCost *cost)
 {
     double period = 0;
-    for (guint i = 0; i < group->portions->len; i++)
-        if (portion_is_spinning(analysis, group_portion(group, i)))
-            period += portion_period(group_portion(group, i));
+    for (guint i = 0; cost->running && i < cost->running->portions->len; i++)
+        if (portion_is_spinning(analysis, cost, group_portion(cost->running, i)))
+            period += portion_period(group_portion(cost->running, i));
     return period;
 }
 
@@ -49,9 +50,35 @@ static double period_of(const Group *group)
 static void add_up(Analysis *analysis, const LockCosts *costs, LockCost *cost)
 {
     double scale = isnan(costs->seconds_a_period) ? 1e-9 : costs->seconds_a_period;
-    cost->spinning = cost->running ? spinning_period(analysis, cost->running) : 0;
+    cost->spinning = spinning_period(analysis, cost);
     cost->seconds = cost->spinning * scale + period_of(cost->asleep) * 1e-9;
     cost->is_contended = cost->seconds > NOTABLE_WAITING * period_of(cost->running) * scale;
+}
+
+/* A loop of nothing but attempts looks like a lock that is taken at once. Its holders tell. */
+static void find_retries(Analysis *analysis, LockCosts *costs, const Interner *by_label)
+{
+    const Profile *profile = analysis->profile;
+    EventId blocking;
+    if (isnan(costs->seconds_a_period) || !profile_find_event(profile, "blocking", &blocking))
+        return;
+    g_autofree double *blocked = g_new0(double, costs->locks->len);
+    for (uint32_t i = 0; i < profile->counts.count; i++) {
+        const Count *count = profile_count(profile, i);
+        if (count->key.event != blocking)
+            continue;
+        uint64_t label = (uintptr_t)locks_identify(analysis->locks, &count->key, NULL).row->label;
+        uint32_t id = interner_find(by_label, &label, sizeof label);
+        if (id != NOT_INTERNED)
+            blocked[id] += (double)count->amount.period * 1e-9;
+    }
+    for (guint i = 0; i < costs->locks->len; i++) {
+        LockCost *cost = &g_array_index(costs->locks, LockCost, i);
+        cost->retries = !cost->is_contended &&
+                        blocked[i] > period_of(cost->running) * costs->seconds_a_period / 2;
+        if (cost->retries)
+            add_up(analysis, costs, cost);
+    }
 }
 
 static int compare_costs(const void *left, const void *right)
@@ -91,6 +118,7 @@ LockCosts lock_costs(Analysis *analysis, const Groups *groups)
     }
     for (guint i = 0; i < costs.locks->len; i++)
         add_up(analysis, &costs, &g_array_index(costs.locks, LockCost, i));
+    find_retries(analysis, &costs, &by_label);
     g_array_sort(costs.locks, compare_costs);
     return costs;
 }

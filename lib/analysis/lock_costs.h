@@ -10,6 +10,7 @@ typedef struct {
     double spinning;      /* of the running period: in spin loops, and in the kernel for the lock */
     double seconds;       /* asleep and spinning; in a profile without times, the spinning period */
     bool is_contended;    /* else it is only used often */
+    bool retries;         /* its attempts mostly fail, so that acquiring it is spinning too */
 } LockCost;
 
 typedef struct {
@@ -25,7 +26,7 @@ void lock_costs_clear(LockCosts *costs);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LockCosts, lock_costs_clear)
 
 /* In a spin loop, or in the kernel for a lock. */
-bool portion_is_spinning(Analysis *analysis, const Portion *portion);
+bool portion_is_spinning(Analysis *analysis, const LockCost *cost, const Portion *portion);
 
 /* NaN if the event's samples do not say how long they stand for. */
 double seconds_a_period(const Event *event, Amount total);

@@ -82,7 +82,8 @@ static void add_lock(ThreadTime *times, Analysis *analysis, const LockCost *cost
     for (guint i = 0; cost->spinning > 0 && !isnan(scale) && i < cost->running->portions->len;
          i++) {
         const Portion *sample = group_portion(cost->running, i);
-        double seconds = portion_is_spinning(analysis, sample) ? portion_period(sample) * scale : 0;
+        double seconds =
+            portion_is_spinning(analysis, cost, sample) ? portion_period(sample) * scale : 0;
         add(times, &series, sample->count, seconds);
         add(times, &times->states[STATE_LOCKS], sample->count, seconds);
         add(times, &times->states[STATE_RUNNING], sample->count, -seconds);

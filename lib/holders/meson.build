@@ -6,7 +6,6 @@ lib_sources += files(
   'holders.c',
   'holdings.c',
   'operations.c',
-  'references.c',
   'sections.c',
   'sightings.c',
   'stacks.c',

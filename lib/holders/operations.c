@@ -91,7 +91,10 @@ LockOperation operation_of_listed(Body *body, uint32_t at, const Symbol *callee)
         catalogue_section(body->catalogue, callee->name, body_constant_argument(body, at, 1));
     return (LockOperation){rule.effect,
                            reference_in_argument(body->function, body_values(body), at, 0),
-                           rule.family, body->symbol, &body->function->instructions[at]};
+                           rule.family,
+                           body->symbol,
+                           &body->function->instructions[at],
+                           .is_weak = rule.family && rule.family->signals};
 }
 
 /* The call that follows an atomic instruction on some way, with the same lock as its argument. */

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "holders/references.h"
 #include "locks/lock_code.h"
+#include "locks/references.h"
 
 typedef struct {
     SectionEffect effect;

@@ -66,13 +66,35 @@ static bool calls_backoff(const Finder *finder, const Instruction *call)
     return callee->size <= 32 && has_pause(image_function(finder->image, callee));
 }
 
+/* A call such as pthread_mutex_trylock() whose result is tested is as good as an atomic swap. */
+static bool is_try(const Finder *finder, uint32_t at)
+{
+    const Instruction *call = instruction_at(finder, at);
+    bool is_tested = false;
+    for (uint32_t i = at + 1; call->flow == FLOW_CALL && i < MIN(finder->function->count, at + 4);
+         i++)
+        is_tested |= instruction_at(finder, i)->flow == FLOW_BRANCH;
+    const Symbol *callee = is_tested && finder->image && call->target
+                               ? image_symbol_at(finder->image, call->target)
+                               : NULL;
+    return callee && strcasestr(callee->name, "try") &&
+           catalogue_section(finder->catalogue, callee->name, -1).effect > SECTION_END;
+}
+
+static SymbolicAddress word_at(const Finder *finder, uint32_t anchor)
+{
+    return instruction_at(finder, anchor)->flow == FLOW_CALL
+               ? values_first_argument(finder->values, anchor)
+               : values_address(finder->values, anchor);
+}
+
 static bool is_quiet(const Finder *finder, uint32_t at)
 {
     const Instruction *instruction = instruction_at(finder, at);
     if (instruction->kind == KIND_ATOMIC)
         return atomic_is_tested(finder->function, at);
     if (instruction->flow == FLOW_CALL)
-        return calls_backoff(finder, instruction);
+        return calls_backoff(finder, instruction) || is_try(finder, at);
     return instruction->flow != FLOW_UNKNOWN &&
            (!instruction->memory.writes || is_local(finder, at));
 }
@@ -116,7 +138,7 @@ static bool find_anchor(const Finder *finder, const Loop *loop, uint32_t *anchor
     for (uint32_t i = 0; i < loop->count; i++) {
         uint32_t at = loop->members[i];
         const Instruction *member = instruction_at(finder, at);
-        if (member->kind == KIND_ATOMIC || atomic_word(finder, at)) {
+        if (member->kind == KIND_ATOMIC || atomic_word(finder, at) || is_try(finder, at)) {
             *anchor = at;
             return true;
         }
@@ -151,7 +173,7 @@ static void mark_loop(Finder *finder, const Loop *loop, Phase phase)
             *step = (LockStep){.anchor = anchor,
                                .phase = step->phase,
                                .has_word = true,
-                               .touches_lock = at == anchor};
+                               .touches_lock = at == anchor && !is_try(finder, at)};
     }
 }
 
@@ -203,15 +225,16 @@ static void mark_loops_at(Finder *finder, uint32_t at)
     uint32_t anchor;
     if (find_anchor(finder, &loop, &anchor))
         mark_loop(finder, &loop, PHASE_SPINNING);
-    if (!finder->is_quiet[at] ||
+    if (!finder->is_quiet[at] || is_try(finder, at) ||
         (instruction->kind != KIND_PAUSE && instruction->kind != KIND_ATOMIC &&
          instruction->flow != FLOW_CALL))
         return;
     loop = loop_through(finder->function, finder->is_quiet, at);
     bool has_word = find_anchor(finder, &loop, &anchor);
-    /* A loop that sleeps is a lock's only if an atomic instruction has a part in it. */
+    /* A loop that sleeps is a lock's only if an atomic instruction or a try has a part in it. */
     if (instruction->flow == FLOW_CALL &&
-        !(has_word && (finder->steps[anchor].touches_lock || awaits_ticket(finder, &loop))))
+        !(has_word && (finder->steps[anchor].touches_lock || is_try(finder, anchor) ||
+                       awaits_ticket(finder, &loop))))
         return;
     mark_loop(finder, &loop, backs_off(finder, &loop) ? PHASE_SPINNING : finder->update);
     if (instruction->kind == KIND_PAUSE)
@@ -310,17 +333,18 @@ static void express_words(Finder *finder)
         LockStep *step = &finder->steps[at];
         if (!step->has_word)
             continue;
-        SymbolicAddress word = values_address(finder->values, step->anchor);
+        SymbolicAddress word = word_at(finder, step->anchor);
         step->before = values_express(finder->values, word, at, false);
         step->after = values_express(finder->values, word, at, true);
     }
 }
 
-static bool may_have_locks(const Function *function)
+static bool may_have_locks(const Finder *finder)
 {
+    const Function *function = finder->function;
     for (uint32_t at = 0; at < function->count; at++) {
         InstructionKind kind = function->instructions[at].kind;
-        if (kind == KIND_ATOMIC || kind == KIND_PAUSE ||
+        if (kind == KIND_ATOMIC || kind == KIND_PAUSE || is_try(finder, at) ||
             (function->instructions[at].target && loop_that_polls(function, at).count))
             return true;
     }
@@ -331,7 +355,7 @@ LockCode lock_code_find(const Catalogue *catalogue, Image *image, const char *na
                         const Function *function)
 {
     LockCode code = {function};
-    if (!function || !may_have_locks(function))
+    if (!function || !may_have_locks(&(Finder){catalogue, image, function}))
         return code;
     const Entry *entry = catalogue_find(catalogue, name, SCOPE_ANY);
     if (entry->role == ROLE_IGNORED)
@@ -398,7 +422,7 @@ const LockCode *lock_code_of(LockCodes *codes, Image *image, const Symbol *symbo
 const LockStep *lock_code_back_off(const LockCode *code)
 {
     for (uint32_t at = 0; code->steps && at < code->function->count; at++)
-        if (code->steps[at].phase == PHASE_SPINNING &&
+        if (code->steps[at].phase == PHASE_SPINNING && code->steps[at].anchor != at &&
             code->function->instructions[at].flow == FLOW_CALL)
             return &code->steps[at];
     return NULL;

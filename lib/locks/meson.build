@@ -17,6 +17,7 @@ lib_sources += files(
   'names.c',
   'oracle.c',
   'postgres.c',
+  'references.c',
   'sharing.c',
   'sites.c',
   'stack_walk.c',

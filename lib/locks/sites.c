@@ -3,7 +3,7 @@
 #include "fields/fields.h"
 #include "locks/data_names.h"
 #include "locks/postgres.h"
-#include "locks/values.h"
+#include "locks/references.h"
 
 struct LockSites {
     const Profile *profile;
@@ -54,6 +54,22 @@ static const char *name_by_pointer(const Frame *frame, const Function *function,
     return pointer ? postgres_lock_at(pointer->name, lock.offset) : NULL;
 }
 
+/* A semaphore is a lock to a function that both waits for it and posts it. */
+static bool is_released_too(const LockSites *sites, const Frame *frame, const Function *function,
+                            const Values *values, const Instruction *call)
+{
+    Reference lock = reference_in_argument(function, values, function_index(function, call), 0);
+    unsigned phases = 0;
+    for (uint32_t at = 0; at < function->count; at++) {
+        Phase phase = lock_function_called(sites->wrappers, frame->image, function,
+                                           &function->instructions[at])
+                          .phase;
+        if (phase && references_are_equal(lock, reference_in_argument(function, values, at, 0)))
+            phases |= 1U << phase;
+    }
+    return phases & 1U << PHASE_ACQUIRING && phases & 1U << PHASE_RELEASING;
+}
+
 static LockSite describe_call(const LockSites *sites, const Frame *frame, const Function *function,
                               const Values *values, const Instruction *call)
 {
@@ -64,6 +80,8 @@ static LockSite describe_call(const LockSites *sites, const Frame *frame, const 
     lock.offset += callee.offset;
     LockSite site = {name_by_pointer(frame, function, values, lock), true, .family = callee.family};
     site.is_of_one = site.name;
+    site.is_paired = callee.family && callee.family->signals && !callee.family->unlocks &&
+                     is_released_too(sites, frame, function, values, call);
     if (!site.name && callee.family)
         site.name = catalogue_named(sites->catalogue, callee.family, frame->name ?: "");
     if (site.name)
@@ -126,6 +144,10 @@ const LockSite *lock_site_of_access(LockSites *sites, const Frame *frame, const 
     const LockSite *known = g_hash_table_lookup(sites->by_place, access);
     if (known)
         return known;
+    if (access->flow == FLOW_CALL) {
+        g_autoptr(Values) values = values_new(code->function);
+        return keep(sites, access, describe_call(sites, frame, code->function, values, access));
+    }
     const AddressSum *word = &code->steps[function_index(code->function, access)].before;
     if (word->is_known && word->base == NO_REGISTER && word->index == NO_REGISTER &&
         image_variable_at(frame->image, (uint64_t)word->displacement))

@@ -179,6 +179,8 @@ static Reason judge_signal(Walk *walk)
     if (has_caller && entry_at(walk, walk->at)->role == ROLE_IDLE)
         return REASON_IDLE;
     Hint hint = catalogue_hint(catalogue, has_caller ? frame_at(walk, walk->at)->name ?: "" : "");
+    if (found->site && found->site->is_paired)
+        return REASON_LOCK;
     if (walk->has_own_frame || hint.is_lock ||
         (is_bare && has_caller && code_at(walk, walk->at)->steps)) {
         found->is_parked |= !is_bare;

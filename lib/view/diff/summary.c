@@ -14,7 +14,7 @@ static void describe_events(const DiffView *view, size_t variant, GString *line)
         if (!own)
             continue;
         double samples = variant_totals(view->inputs, variant, own->matched).samples;
-        if (samples > 0)
+        if (samples > 0 || !own->event.shares_only)
             g_string_append_printf(line, ", %s samples", text_grouped(samples).text);
         else
             g_string_append(line, ", percentages");

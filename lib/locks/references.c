@@ -1,4 +1,4 @@
-#include "holders/references.h"
+#include "locks/references.h"
 
 enum { MOST_LOADS = 3 }; /* that are followed back from an address */
 
