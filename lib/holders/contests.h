@@ -66,6 +66,7 @@ struct Contest {
     uint32_t index;
     uint32_t locks; /* that were waited for, and have addresses */
     bool is_pooled; /* it may be several locks */
+    bool is_lonely; /* one thread held it, and none waited */
 };
 
 /* A thread held the lock from `start` until it released it. */

@@ -28,7 +28,11 @@ static Hold hold_of_lock(const Writer *writer, const Contest *contest)
 {
     const LockRow *row = contest->row;
     const Access *word = contest->word ?: row->word;
-    bool is_one = row->is_one_lock && !g_hash_table_contains(writer->copied_rows, row);
+    /* A run with one client seldom shows an address, and is just where a ceiling is wanted. */
+    bool may_be_one =
+        contest->is_lonely && !word && !row->family->parks && !strchr(row->label, '[');
+    bool is_one =
+        (row->is_one_lock || may_be_one) && !g_hash_table_contains(writer->copied_rows, row);
     return (Hold){word ? profile_add_access(writer->profile, word) : 0,
                   string_of(writer, row->label), string_of(writer, row->family->name),
                   .flags = (is_one ? HOLD_OF_ONE : 0) |

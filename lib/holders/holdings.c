@@ -217,6 +217,15 @@ static void drop_refuted(Contest *contest)
     g_array_set_size(contest->holdings, kept);
 }
 
+static bool is_lonely(const Contest *contest)
+{
+    const Holding *all = (const Holding *)(void *)contest->holdings->data;
+    for (guint i = 1; i < contest->holdings->len; i++)
+        if (all[i].track != all[0].track)
+            return false;
+    return !contest->waits->len;
+}
+
 void holdings_find(Contests *contests)
 {
     Finder finder = {contests, contests->sightings};
@@ -230,5 +239,6 @@ void holdings_find(Contests *contests)
         Contest *contest = contests->all->pdata[i];
         drop_refuted(contest);
         sort_by_address(contest->holdings);
+        contest->is_lonely = is_lonely(contest);
     }
 }

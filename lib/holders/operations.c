@@ -1,6 +1,7 @@
 #include "holders/operations.h"
 
 #include "locks/loops.h"
+#include "locks/semaphores.h"
 
 enum {
     MOST_VISITS = 24, /* instructions between an atomic one and the call of its slow path */
@@ -89,12 +90,16 @@ LockOperation operation_of_listed(Body *body, uint32_t at, const Symbol *callee)
 {
     SectionRule rule =
         catalogue_section(body->catalogue, callee->name, body_constant_argument(body, at, 1));
+    bool is_semaphore = rule.effect && rule.family && rule.family->signals;
+    if (is_semaphore && semaphore_use(body->catalogue, body->image, body->function,
+                                      body_values(body), at) == SEMAPHORE_SIGNAL)
+        return (LockOperation){0};
     return (LockOperation){rule.effect,
                            reference_in_argument(body->function, body_values(body), at, 0),
                            rule.family,
                            body->symbol,
                            &body->function->instructions[at],
-                           .is_weak = rule.family && rule.family->signals};
+                           .is_weak = is_semaphore};
 }
 
 /* The call that follows an atomic instruction on some way, with the same lock as its argument. */

@@ -141,7 +141,9 @@ GArray *tracks_new(const Profile *profile)
     interner_init(&threads, sizeof(int64_t), sizeof(Sources));
     for (guint i = 0; i < profile->spells->len; i++) {
         const ThreadSpells *spells = profile->spells->pdata[i];
-        sources_of(&threads, spells->tid)->spells = spells;
+        Sources *sources = sources_of(&threads, spells->tid);
+        sources->pid = spells->pid;
+        sources->spells = spells;
     }
     for (guint i = 0; i < profile->ticks->len; i++) {
         const Tick *tick = &g_array_index(profile->ticks, Tick, i);

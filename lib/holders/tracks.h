@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     int64_t tid;
-    int32_t pid; /* zero if it has no samples */
+    int32_t pid;
     uint32_t count;
     Moment *moments;
 } Track;

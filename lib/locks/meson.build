@@ -18,6 +18,7 @@ lib_sources += files(
   'oracle.c',
   'postgres.c',
   'references.c',
+  'semaphores.c',
   'sharing.c',
   'sites.c',
   'stack_walk.c',

@@ -3,7 +3,7 @@
 #include "fields/fields.h"
 #include "locks/data_names.h"
 #include "locks/postgres.h"
-#include "locks/references.h"
+#include "locks/semaphores.h"
 
 struct LockSites {
     const Profile *profile;
@@ -54,22 +54,6 @@ static const char *name_by_pointer(const Frame *frame, const Function *function,
     return pointer ? postgres_lock_at(pointer->name, lock.offset) : NULL;
 }
 
-/* A semaphore is a lock to a function that both waits for it and posts it. */
-static bool is_released_too(const LockSites *sites, const Frame *frame, const Function *function,
-                            const Values *values, const Instruction *call)
-{
-    Reference lock = reference_in_argument(function, values, function_index(function, call), 0);
-    unsigned phases = 0;
-    for (uint32_t at = 0; at < function->count; at++) {
-        Phase phase = lock_function_called(sites->wrappers, frame->image, function,
-                                           &function->instructions[at])
-                          .phase;
-        if (phase && references_are_equal(lock, reference_in_argument(function, values, at, 0)))
-            phases |= 1U << phase;
-    }
-    return phases & 1U << PHASE_ACQUIRING && phases & 1U << PHASE_RELEASING;
-}
-
 static LockSite describe_call(const LockSites *sites, const Frame *frame, const Function *function,
                               const Values *values, const Instruction *call)
 {
@@ -80,8 +64,9 @@ static LockSite describe_call(const LockSites *sites, const Frame *frame, const 
     lock.offset += callee.offset;
     LockSite site = {name_by_pointer(frame, function, values, lock), true, .family = callee.family};
     site.is_of_one = site.name;
-    site.is_paired = callee.family && callee.family->signals && !callee.family->unlocks &&
-                     is_released_too(sites, frame, function, values, call);
+    site.is_paired = callee.family && callee.family->signals &&
+                     semaphore_use(sites->catalogue, frame->image, function, values,
+                                   function_index(function, call)) == SEMAPHORE_LOCK;
     if (!site.name && callee.family)
         site.name = catalogue_named(sites->catalogue, callee.family, frame->name ?: "");
     if (site.name)

@@ -10,7 +10,7 @@ typedef struct {
     bool is_own_name;     /* the program's own, and not that of a member */
     bool is_of_one;       /* it is the name of one lock, and not of a kind */
     bool is_of_word;      /* the name is that of one word, which may be only a part of the lock */
-    bool is_paired;       /* it is a semaphore that the function both waits for and posts */
+    bool is_paired;       /* it is a semaphore that the function waits for and then posts */
     Access word;          /* of a static lock; else its kind is MEMORY_NONE */
     const Family *family; /* of the function that it calls, if that is known */
 } LockSite;

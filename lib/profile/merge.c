@@ -146,7 +146,8 @@ static void add_spells(Merge *merge)
     uint32_t first = known->len ? ((ThreadSpells *)known->pdata[known->len - 1])->input + 1 : 0;
     for (guint i = 0; i < merge->from->spells->len; i++) {
         const ThreadSpells *from = merge->from->spells->pdata[i];
-        ThreadSpells *to = profile_add_thread_spells(merge->to, from->tid, first + from->input);
+        ThreadSpells *to =
+            profile_add_thread_spells(merge->to, from->pid, from->tid, first + from->input);
         SpellIterator spells = spells_of(merge->from, from);
         for (Spell spell; spells_next(&spells, &spell);) {
             spell.at = translate_key(merge, spell.at);

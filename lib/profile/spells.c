@@ -2,10 +2,10 @@
 
 enum { LONGEST_LEB128 = 10 };
 
-ThreadSpells *profile_add_thread_spells(Profile *profile, int32_t tid, uint32_t input)
+ThreadSpells *profile_add_thread_spells(Profile *profile, int32_t pid, int32_t tid, uint32_t input)
 {
     ThreadSpells *thread = g_new(ThreadSpells, 1);
-    *thread = (ThreadSpells){tid, input, .bytes = g_byte_array_new()};
+    *thread = (ThreadSpells){pid, tid, input, .bytes = g_byte_array_new()};
     g_ptr_array_add(profile->spells, thread);
     return thread;
 }

@@ -22,14 +22,14 @@ typedef struct {
  * millions, so each is four LEB128 numbers, which take about eight bytes in all.
  */
 typedef struct {
-    int32_t tid;    /* even without KEEP_TID */
-    uint32_t input; /* each recording in a sum has its own clock, and its own tids */
+    int32_t pid, tid; /* even without KEEP_TID */
+    uint32_t input;   /* each recording in a sum has its own clock, and its own tids */
     uint64_t last_end;
     GByteArray *bytes;
 } ThreadSpells;
 
 /* The profile owns it. Inputs must come in rising order. */
-ThreadSpells *profile_add_thread_spells(Profile *profile, int32_t tid, uint32_t input);
+ThreadSpells *profile_add_thread_spells(Profile *profile, int32_t pid, int32_t tid, uint32_t input);
 void thread_spells_free(void *thread);
 
 void profile_add_spell(Profile *profile, ThreadSpells *thread, const Spell *spell);

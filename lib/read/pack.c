@@ -15,8 +15,8 @@ static bool cut_to_window(Profile *profile, const TimeRange *range, GError **err
 {
     Origin *origin = &profile->origin;
     if (!origin->interval)
-        return failure(error, "%s: this pack keeps no times; give --time to hotlock-pack instead",
-                       origin->name);
+        return failure(error, "%s: %s keeps no times; give --time to hotlock-pack instead",
+                       origin->name, origin->is_old_pack ? "a pack of format 1" : "this pack");
     TimeSpan whole = {origin->start, origin->start + origin->skipped + origin->duration};
     TimeSpan window = time_range_resolve(range, whole);
     uint64_t first = CLAMP(window.first, whole.first + origin->skipped, whole.last);

@@ -148,12 +148,12 @@ void holders_add_ceiling(Table *table, const Overview *overview)
     double transactions = recorded_transactions(overview), seconds = recorded_seconds(overview);
     bool is_counted = transactions > 0 && transactions < 0x1p63;
     Bound bound = bound_of(overview, ceiling, is_counted ? transactions : seconds);
-    table_add_note(table,
-                   "%s allows at most about %s %s (%s to %s), on any number of processors%s.",
-                   ceiling->lock, rounded(bound.value).text,
-                   is_counted ? "tps" : "times this run's throughput", rounded(bound.low).text,
-                   rounded(bound.high).text,
-                   was_awaited(overview, ceiling->lock) ? "" : ", if all clients share it");
+    table_add_note(
+        table, "%s allows at most about %s %s (%s to %s), on any number of processors%s.",
+        ceiling->lock, rounded(bound.value).text,
+        is_counted ? "tps" : "times this run's throughput", rounded(bound.low).text,
+        rounded(bound.high).text,
+        was_awaited(overview, ceiling->lock) ? "" : ", if it is one lock for all clients");
     table_add_note(table,
                    "That is a bound, from the %s%% of the time that its holders need: "
                    "contention makes them slower.",

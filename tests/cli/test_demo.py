@@ -20,9 +20,10 @@ def demo(folder, status=0, **variables):
 
 def test_it_reports_annotates_and_compares(tmp_path):
     record(tmp_path / "trial.data", "true", options=["--no-bpf-event"])
-    _, _, report, annotation, diff = demo(tmp_path).stdout.split("\n$ hotlock-")
+    *_, report, holders, annotation, diff = demo(tmp_path).stdout.split("\n$ hotlock-")
     # Which of its functions are the hottest depends on the machine.
     assert re.search(r"% +[\d,]+ +lockbench-partitions1 +[a-z]+_[a-z]+\b", report)
+    assert "slowholder.data" in holders and "Threads ran" in holders
     assert "row->key != key" in annotation
     assert "partitions128" in diff and "tps" in diff
 
@@ -34,6 +35,7 @@ def test_it_gives_the_reason_and_uses_packs_where_perf_may_not_record(tmp_path):
     perf.chmod(0o755)
     done = demo(tmp_path, PATH=f"{tmp_path}:{os.environ['PATH']}")
     assert "Access is limited." in done.stderr
-    intro, report, annotation, diff = done.stdout.split("\n$ hotlock-")
+    intro, report, holders, annotation, diff = done.stdout.split("\n$ hotlock-")
     assert "Using the packs" in intro and "Locks" in report
+    assert "blocked by commit: running check_rows" in holders
     assert "row->key != key" in annotation and "partitions128" in diff

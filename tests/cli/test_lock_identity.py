@@ -171,4 +171,4 @@ def test_plain_perf_is_told_what_it_cannot_answer(tmp_path):
     recording = p.Recording()
     recording.sample(0x1000)
     text = hotlock("report", recording.save(tmp_path / "perf.data")).stdout
-    assert "cannot show which lock is which, who takes them, how long threads sleep" in text
+    assert "cannot show which lock is which, who takes and holds them, how long" in text

@@ -116,8 +116,6 @@ def test_text_inputs_pack_too(tmp_path):
 def test_time_is_chosen_when_packing(calls_recording, tmp_path):
     hotlock("pack", calls_recording, "-o", tmp_path / "half", "--time", ",50%")
     assert table("report", tmp_path / "half") == table("report", calls_recording, "--time", ",50%")
-    assert "keeps no times" in hotlock("report", tmp_path / "half", "--time", "1,2",
-                                       status=1).stderr
 
 
 def test_a_pack_of_every_version_still_opens(packed):
@@ -129,7 +127,9 @@ def test_a_pack_of_every_version_still_opens(packed):
             "stacks": ["report", "--by", "comm,tid,cpu,image,stack", "--inline"],
             "code": ["annotate", "find_row"],
             "lines": ["report", "--by", "cacheline"],
-            **({"locks": ["report", "--by", "role,reason,lock,symbol"]} if version > 1 else {}),
+            **({"locks": ["report", "--by", "role,reason,lock,symbol"],
+                "holders": ["report", "--by", "time,lock,holder,reason,symbol"]}
+               if version > 1 else {}),
         }.items():
             expected = parse_tsv((STORED / f"{version}-{name}.tsv").read_text())
             rows = table(tool, "-i", path, *arguments, "--strict")

@@ -17,15 +17,19 @@ FUTEX_WAIT, PRIVATE, ENOSYS = 0, 0x80, 38
 
 
 class Program:
-    def __init__(self, path, source, *flags):
+    def __init__(self, path, source, *flags, **options):
         self.path = build(path, "-static", "-pthread", "-fno-omit-frame-pointer",
-                          "-fno-optimize-sibling-calls", *flags, source=PROGRAMS / source)
+                          "-fno-optimize-sibling-calls", *flags, source=PROGRAMS / source,
+                          **options)
         self.symbols, self.code = addresses(self.path), instructions(self.path)
+
+    def body(self, function):
+        return next(body for body in self.code.values()
+                    if body and body[0][0] == self.symbols[function])
 
     def find(self, function, pattern):
         """The first instruction that matches, and the address of the next."""
-        body = next(body for body in self.code.values()
-                    if body and body[0][0] == self.symbols[function])
+        body = self.body(function)
         return next((body[i][1], body[i + 1][0]) for i in range(len(body))
                     if re.search(pattern, body[i][1]))
 

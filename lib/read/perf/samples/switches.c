@@ -13,6 +13,7 @@ enum { LONGEST_WAY_TO_SLEEP = 40000 };
 
 typedef struct {
     int64_t tid;
+    int32_t pid;
     enum { THREAD_UNSEEN, THREAD_ON_CPU, THREAD_OFF_CPU, THREAD_GONE } state;
     Spell spell;     /* the one under way, on or off the CPU */
     bool is_leaving; /* it has had the sample that comes before a switch */
@@ -64,7 +65,8 @@ static bool end_spell(SwitchTracker *tracker, ThreadState *thread, uint64_t time
     if (spell.end <= spell.start)
         return false;
     if (!thread->spells)
-        thread->spells = profile_add_thread_spells(tracker->profile, (int32_t)thread->tid, 0);
+        thread->spells =
+            profile_add_thread_spells(tracker->profile, thread->pid, (int32_t)thread->tid, 0);
     profile_add_spell(tracker->profile, thread->spells, &spell);
     return true;
 }
@@ -135,6 +137,7 @@ void switch_tracker_take(SwitchTracker *tracker, const Switch *change, ThreadId 
     ThreadState *thread = thread_of(tracker, change->who.tid);
     if (!thread || (thread->state == THREAD_GONE && change->kind != SWITCH_BIRTH))
         return;
+    thread->pid = change->who.pid;
     if (thread->state == THREAD_ON_CPU && change->kind != SWITCH_IN &&
         change->kind != SWITCH_BIRTH) {
         thread->spell.at.thread = id ?: thread->spell.at.thread;
