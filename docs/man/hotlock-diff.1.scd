@@ -18,6 +18,7 @@ Compares each variant with the first. A _variant_ is a file in any format that
 *hotlock-report*(1) reads, a directory of repeated runs, or _name_*=*either. The
 *.txt* file with a run's stem is its benchmark's output, which gives the
 throughput, the transaction count, and any figures of *perf stat* and *vmstat*.
+_file_*@*_from_,_until_ is a window of a file's time, as in perf.data@3s,5s.
 
 A sole argument is a directory that *hotlock-sweep*(1) wrote, or a file of
 pasted throughput: lines such as "master-64 tps = 1234.5", or a table of
@@ -48,6 +49,9 @@ code is marked *same*, *moved* or *changed*.
 *--per* *share*|*txn*|*second*
 	The unit of cost. The default is *txn* if every run has a transaction count
 	for the time that it recorded, else *share*.
+
+*--interval* _seconds_
+	The length of a slice, for the key *time*.
 
 *--baseline* _name_
 	Compares with this variant, not the first.

@@ -14,7 +14,7 @@ Writes one SQLite file with the counts and stacks of _perf.data_, or of each
 _file_ added up, and with the symbols, code, lines, struct fields and lock
 addresses that they touch. It also takes the benchmark's figures from the _.txt_
 file beside the profile. Every other command then gives the same tables from the
-pack on any machine, except that *--time* must be chosen when packing.
+pack on any machine, except that time is kept in slices.
 
 A pack holds machine code and paths, the host's name, and source text around
 sampled lines. It never holds a command line, or the stack memory or registers
@@ -27,6 +27,9 @@ of a sample.
 
 *-i*, *--input* _file_
 	Read _file_, as an argument does.
+
+*--interval* _seconds_
+	Keep time in slices of this length. By default there are up to 128.
 
 *--no-source*
 	Leave out all source text. File names, line numbers and the names of fields

@@ -10,9 +10,9 @@ hotlock-report - show hot functions, and the loads and locks that they wait on
 
 # DESCRIPTION
 
-With no options, prints an overview of _perf.data_: what was recorded, the hot
-functions, the instructions that they wait on, and the locks. Several files add
-up. Percentages are weighted by period.
+With no options, prints an overview of _perf.data_: what was recorded, how the
+threads spent their time, the locks and who held them, the hot functions, and
+the instructions that they wait on. Several files add up. Percentages are weighted by period.
 
 # OPTIONS
 
@@ -21,6 +21,9 @@ up. Percentages are weighted by period.
 
 *-s*, *--by* _key_,...
 	Group by up to eight keys. The event is always one.
+
+*--interval* _seconds_
+	The length of a slice of time, as in 0.5 or 20ms.
 
 *--callers*
 	For each of the hottest functions, or for those of *--symbol*, show a tree of
@@ -56,6 +59,9 @@ These count samples where they fell:
 *comm*, *pid*, *tid*, *cpu*
 	Who ran, and where.
 
+*time*
+	The start of a slice, in seconds from the start of the recording.
+
 *role*
 	What a PostgreSQL process is for, such as _backend_. It takes
 	*hotlock-record*(1).
@@ -83,7 +89,12 @@ These count samples by what they are blamed on:
 Time asleep also has:
 
 *reason*
-	Why a thread was off the CPU.
+	Why a thread was off the CPU; for _held_ and _blocking_, the holder's state.
+
+The events _held_ and _blocking_ also have:
+
+*holder*
+	The function whose critical section it is, with what it was _doing_.
 
 # SEE ALSO
 

@@ -25,11 +25,14 @@ Each takes a list with commas, and may be repeated. Names may use *\** and *?*.
 	Percentages are then of the samples that were chosen.
 
 *--time* _from_,_until_
-	The same, by time: seconds as perf script prints them, or percentages of the
-	recording, as in 10%,90%. Either end may be left out.
+	The same, by time: from the start of the recording, as in 3s,5s; or
+	percentages of it, as in 10%,90%; or seconds as perf script prints them.
+	Either end may be left out.
 
 *-e*, *--event* _name_
 	Choose events. _cycles_ also means _cycles:ppp_. Time asleep is _wait_.
+	Time in critical sections is _held_, and the waiting that it causes is
+	_blocking_.
 
 *-d*, *--image* _name_; *-S*, *--symbol* _name_; *--caller* _name_
 	Choose rows by where a sample fell, or by any function further up its stack.
