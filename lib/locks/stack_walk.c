@@ -205,7 +205,7 @@ static void leave_lock(Walk *walk)
     take_caller(walk, has_caller ? walk->at : last_own);
     if (has_caller && walk->at > 0)
         walk->found.site = lock_site_of_call(walk->walker->sites, walk->found.frame);
-    walk->found.reason = judge_signal(walk);
+    walk->found.reason = walk->found.family ? judge_signal(walk) : REASON_OTHER;
 }
 
 /* Whether a frame's call is the back-off of a spin loop. One that was put back has no call. */

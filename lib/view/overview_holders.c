@@ -50,8 +50,10 @@ char *holders_phrase(const Overview *overview, const Group *group)
 void holders_add_remarks(Table *table, const Overview *overview, const char *lock)
 {
     const Groups *holders = overview->holders;
+    if (!holders)
+        return;
     double whole = 0;
-    for (guint i = 0; holders && i < holders->groups->len; i++)
+    for (guint i = 0; i < holders->groups->len; i++)
         if (holders_is_blocking(overview, groups_at(holders, i), lock))
             whole += sum_value(groups_at(holders, i)->period);
     for (guint i = 0, shown = 0; whole > 0 && i < holders->groups->len && shown < USUAL_HOLDERS;
