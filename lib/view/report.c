@@ -4,7 +4,7 @@
 #include "events/events.h"
 #include "view/details.h"
 
-enum { USUAL_ROWS = 25 };
+enum { USUAL_ROWS = 25, USUAL_SLICES = 51 };
 
 static void add_key_columns(Table *table, const Groups *groups)
 {
@@ -133,6 +133,20 @@ static void gather_rows(SideBySide *side, EventKind kind)
     }
 }
 
+static double time_of(const Group *const *row)
+{
+    while (!*row)
+        row++;
+    return g_ascii_strtod((*row)->values[0], NULL);
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    double a = time_of(*(const Group *const *const *)left),
+           b = time_of(*(const Group *const *const *)right);
+    return (a > b) - (a < b);
+}
+
 static void add_side_columns(SideBySide *side)
 {
     Table *table = side->table;
@@ -207,6 +221,8 @@ static Table *add_side_by_side(Result *result, const char *title, const Report *
     interner_clear(&side.row_ids);
     if (rows->len == 0)
         return NULL;
+    if (report->groups->keys[0] == &key_time)
+        g_ptr_array_sort(rows, compare_times);
 
     side.table = result_add_table(result,
                                   kind == EVENT_WAIT      ? "asleep"
@@ -244,7 +260,8 @@ bool report_add(Result *result, Analysis *analysis, const View *view, GError **e
     g_autoptr(Groups) groups = groups_new(analysis, &view->query, error);
     if (!groups)
         return false;
-    Report report = {analysis, view, groups, USUAL_ROWS};
+    Report report = {analysis, view, groups,
+                     groups->keys[0] == &key_time ? USUAL_SLICES : USUAL_ROWS};
     report_add_for_machines(result, "report", &report);
     if (view_is_for_people(view)) {
         report_add_running(result, NULL, &report);

@@ -88,3 +88,8 @@ def test_sharing_needs_threads_at_the_same_time(tmp_path, later, verdict):
                   time=10**10 + time * 10 * MS + who)
     [row] = table("report", run.save(tmp_path), "--by", "cacheline")
     assert row["sharing"] == verdict
+
+
+def test_people_get_the_slices_in_order_of_time(stalled):
+    text = hotlock("report", stalled, "--event", "wait", "--by", "time", "--interval", 1).stdout
+    assert [line.split()[3] for line in text.splitlines()[-5:]] == list("01234")
