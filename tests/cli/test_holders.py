@@ -7,7 +7,7 @@ import pytest
 
 from support.benchmark import pgbench
 from support.simulated import Program
-from support.timeline import MS, Timeline
+from support.timeline import MS, ProbedTimeline, Timeline
 from support.tools import ROOT, hotlock, need, run, table, total
 
 SHAPES = ["plain", "returning_early", "guarded", "split", "trying", "retrying", "nested", "reading",
@@ -125,6 +125,20 @@ def test_a_holder_that_waits_for_another_lock_is_followed(program, tmp_path):
     assert [(row["lock"], row["holder"], row["reason"], int(row["period"])) for row in rows] == [
         ("log_mutex", "flushing", "I/O", 50 * MS), ("table_mutex", "nested", "lock", 40 * MS)]
     assert "waiting for log_mutex, held by flushing" in rows[1]["doing"]
+
+
+def test_a_release_names_a_holder_that_slept_without_a_stack(program, tmp_path):
+    line = ProbedTimeline(program)
+    line.sleeps(101, 10, 50, "fdatasync", "flushing")
+    line.sleeps(102, 5, 70, "fdatasync", "flushing")  # but it releases nothing
+    line.waits(103, 20, 53, "flushing", "log_mutex")
+    line.waits(104, 30, 53, "flushing", "log_mutex")
+    line.wakes(101, 50.001, "flushing", "log_mutex")
+    path = line.save(tmp_path, end=100)
+    charged = milliseconds(path, "blocking", "tid,holder,reason")
+    assert {row: time for row, time in charged.items() if time} == {
+        ("101", "flushing", "asleep"): 50, ("", "[lock free]", "free"): 6}
+    assert table("report", path, "--event", "blocking", "--by", "holder")[0]["inferred"] == "100"
 
 
 def test_readers_share_the_charge(program, tmp_path):

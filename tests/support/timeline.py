@@ -3,9 +3,11 @@
 import re
 
 from support import perfdata as p
+from support.perfdata import Event
 from support.simulated import ENOSYS, FUTEX_WAIT, PRIVATE, Run
 
 MS = 10**6
+FUTEX_WAKE = 1
 START = 10**4 * MS
 
 
@@ -79,3 +81,29 @@ class Timeline(Run):
         for time, action, arguments, details in sorted(self.steps, key=lambda step: step[0]):
             action(*arguments, time=time, **details)
         return super().save(folder, name)
+
+
+class ProbedTimeline(Timeline):
+    """As hotlock-record has it: only a lock's sleeps and wake-ups have stacks."""
+
+    def __init__(self, program):
+        super().__init__(program)
+        usual = self.recording.events[0]
+        self.probes = [program.find(name, "syscall")[1] - 2
+                       for name in ("__lll_lock_wait", "__lll_lock_wake")]
+        self.recording.events[1:] = [
+            Event(f"mem:{probe:#x}:x", (5, 0), usual.fields, registers=usual.registers,
+                  address=probe) for probe in self.probes]
+        self.recording.notes = "[markers]\n" + "".join(f"{at:#x}=futex\n" for at in self.probes)
+
+    def is_off(self, tid, since, until, ip, stack, values=None, preempted=False):
+        if values:
+            self.at(since - 0.005, self.sample, self.probes[0], stack, values, event=1, tid=tid)
+        self.at(since, self.recording.switch, True, preempted, tid=tid)
+        self.at(until, self.recording.switch, False, tid=tid)
+
+    def wakes(self, tid, time, caller, mutex="table_mutex"):
+        inner = self.program.find("__pthread_mutex_unlock_usercnt", "call.*lll_lock_wake")[1]
+        stack = [inner, self.calls(caller, "pthread_mutex_unlock")[0], *self.callers(caller)]
+        values = {"rdi": self.program.symbols[mutex], "rsi": FUTEX_WAKE | PRIVATE, "rdx": 1}
+        self.at(time, self.sample, self.probes[1], stack, values, event=2, tid=tid)
