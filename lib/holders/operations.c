@@ -50,11 +50,8 @@ const Symbol *body_callee(Body *body, uint32_t at)
         return call->effect.source == NO_REGISTER ? function_in_slot(body, call)
                : call->flow == FLOW_CALL ? function_in_register(body, at, call->effect.source)
                                          : NULL;
-    if (!call->target || call->target - body->symbol->address < body->symbol->size)
-        return NULL;
-    const Symbol *callee = image_symbol_at(body->image, call->target);
-    bool is_entered = callee && call->target - callee->address <= 2 * sizeof(uint32_t);
-    return is_entered && callee != image_other_part(body->image, body->symbol) ? callee : NULL;
+    const Symbol *callee = image_callee(body->image, body->function, call);
+    return callee && callee != image_other_part(body->image, body->symbol) ? callee : NULL;
 }
 
 /* Of its low 32 bits. */

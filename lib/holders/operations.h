@@ -14,8 +14,7 @@ typedef struct {
     const Instruction *instruction;
     uint32_t slow_path; /* the call that may follow it, if it is a fast path; else zero */
     bool is_weak;       /* it may be no such thing, so it counts only for the very same reference */
-    bool
-        is_inherited; /* it is what a callee leaves behind, and that is not a lock's own function */
+    bool is_inherited;  /* it is left behind by a callee that is not a lock's own function */
 } LockOperation;
 
 /* A function that is being read. */

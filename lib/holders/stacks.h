@@ -5,8 +5,7 @@
 
 /* A critical section, and the frame whose function it is in. */
 typedef struct {
-    const FlowStep
-        *take; /* the first of the lock's in that function; NULL if there is no section */
+    const FlowStep *take; /* the lock's first in that function; NULL without a section */
     SectionEffect mode;
     const Frame *frame; /* without an address if a tail call has taken it off the stack */
     size_t outer;       /* the index of the next frame out, in the stack that was asked about */

@@ -68,6 +68,9 @@ bool image_segment_holds(Image *image, uint64_t link_address);
 /* The decoded code of one of the image's symbols, or NULL if there is none to be had. */
 const Function *image_function(Image *image, const Symbol *symbol);
 
+/* The function that an instruction calls or jumps into, at its entry and directly; or NULL. */
+const Symbol *image_callee(Image *image, const Function *function, const Instruction *call);
+
 /* The other half of a function that the compiler split into NAME and NAME.cold, or NULL. */
 const Symbol *image_other_part(Image *image, const Symbol *symbol);
 

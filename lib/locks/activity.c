@@ -124,10 +124,10 @@ static const LockStep *blamed_step(const KnownLocation *leaf, const Suspect *sus
     const LockStep *blamed =
         instruction ? &leaf->code->steps[function_index(leaf->code->function, instruction)] : NULL;
     /* The top of a spin loop shares its blame with the way in, which runs only once. */
-    bool spins = lock_code_phase(leaf->code, leaf->instruction) == PHASE_SPINNING;
-    return spins && blamed && !blamed->phase
-               ? &leaf->code->steps[function_index(leaf->code->function, leaf->instruction)]
-               : blamed;
+    if (blamed && !blamed->phase &&
+        lock_code_phase(leaf->code, leaf->instruction) == PHASE_SPINNING)
+        return &leaf->code->steps[function_index(leaf->code->function, leaf->instruction)];
+    return blamed;
 }
 
 static bool is_in_lock_call(Activities *activities, const SampleKey *sample,

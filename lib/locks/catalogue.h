@@ -22,8 +22,7 @@ typedef struct {
     bool parks;        /* its waiters sleep on something of their own, not on the lock */
     bool signals;      /* it may stand for a lock, or for work to do, as a condition variable may */
     bool unlocks;      /* a thread that waits on it gives up the lock that it took last */
-    bool
-        is_lasting; /* it is kept long after its taker returns, so only releases tell who held it */
+    bool is_lasting;   /* it is kept after its taker returns, so only releases tell who held it */
     bool has_readers;
 } Family;
 

@@ -74,9 +74,8 @@ static bool is_try(const Finder *finder, uint32_t at)
     for (uint32_t i = at + 1; call->flow == FLOW_CALL && i < MIN(finder->function->count, at + 4);
          i++)
         is_tested |= instruction_at(finder, i)->flow == FLOW_BRANCH;
-    const Symbol *callee = is_tested && finder->image && call->target
-                               ? image_symbol_at(finder->image, call->target)
-                               : NULL;
+    const Symbol *callee =
+        is_tested && finder->image ? image_callee(finder->image, finder->function, call) : NULL;
     return callee && strcasestr(callee->name, "try") &&
            catalogue_section(finder->catalogue, callee->name, -1).effect > SECTION_END;
 }

@@ -27,7 +27,7 @@ SemaphoreUse semaphore_use(const Catalogue *catalogue, Image *image, const Funct
     for (uint32_t i = 0; i < function->count; i++) {
         const Instruction *call = &function->instructions[i];
         const Symbol *callee =
-            call->target && call->flow != FLOW_BRANCH ? image_symbol_at(image, call->target) : NULL;
+            call->flow != FLOW_BRANCH ? image_callee(image, function, call) : NULL;
         if (!callee ||
             !references_are_equal(semaphore, reference_in_argument(function, values, i, 0)))
             continue;

@@ -31,14 +31,6 @@ void wrappers_free(Wrappers *wrappers)
     g_free(wrappers);
 }
 
-static const Symbol *callee_of(Image *image, const Function *function, const Instruction *call)
-{
-    if (!call->target || function_instruction_at(function, call->target))
-        return NULL;
-    const Symbol *callee = image_symbol_at(image, call->target);
-    return callee && call->target - callee->address <= 2 * sizeof(uint32_t) ? callee : NULL;
-}
-
 /* A plain store is how a spinlock is released. */
 static bool stores_to(const Function *function, const Values *values, int32_t offset)
 {
@@ -61,7 +53,7 @@ static LockFunction wrapped_by(Wrappers *wrappers, Image *image, const Function 
     g_autoptr(Values) values = NULL;
     LockFunction found = {0};
     for (uint32_t at = 0; at < function->count; at++) {
-        const Symbol *callee = callee_of(image, function, &function->instructions[at]);
+        const Symbol *callee = image_callee(image, function, &function->instructions[at]);
         LockFunction inner = look_through(wrappers, image, callee, layers - 1);
         if (!inner.phase)
             continue;
@@ -125,5 +117,5 @@ LockFunction lock_function_of(Wrappers *wrappers, Image *image, const Symbol *sy
 LockFunction lock_function_called(Wrappers *wrappers, Image *image, const Function *function,
                                   const Instruction *instruction)
 {
-    return lock_function_of(wrappers, image, callee_of(image, function, instruction));
+    return lock_function_of(wrappers, image, image_callee(image, function, instruction));
 }
