@@ -20,22 +20,21 @@ static void append_doing(GString *text, Analysis *analysis, const Hold *hold, co
         [HOLDER_WAITING] = {"waiting for a lock", "waiting for a lock in"},
     };
     const Profile *profile = analysis->profile;
-    if (!hold->awaited) {
-        bool has_place = place && *place && !g_str_equal(place, UNSAMPLED_NAME) &&
-                         !g_str_equal(place, UNTIL_RELEASE_NAME);
-        g_string_append_printf(text, "%s%s%.*s", phrases[hold->state][has_place] ?: "",
-                               has_place ? " " : "", has_place ? (int)strcspn(place, "@") : 0,
-                               place ?: "");
-        return;
+    while (hold->awaited) {
+        LockId lock = census_identify_hold(locks_census(analysis->locks), hold->awaited);
+        g_string_append_printf(text, "waiting for %s", lock.row->label);
+        hold = profile_hold(profile, hold->awaited);
+        if (!hold->holder)
+            return;
+        g_string_append_printf(text, ", held %s %s: ", hold->flags & HOLD_UNTIL ? "until" : "by",
+                               profile_string(profile, hold->holder));
+        place = profile_string(profile, hold->place);
     }
-    const Hold *next = profile_hold(profile, hold->awaited);
-    LockId lock = census_identify_hold(locks_census(analysis->locks), hold->awaited);
-    g_string_append_printf(text, "waiting for %s", lock.row->label);
-    if (!next->holder)
-        return;
-    g_string_append_printf(text, ", held %s %s: ", next->flags & HOLD_UNTIL ? "until" : "by",
-                           profile_string(profile, next->holder));
-    append_doing(text, analysis, next, profile_string(profile, next->place));
+    bool has_place = place && *place && !g_str_equal(place, UNSAMPLED_NAME) &&
+                     !g_str_equal(place, UNTIL_RELEASE_NAME);
+    g_string_append_printf(text, "%s%s%.*s", phrases[hold->state][has_place] ?: "",
+                           has_place ? " " : "", has_place ? (int)strcspn(place, "@") : 0,
+                           place ?: "");
 }
 
 /* The kernel's part of a sleep says less than the call that led to it. */

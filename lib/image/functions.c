@@ -141,11 +141,3 @@ void decoding_stop(Decoding *decoding)
     g_free(decoding->jobs);
     g_free(decoding);
 }
-
-const Symbol *image_callee(Image *image, const Function *function, const Instruction *call)
-{
-    if (!call->target || function_instruction_at(function, call->target))
-        return NULL;
-    const Symbol *callee = image_symbol_at(image, call->target);
-    return callee && call->target - callee->address <= 2 * sizeof(uint32_t) ? callee : NULL;
-}

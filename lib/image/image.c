@@ -159,3 +159,11 @@ const char *image_source_at(Image *image, uint64_t address)
 {
     return ops_of(image)->source_at ? ops_of(image)->source_at(image, address) : NULL;
 }
+
+const Symbol *image_callee(Image *image, const Function *function, const Instruction *call)
+{
+    if (!call->target || function_instruction_at(function, call->target))
+        return NULL;
+    const Symbol *callee = image_symbol_at(image, call->target);
+    return callee && call->target - callee->address <= 2 * sizeof(uint32_t) ? callee : NULL;
+}
