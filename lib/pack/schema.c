@@ -52,6 +52,7 @@ static const Attribute events[] = {
     {"elided_samples", FIELD(Event, elided_samples)},
     {"elided_period", FIELD(Event, elided_period)},
     {"is_helper", FIELD(Event, is_helper), .largest = true, .since = 2},
+    {"throttled_period", FIELD(Event, throttled_period), .since = 2},
     {NULL},
 };
 

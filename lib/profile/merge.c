@@ -37,6 +37,7 @@ static EventId add_event(Merge *merge, EventId id)
     if (added < known) {
         profile_event(merge->to, added)->elided_samples += event->elided_samples;
         profile_event(merge->to, added)->elided_period += event->elided_period;
+        profile_event(merge->to, added)->throttled_period += event->throttled_period;
     }
     return added;
 }

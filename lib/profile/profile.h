@@ -78,6 +78,7 @@ typedef struct {
     /* What a table's percentages show that it left out. It counts in totals and has no row. */
     uint64_t elided_samples;
     uint64_t elided_period;
+    uint64_t throttled_period; /* an estimate of what it counted while throttled, in no sample */
 } Event;
 
 typedef struct {
