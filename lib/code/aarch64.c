@@ -252,6 +252,7 @@ static void add(const Statement *statement, Instruction *instruction)
         return;
     set_effect(statement, instruction, EFFECT_SUM, operands[1].reg, operands[2].reg,
                (int64_t)factor, (int64_t)(operands[2].number * factor));
+    instruction->effect.bits = 8 * modifier.width;
     instruction->effect.is_signed = modifier.is_signed;
 }
 
@@ -259,18 +260,27 @@ static void add(const Statement *statement, Instruction *instruction)
 static void shift_left(const Statement *statement, Instruction *instruction)
 {
     const Operand *operands = statement->operands;
-    form_defines(statement, instruction);
+    form_combines(statement, instruction);
     if (operands[2].type != OPERAND_NUMBER || (uint64_t)operands[2].number > 30)
         return;
     set_effect(statement, instruction, EFFECT_SUM, NO_REGISTER, operands[1].reg,
                1 << operands[2].number, 0);
+    instruction->effect.bits = operands[3].number & 63;
     instruction->effect.is_signed = statement->mnemonic->is_signed;
+}
+
+static void extract_bits(const Statement *statement, Instruction *instruction)
+{
+    const Operand *operands = statement->operands;
+    form_defines(statement, instruction);
+    set_combination(statement, instruction, OPERATOR_SHIFT_RIGHT, &operands[1], &operands[2]);
+    instruction->effect.bits = operands[3].number & 63;
 }
 
 static void mask(const Statement *statement, Instruction *instruction)
 {
     const Operand *operands = statement->operands;
-    form_defines(statement, instruction);
+    form_combines(statement, instruction);
     if (operands[2].type == OPERAND_NUMBER)
         set_effect(statement, instruction, EFFECT_MASK, operands[1].reg, NO_REGISTER, 0,
                    sign_extend(operands[2].number, 8 * operands[0].width));
@@ -280,7 +290,7 @@ static void mask(const Statement *statement, Instruction *instruction)
 static void or_bits(const Statement *statement, Instruction *instruction)
 {
     const Operand *operands = statement->operands;
-    form_defines(statement, instruction);
+    form_combines(statement, instruction);
     if (operands[1].reg == NO_REGISTER && operands[2].type == OPERAND_NUMBER)
         set_effect(statement, instruction, EFFECT_SUM, NO_REGISTER, NO_REGISTER, 0,
                    operands[0].width == 4 ? (uint32_t)operands[2].number : operands[2].number);
@@ -353,10 +363,16 @@ static const Mnemonic mnemonics[] = {
     {"adrp", load_address, .traits = TRAIT_PC_RELATIVE | TRAIT_ADDRESS_PAGE},
     {"add adds", add},
     {"sub subs", add, .is_signed = true},
-    {"lsl ubfiz", shift_left},
-    {"sbfiz", shift_left, .is_signed = true},
-    {"and ands", mask},
-    {"orr", or_bits},
+    {"lsl ubfiz", shift_left, .operation = OPERATOR_SHIFT_LEFT},
+    {"sbfiz", shift_left, .operation = OPERATOR_SHIFT_LEFT, .is_signed = true},
+    {"lsr", form_combines, .operation = OPERATOR_SHIFT_RIGHT},
+    {"asr", form_combines, .operation = OPERATOR_SHIFT_RIGHT, .is_signed = true},
+    {"ubfx", extract_bits},
+    {"and ands", mask, .operation = OPERATOR_AND},
+    {"orr", or_bits, .operation = OPERATOR_OR},
+    {"eor", form_combines, .operation = OPERATOR_XOR},
+    {"mul", form_combines, .operation = OPERATOR_MULTIPLY},
+    {"umulh", form_combines, .operation = OPERATOR_MULTIPLY_HIGH},
     {"csel", choose},
     {"movk bfi bfc bfm bfxil inc[bhwdp] dec[bhwdp] pac[id][ab] aut[id][ab]", form_updates},
     {"cmp", compare, .traits = TRAIT_COMPARE},

@@ -109,18 +109,34 @@ typedef enum __attribute__((packed)) {
     EFFECT_STORE,      /* memory = source, or no general register; `other` as for a load */
     EFFECT_EXCHANGE,   /* memory = source and destination = old memory; or the two registers swap */
     EFFECT_COMPARE,    /* source, or memory if it is absent, is compared with constant */
+    EFFECT_COMBINE,    /* destination = source OPERATION other, or constant if that is absent */
     EFFECT_GO,         /* an indirect jump or call goes to source, or to memory if it is absent */
 } EffectKind;
+
+typedef enum __attribute__((packed)) {
+    OPERATOR_ADD,
+    OPERATOR_AND,
+    OPERATOR_OR,
+    OPERATOR_XOR,
+    OPERATOR_SHIFT_LEFT,
+    OPERATOR_SHIFT_RIGHT,
+    OPERATOR_ROTATE_LEFT,
+    OPERATOR_MULTIPLY,
+    OPERATOR_MULTIPLY_HIGH, /* the upper half of the product */
+    OPERATOR_REMAINDER,
+} Operator;
 
 /* What is known of the values that an instruction writes. The rest of `writes` is unknown. */
 typedef struct {
     int64_t constant;
     int32_t scale;
     EffectKind kind;
+    Operator operation;
     Register destination;
     Register source;
     Register other;
     uint8_t width;  /* the bytes of the value that count; those above are only an extension */
+    uint8_t bits;   /* if set, only so many count: of `other` in a sum, else of the result */
     bool is_signed; /* a narrow value, or a narrow `other`, is extended by its sign */
 } Effect;
 

@@ -2,14 +2,17 @@ lib_sources += files(
   'aarch64.c',
   'aarch64_spelling.c',
   'decode.c',
+  'expression.c',
   'flow.c',
   'function.c',
   'interpreter.c',
   'jump_tables.c',
+  'loop.c',
   'machine.c',
   'parse.c',
   'ppc64.c',
   'ppc64_spelling.c',
+  'replay.c',
   'shape.c',
   'statement.c',
   'templates.c',
@@ -19,4 +22,5 @@ lib_sources += files(
   'x86_operands.c',
   'x86_spelling.c',
 )
-lib_dependencies += dependency('capstone', version: '>= 4.0', include_type: 'system')
+# Capstone 6 renames its architectures and spells many instructions anew.
+lib_dependencies += dependency('capstone', version: ['>= 4.0', '< 6'], include_type: 'system')

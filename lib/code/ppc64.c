@@ -170,7 +170,7 @@ static void move(const Statement *statement, Instruction *instruction)
 static void or_registers(const Statement *statement, Instruction *instruction)
 {
     bool is_move = statement->operands[1].reg == statement->operands[2].reg;
-    (is_move ? move : form_defines)(statement, instruction);
+    (is_move ? move : form_combines)(statement, instruction);
 }
 
 static void or_number(const Statement *statement, Instruction *instruction)
@@ -191,10 +191,27 @@ static void multiply(const Statement *statement, Instruction *instruction)
 static void shift_left(const Statement *statement, Instruction *instruction)
 {
     uint64_t by = statement->operands[2].number;
-    if (by > 30)
+    if (by > 30) {
         form_defines(statement, instruction);
-    else
-        set_sum(statement, instruction, NO_REGISTER, statement->operands[1].reg, 1 << by, 0);
+        return;
+    }
+    set_sum(statement, instruction, NO_REGISTER, statement->operands[1].reg, 1 << by, 0);
+    instruction->effect.is_signed = statement->mnemonic->is_signed;
+    if (statement->mnemonic->is_signed)
+        instruction->effect.bits = 32;
+    else if (g_str_has_prefix(statement->name, "slwi"))
+        instruction->effect.bits = 32 - by;
+    else if (!g_str_has_prefix(statement->name, "rldicr"))
+        instruction->effect.bits = (64 - by - statement->operands[3].number) & 63;
+}
+
+/* rldicl is how a field of bits is extracted. */
+static void rotate_and_keep(const Statement *statement, Instruction *instruction)
+{
+    const Operand *operands = statement->operands;
+    form_defines(statement, instruction);
+    set_combination(statement, instruction, OPERATOR_ROTATE_LEFT, &operands[1], &operands[2]);
+    instruction->effect.bits = -(uint64_t)operands[3].number & 63;
 }
 
 static void set_mask(const Statement *statement, Instruction *instruction, uint64_t bits)
@@ -364,19 +381,26 @@ static const Mnemonic mnemonics[] = {
     {"add", add, .signature = "rrr"},
     {"subf", subtract_from, .signature = "rrr"},
     {"mr", move, .signature = "rr"},
-    {"or", or_registers, .signature = "rrr"},
+    {"or", or_registers, .operation = OPERATOR_OR, .signature = "rrr"},
+    {"and", form_combines, .operation = OPERATOR_AND, .signature = "rrr"},
+    {"xor", form_combines, .operation = OPERATOR_XOR, .signature = "rrr"},
+    {"mulld", form_combines, .operation = OPERATOR_MULTIPLY, .signature = "rrr"},
+    {"mulhdu", form_combines, .operation = OPERATOR_MULTIPLY_HIGH, .signature = "rrr"},
+    {"srdi", form_combines, .operation = OPERATOR_SHIFT_RIGHT, .signature = "rr"},
+    {"rldicl", rotate_and_keep, .signature = "rr"},
     {"ori", or_number, .signature = "rr"},
     {"extsb", copy, .size = 1, .is_signed = true, .signature = "rr"},
     {"extsh", copy, .size = 2, .is_signed = true, .signature = "rr"},
     {"extsw", copy, .size = 4, .is_signed = true, .signature = "rr"},
     {"mulli", multiply, .signature = "rr"},
-    {"sldi slwi rldic extswsli", shift_left, .signature = "rr"},
+    {"sldi slwi rldic", shift_left, .signature = "rr"},
+    {"extswsli", shift_left, .is_signed = true, .signature = "rr"},
     {"andi.", mask, .signature = "rr"},
     {"clrl[dw]i", clear_left, .signature = "rr"},
     {"clrrdi", clear_right, .signature = "rr"},
     {"rldicr", rotate_and_clear, .signature = "rr"},
     {"rl[dw]imi ins[lr][dw]i", form_updates, .signature = "rr"},
-    {"oris xori xoris andis. subfic s[lr][dw]i sra[dw]i rot[lr][dw]i rldicl rlwinm clr*i "
+    {"oris xori xoris andis. subfic s[lr][dw]i sra[dw]i rot[lr][dw]i rlwinm clr*i "
      "ext[lr][dw]i",
      form_defines, .signature = "rr"},
     {"isel*", choose, .signature = "rzr"},

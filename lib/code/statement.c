@@ -151,6 +151,17 @@ void set_effect(const Statement *statement, Instruction *instruction, EffectKind
                                    .width = first->width};
 }
 
+void set_combination(const Statement *statement, Instruction *instruction, Operator operation,
+                     const Operand *left, const Operand *right)
+{
+    if (!is_whole_register(&statement->operands[0]) || !is_whole_register(left) ||
+        (right->reg == NO_REGISTER && right->type != OPERAND_NUMBER))
+        return;
+    set_effect(statement, instruction, EFFECT_COMBINE, left->reg, right->reg, 0, right->number);
+    instruction->effect.operation = operation;
+    instruction->effect.is_signed = statement->mnemonic->is_signed;
+}
+
 void form_nothing(G_GNUC_UNUSED const Statement *statement, G_GNUC_UNUSED Instruction *instruction)
 {
 }
@@ -172,6 +183,14 @@ void form_updates(const Statement *statement, Instruction *instruction)
 {
     form_reads(statement, instruction);
     instruction->writes |= register_bit(statement->operands[0].reg);
+}
+
+void form_combines(const Statement *statement, Instruction *instruction)
+{
+    form_defines(statement, instruction);
+    if (statement->count == 3)
+        set_combination(statement, instruction, statement->mnemonic->operation,
+                        &statement->operands[1], &statement->operands[2]);
 }
 
 void form_direct(const Statement *statement, Instruction *instruction)

@@ -54,6 +54,7 @@ struct Mnemonic {
     uint16_t traits;
     uint8_t size; /* of the access, where the operands do not tell */
     bool is_signed;
+    Operator operation;
     uint16_t reads; /* x86 registers that are not among the operands */
     uint16_t writes;
     /* POWER's operands: r is a general register, z one where r0 means zero, - anything else. */
@@ -122,10 +123,15 @@ static inline bool is_whole_register(const Operand *operand)
 void set_effect(const Statement *statement, Instruction *instruction, EffectKind kind,
                 Register source, Register other, int64_t scale, int64_t constant);
 
+/* The same for `left` combined with `right`, if they are a whole register and one or a number. */
+void set_combination(const Statement *statement, Instruction *instruction, Operator operation,
+                     const Operand *left, const Operand *right);
+
 /* Forms that all machines share. */
 Form form_nothing;
-Form form_reads;   /* reads all its registers */
-Form form_defines; /* writes its first register, and reads the rest */
-Form form_updates; /* the same, but reads the first as well */
-Form form_direct;  /* goes to the address that is its last operand */
+Form form_reads;    /* reads all its registers */
+Form form_defines;  /* writes its first register, and reads the rest */
+Form form_updates;  /* the same, but reads the first as well */
+Form form_combines; /* its first register becomes the mnemonic's operation of the next two */
+Form form_direct;   /* goes to the address that is its last operand */
 Form form_unknown;

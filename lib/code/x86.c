@@ -155,9 +155,29 @@ static bool has_one_register_twice(const Statement *statement)
     return is_whole_register(&operands[0]) && operands[0].reg == operands[1].reg;
 }
 
+/* The first operand becomes the mnemonic's operation of itself and the second, or else of one. */
+static void combine(const Statement *statement, Instruction *instruction)
+{
+    Operand right = statement->count > 1
+                        ? statement->operands[1]
+                        : (Operand){OPERAND_NUMBER, .reg = NO_REGISTER, .number = 1};
+    right.number = sign_extend(right.number, 8 * statement->operands[0].width);
+    updates(statement, instruction);
+    set_combination(statement, instruction, statement->mnemonic->operation, &statement->operands[0],
+                    &right);
+}
+
+/* shlx, shrx and sarx */
+static void combine_others(const Statement *statement, Instruction *instruction)
+{
+    defines(statement, instruction);
+    set_combination(statement, instruction, statement->mnemonic->operation, &statement->operands[1],
+                    &statement->operands[2]);
+}
+
 static void exclusive_or(const Statement *statement, Instruction *instruction)
 {
-    updates(statement, instruction);
+    combine(statement, instruction);
     if (has_one_register_twice(statement)) {
         instruction->reads = 0;
         set_effect(statement, instruction, EFFECT_SUM, NO_REGISTER, NO_REGISTER, 0, 0);
@@ -184,7 +204,7 @@ static void add(const Statement *statement, Instruction *instruction)
 
 static void mask(const Statement *statement, Instruction *instruction)
 {
-    updates(statement, instruction);
+    combine(statement, instruction);
     if (statement->operands[1].type == OPERAND_NUMBER)
         set_effect(statement, instruction, EFFECT_MASK, statement->operands[0].reg, NO_REGISTER, 0,
                    signed_number(statement, 1));
@@ -193,7 +213,7 @@ static void mask(const Statement *statement, Instruction *instruction)
 /* The count in cl says nothing of the size of what is shifted. */
 static void shift(const Statement *statement, Instruction *instruction)
 {
-    updates(statement, instruction);
+    (statement->mnemonic->operation ? combine : updates)(statement, instruction);
     if (!statement->suffix && !statement->operands[0].width)
         instruction->memory.size = 0;
 }
@@ -215,6 +235,14 @@ static void widening(const Statement *statement, Instruction *instruction)
     uint64_t both = register_mask(statement, is_byte ? AX : AX | DX);
     instruction->reads |= instruction->kind == KIND_DIVIDE ? both : register_mask(statement, AX);
     instruction->writes |= both;
+    /* Compilers clear dx before they divide. Of the two results, that in dx makes an index. */
+    if (statement->mnemonic->operation && is_whole_register(&statement->operands[0]))
+        instruction->effect = (Effect){.kind = EFFECT_COMBINE,
+                                       .operation = statement->mnemonic->operation,
+                                       .destination = x86_register(statement->machine, X86_DX),
+                                       .source = x86_register(statement->machine, X86_AX),
+                                       .other = statement->operands[0].reg,
+                                       .width = statement->operands[0].width};
 }
 
 static void multiply(const Statement *statement, Instruction *instruction)
@@ -223,6 +251,8 @@ static void multiply(const Statement *statement, Instruction *instruction)
     (statement->count == 1   ? widening
      : statement->count == 2 ? updates
                              : defines)(statement, instruction);
+    if (statement->count == 2)
+        set_combination(statement, instruction, OPERATOR_MULTIPLY, &statement->operands[0], from);
     if (statement->count == 3 && from->reg != NO_REGISTER)
         set_effect(statement, instruction, EFFECT_SUM, NO_REGISTER, from->reg,
                    signed_number(statement, 2), 0);
@@ -371,21 +401,28 @@ static const Mnemonic mnemonics[] = {
     {"lea", load_address},
     {"add inc", add},
     {"sub dec", add, .is_signed = true},
-    {"and", mask},
-    {"xor", exclusive_or},
-    {"or adc sbb neg not bt[src] bswap sh[lr]d adcx adox bs[fr]", updates},
-    {"crc32", shift},
-    {"shl sal", shift_left},
-    {"shr sar ro[lr] rc[lr]", shift},
+    {"and", mask, .operation = OPERATOR_AND},
+    {"xor", exclusive_or, .operation = OPERATOR_XOR},
+    {"or", combine, .operation = OPERATOR_OR},
+    {"adc sbb neg not bt[src] bswap sh[lr]d adcx adox bs[fr]", updates},
+    {"shl sal", shift_left, .operation = OPERATOR_SHIFT_LEFT},
+    {"shr", shift, .operation = OPERATOR_SHIFT_RIGHT},
+    {"sar", shift, .operation = OPERATOR_SHIFT_RIGHT, .is_signed = true},
+    {"rol", shift, .operation = OPERATOR_ROTATE_LEFT},
+    {"ror rc[lr] crc32", shift},
+    {"shlx", combine_others, .operation = OPERATOR_SHIFT_LEFT},
+    {"shrx", combine_others, .operation = OPERATOR_SHIFT_RIGHT},
+    {"sarx", combine_others, .operation = OPERATOR_SHIFT_RIGHT, .is_signed = true},
     {"imul", multiply},
-    {"mul", widening},
+    {"mul", widening, .operation = OPERATOR_MULTIPLY_HIGH},
     {"mulx", defines_two, .reads = DX},
-    {"div idiv", widening, KIND_DIVIDE},
+    {"div", widening, KIND_DIVIDE, .operation = OPERATOR_REMAINDER},
+    {"idiv", widening, KIND_DIVIDE},
     {"div[sp][sd] vdiv[sp][sdh] sqrt[sp][sd] vsqrt[sp][sdh] fdiv* fidiv* fsqrt fprem*", usual,
      KIND_DIVIDE},
     {"cmov*", choose},
     {"set*", defines, .size = 1},
-    {"movbe popcnt [lt]zcnt andn bextr bls[ir] blsmsk bzhi pdep pext rorx s[ah][lr]x rdrand rdseed "
+    {"movbe popcnt [lt]zcnt andn bextr bls[ir] blsmsk bzhi pdep pext rorx rdrand rdseed "
      "rdpid rdssp? rd[fg]sbase",
      defines},
     {"fst* fnst* fist* fbstp fsave fnsave fxsave* xsave* stmxcsr vstmxcsr s[gil]dt vector.store",

@@ -1,5 +1,6 @@
 #include "locks/oracle.h"
 
+#include "code/replay.h"
 #include "locks/values.h"
 
 enum { MOST_BETWEEN = 64, FARTHEST_STORE = 4 };
@@ -10,6 +11,7 @@ typedef struct {
     Callers *callers;
     Blame *blame;
     LockCodes *codes;
+    GPtrArray *expressions; /* NULL unless data other than locks is kept */
 } Oracle;
 
 /* A suspect, and the instruction at which the registers were saved. */
@@ -135,7 +137,7 @@ static AccessRule rule_of_suspect(const LockCode *code, const Moment *moment, In
                    ? rule_of_access(code->function, &code->function->instructions[step->anchor])
                    : (AccessRule){0};
         rule.address = word;
-        rule.flags |= ACCESS_LOCK;
+        rule.flags |= ACCESS_LOCK | ACCESS_AWAITED;
         /* Only what an instruction itself touches has a size that a measured address may take. */
         rule.size = moment->is_exact ? 0 : rule.size;
     }
@@ -171,12 +173,15 @@ static void *oracle_open(const void *catalogue, const Profile *profile, Images *
     *oracle = (Oracle){catalogue, images, callers_new(profile, images)};
     oracle->blame = blame_new(profile, images, oracle->callers);
     oracle->codes = lock_codes_new(catalogue);
+    if (profile->kept & KEEP_DATA)
+        oracle->expressions = g_ptr_array_new_with_free_func(g_free);
     return oracle;
 }
 
 static void oracle_close(void *state)
 {
     Oracle *oracle = state;
+    g_clear_pointer(&oracle->expressions, g_ptr_array_unref);
     lock_codes_free(oracle->codes);
     blame_free(oracle->blame);
     callers_free(oracle->callers);
@@ -201,6 +206,29 @@ static SystemCall oracle_call_before(void *state, LocationId location)
     return system_call_is_futex(function->machine, number.offset) ? CALL_FUTEX : CALL_NONE;
 }
 
+static const Expression *keep_expression(Oracle *oracle, Expression *expression)
+{
+    if (expression)
+        g_ptr_array_add(oracle->expressions, expression);
+    return expression;
+}
+
+/* What else the registers tell of an access, for finding why it is slow. */
+static void add_replays(Oracle *oracle, const Moment *moment, AccessRule *rule)
+{
+    const Function *function = moment->function;
+    const Effect *effect = &moment->blamed->effect;
+    uint32_t blamed = function_index(function, moment->blamed);
+    uint32_t sampled = function_index(function, moment->sampled);
+    if (!rule->address.is_known)
+        rule->replayed = keep_expression(oracle, replay_last_address(function, blamed, sampled));
+    rule->next = keep_expression(oracle, replay_next_address(function, blamed, sampled));
+    rule->sampled_at = moment->sampled->address;
+    rule->value = effect->destination;
+    rule->has_value = effect->kind == EFFECT_LOAD && effect->destination != NO_REGISTER &&
+                      is_just_before(moment) && function_predecessors(function, sampled).count == 1;
+}
+
 static AccessRule oracle_access_at(void *state, const SampleKey *sample)
 {
     Oracle *oracle = state;
@@ -220,6 +248,10 @@ static AccessRule oracle_access_at(void *state, const SampleKey *sample)
     Suspect itself = {site->symbol, sampled, sampled->kind};
     Suspects suspects = is_exact ? (Suspects){&itself, 1} : blame_sample(oracle->blame, sample);
     AccessRule rule = access_rule(code, sampled, suspects, is_exact);
+    if (oracle->expressions && !is_exact && suspects.count == 1 && rule.flags &&
+        !(rule.flags & ACCESS_LOCK))
+        add_replays(oracle, &(Moment){code->function, suspects.suspects->instruction, sampled},
+                    &rule);
     if (rule.address.is_from_ip)
         rule.address.displacement = (int64_t)((uint64_t)rule.address.displacement - site->address);
     return rule;

@@ -27,6 +27,7 @@ typedef enum {
     KEEP_TIME = 1 << 9,     /* in slices; see slices.h */
     KEEP_HOLDERS = 1 << 10, /* the events `held` and `blocking`, and the ticks that they take */
     KEEP_ALL = (1 << 11) - 1,
+    KEEP_FOR_CAUSES = KEEP_ACCESS | KEEP_DATA | KEEP_PID | KEEP_TID | KEEP_TIME | KEEP_LEVEL,
 } Keep;
 
 enum {
@@ -187,7 +188,7 @@ typedef enum {
     MEMORY_KERNEL,
 } MemoryKind;
 
-/* With neither READ nor WRITE, the sample was only on its way to a lock's word. */
+/* With neither READ nor WRITE, the sample did not touch that address: the other flags say why. */
 typedef enum {
     ACCESS_READ = 1 << 0,
     ACCESS_WRITE = 1 << 1,
@@ -197,6 +198,16 @@ typedef enum {
     ACCESS_WAKES = 1 << 5,    /* that call wakes others */
     ACCESS_JOINS = 1 << 6,    /* that call waits for a thread to end */
     ACCESS_IN_FRAME = 1 << 7, /* the word that a lock function further out was called with */
+    ACCESS_AWAITED = 1 << 8,  /* a lock's word, which the instruction itself does not touch */
+    /* Where the instruction overwrote its address, these stand for it. */
+    ACCESS_NEXT = 1 << 9,    /* the address of its loop's next turn */
+    ACCESS_OFFSET = 1 << 10, /* from a pointer that is unknown, and so in MEMORY_NONE */
+    /* How far it is to the address of the next turn, if that is known. */
+    ACCESS_STEPS = 1 << 11, /* a few lines at most */
+    ACCESS_LEAPS = 1 << 12, /* more than a page */
+    /* Whether the value that was loaded is the one that the last sample there found. */
+    ACCESS_CHANGED = 1 << 13,
+    ACCESS_UNCHANGED = 1 << 14,
 } AccessFlags;
 
 /* The data that a sample touched. */

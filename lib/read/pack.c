@@ -40,7 +40,8 @@ static bool read_pack(const Input *input, const ReadRequest *request, Profile *p
                       GError **error)
 {
     const TimeRange *range = &request->options.time;
-    profile->kept |= request->keep_for_locks | (time_range_is_set(range) ? KEEP_TIME : 0);
+    profile->kept |= request->keep_for_locks | request->keep_for_causes |
+                     (time_range_is_set(range) ? KEEP_TIME : 0);
     if (!pack_read(input->fd, input->size, profile, error)) {
         g_prefix_error(error, "%s: ", input->name);
         return false;

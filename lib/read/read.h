@@ -4,6 +4,7 @@
 #include "base/file_set.h"
 #include "base/option.h"
 #include "base/parallel.h"
+#include "code/expression.h"
 #include "image/images.h"
 #include "profile/profile.h"
 
@@ -57,6 +58,12 @@ typedef struct {
     uint16_t flags;
     uint16_t size;
     int16_t word_offset;
+    /* The rest is for data that is no lock. Expressions are the oracle's, and may be NULL. */
+    bool has_value;
+    Register value;             /* that still holds what was loaded */
+    const Expression *replayed; /* the address, if no sum gives it */
+    const Expression *next;     /* that of the loop's next turn */
+    uint64_t sampled_at;        /* a link-time address */
 } AccessRule;
 
 /* What a thread is doing in the kernel, by where it will go on in user mode. */
@@ -81,9 +88,10 @@ typedef struct {
 typedef struct {
     ReadOptions options;
     Keep keep;
-    Keep keep_for_locks; /* as well, if the input has waits or data addresses, or is small */
-    uint32_t interval;   /* of the slices to keep, in milliseconds; zero for the usual */
-    ImageStore *store;   /* for unwinding; the reader takes its lock */
+    Keep keep_for_locks;  /* as well, if the input has waits or data addresses, or is small */
+    Keep keep_for_causes; /* as well, if it has data addresses */
+    uint32_t interval;    /* of the slices to keep, in milliseconds; zero for the usual */
+    ImageStore *store;    /* for unwinding; the reader takes its lock */
     Progress progress;
     FileSet *inputs; /* gets every file that is read, so that none is overwritten; or NULL */
     const CodeOracle *oracle; /* without it, registers give no data addresses */

@@ -6,6 +6,10 @@ enum {
     LOWEST_ADDRESS = 4096,
     LONGEST_INSTRUCTION = 15,
     LARGEST_LOCK = 64,
+    USER_ADDRESS_BITS = 56,
+    LONGEST_STEP = 256,
+    SHORTEST_LEAP = 4096,
+    RECENT_VALUE_BITS = 14,
 };
 
 /* Among a CodeSite's flags. */
@@ -26,11 +30,21 @@ typedef struct {
     SystemCall call;
 } KnownSite;
 
+/* What a sample last loaded from an address. Values are the program's secrets, and go no further.
+ */
+typedef struct {
+    uint64_t address;
+    uint64_t owner;
+    uint64_t value;
+    uint16_t size;
+} RecentValue;
+
 struct AccessReader {
     Resolver *resolver;
     const CodeView *code;
     MemoryMap *memory;
     Interner sites;
+    RecentValue *recent_values; /* made on first use */
 };
 
 /* An Access by its run-time address. It is none if its address is zero. */
@@ -39,6 +53,8 @@ typedef struct {
     uint16_t flags;
     uint16_t size;
     int16_t word_offset;
+    bool has_value;
+    uint64_t value;
 } RawAccess;
 
 AccessReader *access_reader_new(Resolver *resolver, const CodeView *code)
@@ -53,6 +69,7 @@ void access_reader_free(AccessReader *reader)
 {
     if (!reader)
         return;
+    g_free(reader->recent_values);
     interner_clear(&reader->sites);
     memory_map_free(reader->memory);
     g_free(reader);
@@ -128,14 +145,50 @@ static uint64_t evaluate(const AddressSum *sum, const Registers *registers, uint
     return registers->machine == MACHINE_I386 ? (uint32_t)address : address;
 }
 
+/* False if it is unknown, or cannot be an address, as when the sample came another way. */
+static bool replay(const Expression *expression, ExpressionInputs inputs, uint64_t *address)
+{
+    return expression && expression_evaluate(expression, inputs, address) &&
+           !(*address >> USER_ADDRESS_BITS);
+}
+
+static uint16_t stride_flag(uint64_t address, uint64_t next)
+{
+    uint64_t distance = MAX(address, next) - MIN(address, next);
+    return distance <= LONGEST_STEP ? ACCESS_STEPS : distance > SHORTEST_LEAP ? ACCESS_LEAPS : 0;
+}
+
+/* The best that is to be had: the address itself, else the next, else its offset. */
+static void complete_by_replay(RawAccess *raw, const AccessRule *rule, ExpressionInputs inputs)
+{
+    uint64_t last = raw->address, next;
+    bool has_last = last || replay(rule->replayed, inputs, &last);
+    bool has_next = replay(rule->next, inputs, &next);
+    bool is_offset = rule->replayed && rule->replayed->is_offset;
+    if (has_next && !rule->next->is_offset && (!has_last || is_offset)) {
+        *raw = (RawAccess){next, ACCESS_NEXT, rule->size};
+    } else if (has_last) {
+        raw->address = last;
+        if (is_offset)
+            *raw = (RawAccess){last, ACCESS_OFFSET, rule->size};
+        if (has_next && rule->next->is_offset == is_offset)
+            raw->flags |= stride_flag(last, next);
+    }
+}
+
 static RawAccess computed(AccessReader *reader, const Sample *sample, const Registers *registers,
                           const SampleKey *key)
 {
     const AccessRule *rule = rule_for(reader, key);
     if (!are_current(registers, sample, key))
         return (RawAccess){0};
-    return (RawAccess){evaluate(&rule->address, registers, sample->ip), rule->flags, rule->size,
-                       rule->word_offset};
+    RawAccess raw = {evaluate(&rule->address, registers, sample->ip), rule->flags, rule->size,
+                     rule->word_offset};
+    raw.has_value = rule->has_value && registers_get(registers, (uint64_t)rule->value, &raw.value);
+    complete_by_replay(
+        &raw, rule,
+        (ExpressionInputs){registers->values, registers->known, sample->ip - rule->sampled_at});
+    return raw;
 }
 
 /* A join waits on a word that holds the other thread's id, and never with the private flag. */
@@ -206,17 +259,36 @@ static RawAccess prefer_frame(AccessReader *reader, RawAccess raw, const SavedFr
     return raw;
 }
 
+/* A plain store is seldom sampled, but a value that changes shows that there was one. */
+static uint16_t change_flag(AccessReader *reader, const Access *access, uint64_t value)
+{
+    if (!reader->recent_values)
+        reader->recent_values = g_new0(RecentValue, 1 << RECENT_VALUE_BITS);
+    uint64_t hash = (access->address + (access->owner << 32)) * 0x9e3779b97f4a7c15;
+    RecentValue *recent = &reader->recent_values[hash >> (64 - RECENT_VALUE_BITS)];
+    RecentValue last = *recent;
+    *recent = (RecentValue){access->address, access->owner, value, access->size};
+    if (last.address != access->address || last.owner != access->owner || last.size != access->size)
+        return 0;
+    /* Loads differ in how they extend a narrow value. */
+    return (last.value ^ value) << (64 - 8 * CLAMP(access->size, 1, 8)) ? ACCESS_CHANGED
+                                                                        : ACCESS_UNCHANGED;
+}
+
 AccessId access_of_sample(AccessReader *reader, const Task *task, const Sample *sample,
                           const SampleKey *key, const SavedFrames *saved)
 {
     Profile *profile = reader->resolver->profile;
     RawAccess raw = prefer_frame(reader, find_raw_access(reader, task, sample, key), saved);
-    if (raw.address < LOWEST_ADDRESS || !(raw.flags & ACCESS_LOCK || profile->kept & KEEP_DATA))
+    bool is_offset = raw.flags & ACCESS_OFFSET;
+    if ((raw.address < LOWEST_ADDRESS && !is_offset) ||
+        !(raw.flags & ACCESS_LOCK || profile->kept & KEEP_DATA))
         return 0;
-    Access access = memory_map_locate(reader->memory, task, raw.address);
-    access.flags = raw.flags;
+    Access access = is_offset ? (Access){raw.address, .owner = (uint32_t)task->state.pid}
+                              : memory_map_locate(reader->memory, task, raw.address);
     access.size = raw.size;
     access.word_offset = raw.word_offset;
+    access.flags = raw.flags | (raw.has_value ? change_flag(reader, &access, raw.value) : 0);
     AccessId id = profile_add_access(profile, &access);
     profile->lost.accesses += !id;
     return id;
