@@ -1,1 +1,9 @@
-lib_sources += files('merge.c', 'order.c', 'profile.c', 'slices.c', 'snapshot.c', 'spells.c')
+lib_sources += files(
+  'levels.c',
+  'merge.c',
+  'order.c',
+  'profile.c',
+  'slices.c',
+  'snapshot.c',
+  'spells.c',
+)

@@ -2,6 +2,8 @@
 
 #include "base/parallel.h"
 #include "events/events.h"
+#include "profile/levels.h"
+#include "read/perf/format/sample.h"
 
 #include <linux/perf_event.h>
 #include <stdlib.h>
@@ -323,6 +325,47 @@ static void suggestions_follow_the_machine(void **state)
     assert_non_null(strstr(forbidden.remark, "perf_event_paranoid is 4"));
 }
 
+#define MEM(field, value) PERF_MEM_S(field, value)
+#define HIT(level) (MEM(LVL, HIT) | MEM(LVLNUM, level))
+#define REMOTE MEM(REMOTE, REMOTE)
+#define PEER (UINT64_C(2) << PERF_MEM_SNOOPX_SHIFT)
+#define HOPS(count) (UINT64_C(1 + count) << 43)
+
+static void levels_are_named_and_classed(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        uint64_t source;
+        const char *name;
+        LevelKind kind;
+    } cases[] = {
+        {HIT(L1), "L1 hit", LEVEL_NEAR},
+        {MEM(LVL, HIT) | MEM(LVL, L1) | MEM(LVL, L2), "L1 or L2 hit", LEVEL_NEAR},
+        {MEM(LVL, HIT) | MEM(LVL, L2) | MEM(LVL, L3), "L2 or L3 hit", LEVEL_FAR},
+        {MEM(LVL, MISS) | MEM(LVL, L1), "L1 miss", LEVEL_FAR},
+        {HIT(LFB), "LFB hit", LEVEL_FAR},
+        {UINT64_C(5) << PERF_MEM_LVLNUM_SHIFT, "L2 MHB hit", LEVEL_FAR},
+        {HIT(L3) | MEM(SNOOP, HITM), "L3 hit (HITM)", LEVEL_CONTENDED},
+        {HIT(L3) | MEM(SNOOPX, FWD), "L3 hit (forwarded)", LEVEL_FAR},
+        {HIT(ANY_CACHE) | REMOTE, "remote cache hit", LEVEL_FAR},
+        {HIT(ANY_CACHE) | HOPS(0), "cache hit (same node)", LEVEL_FAR},
+        {HIT(ANY_CACHE) | REMOTE | HOPS(0), "remote cache hit (same node)", LEVEL_CONTENDED},
+        {HIT(L2) | REMOTE | HOPS(0), "remote L2 hit (same node)", LEVEL_CONTENDED},
+        {HIT(ANY_CACHE) | REMOTE | HOPS(1) | MEM(SNOOP, HITM),
+         "remote cache hit (HITM, other node)", LEVEL_CONTENDED},
+        {HIT(RAM) | REMOTE | HOPS(2), "remote RAM hit (other socket)", LEVEL_FAR},
+        {HIT(L2) | PEER, "L2 hit (peer)", LEVEL_CONTENDED},
+        {MEM(LVL, NA) | MEM(LVLNUM, NA) | REMOTE | PEER, "remote hit (peer)", LEVEL_CONTENDED},
+        {MEM(LVL, NA) | MEM(LVLNUM, NA), NULL, LEVEL_UNKNOWN},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *name = level_name(cases[i].source);
+        assert_string_equal(name ?: "none", cases[i].name ?: "none");
+        assert_int_equal(level_kind(name), cases[i].kind);
+    }
+    assert_int_equal(level_kind(""), LEVEL_UNKNOWN);
+    assert_int_equal(level_kind("L2"), LEVEL_UNKNOWN);
+}
+
 int main(void)
 {
     setenv("LIBPFM_ENCODE_INACTIVE", "1", true);
@@ -339,6 +382,7 @@ int main(void)
         cmocka_unit_test(any_name_is_safe_and_matches_itself),
         cmocka_unit_test(ratios_pair_events_of_one_scope),
         cmocka_unit_test(suggestions_follow_the_machine),
+        cmocka_unit_test(levels_are_named_and_classed),
     };
     return cmocka_run_group_tests(tests, make_pool, free_pool);
 }
