@@ -27,6 +27,7 @@ void analysis_free(Analysis *analysis)
     if (!analysis)
         return;
     locks_free(analysis->locks);
+    causes_free(analysis->causes);
     blame_free(analysis->blame);
     callers_free(analysis->callers);
     images_free(analysis->images);
@@ -64,6 +65,23 @@ bool analysis_find_locks(Analysis *analysis, const Query *query, GError **error)
                                     analysis->blame, analysis->strings, &query->lock_files,
                                     image_store_inputs(analysis->store), error);
     return analysis->locks;
+}
+
+Cause analysis_cause(Analysis *analysis, const Suspect *suspect)
+{
+    if (!analysis->causes)
+        analysis->causes = causes_new(analysis->profile, analysis->images, analysis->blame);
+    return cause_of(analysis->causes, suspect);
+}
+
+Suspect analysis_judge(Analysis *analysis, const Suspect *suspect)
+{
+    Suspect judged = *suspect;
+    if (suspect->doubt && suspect->may_be_quick && analysis_cause(analysis, suspect).is_proof) {
+        judged.confidence = CONFIDENCE_HIGH;
+        judged.doubt = NULL;
+    }
+    return judged;
 }
 
 const char *analysis_missing_binary(Analysis *analysis)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/query.h"
+#include "causes/causes.h"
 
 typedef struct {
     const Profile *profile;
@@ -15,6 +16,7 @@ typedef struct {
     Images *images;
     Callers *callers;
     Blame *blame;
+    Causes *causes;          /* see analysis_cause() */
     Locks *locks;            /* see analysis_find_locks() */
     Interner labels;         /* see analysis_label() */
     GHashTable *line_claims; /* see line_row_label() */
@@ -42,6 +44,12 @@ void analysis_check_addresses(Analysis *analysis, Keep used);
 
 /* Sets `locks`, by the files that the first query to ask names. */
 bool analysis_find_locks(Analysis *analysis, const Query *query, GError **error);
+
+/* Why a suspect is slow. It is unknown unless the profile has all of KEEP_FOR_CAUSES. */
+Cause analysis_cause(Analysis *analysis, const Suspect *suspect);
+
+/* The suspect, without a doubt that its cause answers. */
+Suspect analysis_judge(Analysis *analysis, const Suspect *suspect);
 
 /* The warning about the unusable binary that has the most samples, or NULL if there is none. */
 const char *analysis_missing_binary(Analysis *analysis);

@@ -10,6 +10,7 @@ lib_sources += files(
   'functions.c',
   'groups.c',
   'holds.c',
+  'keys/cause.c',
   'keys/code.c',
   'keys/keys.c',
   'keys/line_labels.c',

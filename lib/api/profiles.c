@@ -34,6 +34,7 @@ static hl_profile *open_profile(const char *const *paths, size_t count, const hl
     ReadRequest request = options_request(options, opened->store);
     request.keep = options->keep_all ? KEEP_ALL : view_needs(&view);
     request.keep_for_locks = view_is_overview(&view) ? KEEP_TIME | KEEP_HOLDERS : 0;
+    request.keep_for_causes = view_shows_stalls(&view) ? KEEP_FOR_CAUSES : 0;
     request.functions = view.query.functions;
     if (!view.query.functions && (g_str_equal(paths[0], "-") || read_is_binary_profile(paths[0])))
         image_store_expect_kernel(opened->store);

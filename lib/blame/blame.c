@@ -32,6 +32,7 @@ struct Blame {
     Callers *callers;
     WayFinder *finder;
     bool fuses_branches;
+    bool tags_at_dispatch;
     GArray *first_answers; /* by location, for the first kind of sample that is asked about */
     Interner other_answers;
     Interner entries;
@@ -54,6 +55,15 @@ static bool fuses_branches(const Origin *origin)
     return origin->cpu && (strstr(origin->cpu, "Intel") || g_str_has_prefix(origin->cpu, "Core 2"));
 }
 
+/* AMD's only exact samples are those of IBS. Hygon's processors are AMD's design. */
+static bool tags_at_dispatch(const Origin *origin)
+{
+    if (origin->cpu_id && *origin->cpu_id)
+        return g_str_has_prefix(origin->cpu_id, "AuthenticAMD") ||
+               g_str_has_prefix(origin->cpu_id, "HygonGenuine");
+    return origin->cpu && strstr(origin->cpu, "AMD");
+}
+
 Blame *blame_new(const Profile *profile, Images *images, Callers *callers)
 {
     Blame *blame = g_new(Blame, 1);
@@ -63,6 +73,7 @@ Blame *blame_new(const Profile *profile, Images *images, Callers *callers)
         .callers = callers,
         .finder = way_finder_new(profile, images),
         .fuses_branches = fuses_branches(&profile->origin),
+        .tags_at_dispatch = tags_at_dispatch(&profile->origin),
         .first_answers = g_array_new(false, true, sizeof(SiteAnswer)),
         .scratch = g_array_new(false, false, sizeof(Suspect)),
         .lists = g_ptr_array_new_with_free_func(g_free),
@@ -113,6 +124,7 @@ static bool pose(const Blame *blame, SiteKey key, Question *question)
         .is_exact = key.is_exact,
         .is_inside = site->address != instruction->address && !skips_lock,
         .fuses_branches = blame->fuses_branches,
+        .tags_at_dispatch = blame->tags_at_dispatch,
     };
     return true;
 }

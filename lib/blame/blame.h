@@ -19,6 +19,7 @@ typedef struct {
     Confidence confidence;
     const char *doubt; /* why the confidence is low, as a literal phrase; else NULL */
     double share;
+    bool may_be_quick; /* the doubt is only that a branch beside it may have taken the time */
 } Suspect;
 
 /* The shares add up to one. There are none where the sample's code is unknown. */

@@ -4,55 +4,35 @@
  */
 #include "blame/rule.h"
 
-enum { FARTHEST = 32 }; /* instructions that any look further back may cover */
+#include "blame/misprediction.h"
+#include "blame/walk.h"
 
-/* A walk backwards, nearest instructions first. */
-typedef struct {
-    Place places[MOST_WAYS];
-    uint8_t distances[MOST_WAYS];
-    uint32_t count;
-} Walk;
+static const char FUSION_DOUBT[] =
+    "the samples follow the branch after it, which only some Intel cores fuse with it";
 
 typedef struct {
     const Question *question;
     GArray *suspects;
 } Verdict;
 
-static void walk_add(Walk *walk, Place place, unsigned distance)
-{
-    if (distance > FARTHEST || walk->count == MOST_WAYS)
-        return;
-    for (uint32_t i = 0; i < walk->count; i++)
-        if (walk->places[i].index == place.index && walk->places[i].function == place.function)
-            return;
-    walk->places[walk->count] = place;
-    walk->distances[walk->count++] = distance;
-}
-
-/* Adds the predecessors within the function. */
-static void walk_on(Walk *walk, Place from, unsigned distance)
-{
-    Indexes before = function_predecessors(from.function, from.index);
-    for (uint32_t i = 0; i < MIN(before.count, MOST_WAYS); i++)
-        walk_add(walk, place_beside(from, before.indexes[i]), distance + 1);
-}
-
-static void accuse(Verdict *verdict, Place place, InstructionKind kind, const char *doubt,
-                   double share)
+/* The suspect is valid until the next is accused. */
+static Suspect *accuse(Verdict *verdict, Place place, InstructionKind kind, const char *doubt,
+                       double share)
 {
     const Instruction *instruction = place_instruction(place);
     for (uint32_t i = 0; i < verdict->suspects->len; i++) {
         Suspect *known = &g_array_index(verdict->suspects, Suspect, i);
         if (known->instruction == instruction) {
             known->share += share;
-            return;
+            return known;
         }
     }
-    Confidence confidence = verdict->question->is_exact ? CONFIDENCE_EXACT
-                            : doubt                     ? CONFIDENCE_LOW
-                                                        : CONFIDENCE_HIGH;
+    Confidence confidence = doubt                         ? CONFIDENCE_LOW
+                            : verdict->question->is_exact ? CONFIDENCE_EXACT
+                                                          : CONFIDENCE_HIGH;
     Suspect suspect = {place.symbol, instruction, kind, confidence, doubt, share};
     g_array_append_val(verdict->suspects, suspect);
+    return &g_array_index(verdict->suspects, Suspect, verdict->suspects->len - 1);
 }
 
 static void leave(Verdict *verdict, InstructionKind kind, const char *doubt)
@@ -81,29 +61,6 @@ static Place unfuse(const Question *question, Place place)
         return place;
     Place before = place_beside(place, place.index - 1);
     return branch[-1].traits & TRAIT_FUSES && is_costly(question->image, before) ? before : place;
-}
-
-/* After a mispredicted branch the pipeline is empty, and the first load takes the samples. */
-static const char *misprediction_doubt(Place load)
-{
-    Walk walk;
-    walk.count = 0;
-    walk_add(&walk, load, 0);
-    for (uint32_t i = 0; i < walk.count; i++) {
-        Place place = walk.places[i];
-        const Instruction *instruction = place_instruction(place);
-        if (i && (instruction->flow == FLOW_BRANCH || instruction->traits & TRAIT_INDIRECT))
-            return "it is the first load after a branch, which may have been mispredicted";
-        if (i && instruction->flow == FLOW_CALL)
-            return "it is the first load after a return, which may have been mispredicted";
-        if (i && (instruction->memory.reads ||
-                  !(instruction->kind == KIND_OTHER || instruction->kind == KIND_STORE)))
-            continue;
-        if (!function_predecessors(place.function, place.index).count)
-            return "it is the first load after a call or jump, which may have been mispredicted";
-        walk_on(&walk, place, walk.distances[i]);
-    }
-    return NULL;
 }
 
 /* A fence waits for earlier stores, and so does a store that finds the store queue full. */
@@ -155,8 +112,7 @@ static bool keep_costly(const Question *question, Ways *ways)
     for (uint32_t i = 0; i < ways->count; i++) {
         Place place = unfuse(question, ways->places[i]);
         if (place.index != ways->places[i].index && !ways->doubt)
-            ways->doubt =
-                "the samples follow the branch after it, which only some Intel cores fuse with it";
+            ways->doubt = FUSION_DOUBT;
         if (is_costly(question->image, place))
             ways->places[kept++] = place;
     }
@@ -187,7 +143,9 @@ static void accuse_ways(Verdict *verdict, const Ways *ways, bool are_costly)
             continue;
         if (are_costly)
             accuse(verdict, place, place_instruction(place)->kind,
-                   doubt ? doubt : own_doubt(question, place), share);
+                   doubt ?: own_doubt(question, place), share)
+                ->may_be_quick = ways->count == 1 && (!doubt || doubt == FUSION_DOUBT) &&
+                                 question->event != EVENT_UNKNOWN;
         else
             accuse(verdict, place, KIND_OTHER, doubt, share);
     }
@@ -244,9 +202,25 @@ static bool stays(const Question *question)
            place_instruction(question->place)->kind == KIND_STRING;
 }
 
+/* False unless the sample is on a branch, and stands for the comparison that is fused with that. */
+static bool accuse_fused_comparison(Verdict *verdict)
+{
+    const Question *question = verdict->question;
+    Place place = unfuse(question, question->place);
+    if (place.index == question->place.index || is_never_a_load(question->event))
+        return false;
+    const char *doubt = question->event == EVENT_CACHE_MISS
+                            ? NULL
+                            : "the samples are on the branch that is fused with it";
+    accuse(verdict, place, place_instruction(place)->kind, doubt, 1)->may_be_quick = true;
+    return true;
+}
+
 static void blame_in_place(Verdict *verdict)
 {
     const Question *question = verdict->question;
+    if (question->is_exact && accuse_fused_comparison(verdict))
+        return;
     InstructionKind kind =
         is_never_a_load(question->event) ? KIND_OTHER : place_instruction(question->place)->kind;
     bool is_certain = question->is_exact || question->event == EVENT_WAIT;
@@ -254,6 +228,10 @@ static void blame_in_place(Verdict *verdict)
         leave(verdict, kind, "no load causes this event, and its samples may have skidded");
     else if (!is_certain && question->is_inside)
         leave(verdict, KIND_OTHER, "the samples are not at the start of an instruction");
+    else if (question->is_exact && question->tags_at_dispatch && question->event == EVENT_TIME)
+        leave(verdict, kind,
+              "AMD's precise samples pick what was being dispatched, and not what stalled; "
+              "record cycles without :p");
     else
         leave(verdict, kind, NULL);
 }

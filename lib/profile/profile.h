@@ -422,6 +422,13 @@ void profile_seal(Profile *profile);
 
 bool profile_has_waits(const Profile *profile);
 
+/* Whether it was recorded with registers or memory samples, and read with what they tell. */
+static inline bool profile_has_data_addresses(const Profile *profile)
+{
+    return (profile->kept & KEEP_FOR_CAUSES) == KEEP_FOR_CAUSES &&
+           (profile->origin.has_registers || profile->accesses.count > 1);
+}
+
 /* False if there is no event of just that name. */
 bool profile_find_event(const Profile *profile, const char *name, EventId *id);
 

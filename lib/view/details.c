@@ -5,6 +5,7 @@
 #include "analysis/line_usage.h"
 #include "analysis/lock_usage.h"
 #include "analysis/waits.h"
+#include "view/evidence.h"
 #include "view/phrases.h"
 
 enum { MOST_OFFSETS = 8, MOST_FIELDS = 4, MOST_FUNCTIONS = 2 };
@@ -26,6 +27,8 @@ static const Column stall_columns[] = {
     {"instruction", .audience = FOR_MACHINES},
     {"field", .audience = FOR_MACHINES},
     {"subject", "waiting on", .audience = FOR_PEOPLE},
+    {"cause", .audience = FOR_MACHINES},
+    {"evidence", .audience = FOR_MACHINES},
     {NULL},
 };
 
@@ -37,9 +40,13 @@ static void fill_stall(Table *table, Analysis *analysis, const Query *query, con
         return;
     SourceLine line = portion_line(analysis, query->raw ? &(Portion){portion->count} : portion);
     table_set_text(table, "kind",
-                   table->audience == FOR_PEOPLE ? suspect_kind_label(analysis, suspect)
+                   table->audience == FOR_PEOPLE ? suspect_label(analysis, suspect)
                                                  : instruction_kind_name(suspect->kind));
-    table_set_text(table, "confidence", confidence_name(suspect->confidence));
+    table_set_text(table, "confidence",
+                   confidence_name(analysis_judge(analysis, suspect).confidence));
+    Cause cause = analysis_cause(analysis, suspect);
+    table_set_text(table, "cause", cause_name(cause.kind));
+    table_set_text(table, "evidence", cause_evidence(analysis, &cause));
     table_set_whole(table, "address", suspect->instruction->address);
     table_set_text(table, "line",
                    line_label(analysis, portion_site(analysis, portion)->image, line));
@@ -166,6 +173,7 @@ const KeyDetails *key_details(const Key *key)
         {&key_symbol, "[unknown]"},
         {&key_line, "[no line]"},
         {&key_field, "[no field]"},
+        {&key_cause, "[unknown]"},
         {&key_caller, "[no caller]"},
         {&key_level, "[unknown]", level_columns, fill_level},
         {&key_stall, "[unknown]", stall_columns, fill_stall},

@@ -7,6 +7,7 @@ lib_sources += files(
   'annotate/stalls.c',
   'answer.c',
   'details.c',
+  'evidence.c',
   'options.c',
   'overview.c',
   'overview_holders.c',

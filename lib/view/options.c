@@ -1,3 +1,4 @@
+#include "analysis/keys/key.h"
 #include "base/error.h"
 #include "view/view.h"
 
@@ -49,6 +50,13 @@ Keep view_needs(const View *view)
     if (view_is_overview(view) || view_is_tree(view) || (view->wants & WANT_STACKS))
         needs |= KEEP_STACK | KEEP_CALLER;
     return needs | (view_is_overview(view) ? KEEP_ACCESS : 0);
+}
+
+bool view_shows_stalls(const View *view)
+{
+    return view->kind == VIEW_ANNOTATE || (view->wants & WANT_CODE) ||
+           (view_is_overview(view) && (view_is_for_people(view) || !(view->wants & WANT_STACKS))) ||
+           query_has_key(&view->query, &key_stall);
 }
 
 size_t view_row_limit(const View *view, size_t usual)

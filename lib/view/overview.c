@@ -17,7 +17,7 @@ static const char *waiting_on(const Report *report, const Group *function)
     if (!stall || !(share >= NOTABLE_SHARE))
         return NULL;
     return string_pool_printf(analysis->strings, "%3.0f%% %-7s %s", 100 * share,
-                              suspect_kind_label(analysis, stall->heaviest.suspect),
+                              suspect_label(analysis, stall->heaviest.suspect),
                               portion_subject(analysis, &report->view->query, &stall->heaviest));
 }
 

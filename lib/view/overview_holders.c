@@ -28,7 +28,7 @@ static void append_stall(GString *text, const Overview *overview, const Group *g
     const char *line = line_label(analysis, portion_site(analysis, portion)->image,
                                   portion_line(analysis, portion));
     g_string_append_printf(text, "; %s%s%s %s", line, *line ? ", " : "",
-                           suspect_kind_label(analysis, portion->suspect),
+                           suspect_label(analysis, portion->suspect),
                            portion_subject(analysis, &overview->view->query, portion));
 }
 

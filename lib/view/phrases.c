@@ -5,7 +5,14 @@ enum { MOST_SHARES = 3, LEAST_PERCENT = 2, NEARLY_ALL = 85 };
 const char *suspect_kind_label(Analysis *analysis, const Suspect *suspect)
 {
     return string_pool_printf(analysis->strings, "%s%s", instruction_kind_name(suspect->kind),
-                              suspect->confidence == CONFIDENCE_LOW ? "?" : "");
+                              analysis_judge(analysis, suspect).doubt ? "?" : "");
+}
+
+const char *suspect_label(Analysis *analysis, const Suspect *suspect)
+{
+    const char *cause = cause_name(analysis_cause(analysis, suspect).kind);
+    return string_pool_printf(analysis->strings, "%s%s%s", cause, *cause ? " " : "",
+                              suspect_kind_label(analysis, suspect));
 }
 
 const char *portion_instruction(Analysis *analysis, const Query *query, const Portion *portion)

@@ -7,6 +7,9 @@
 /* "load", or "load?" where the blame is uncertain. */
 const char *suspect_kind_label(Analysis *analysis, const Suspect *suspect);
 
+/* The same after its cause, if that is known: "spread load". */
+const char *suspect_label(Analysis *analysis, const Suspect *suspect);
+
 /* The member, or failing that the variable or element. May be NULL. */
 static inline const char *field_label(const Field *field)
 {

@@ -47,6 +47,9 @@ extern const Option view_options[];
 /* What a profile must keep for the view. */
 Keep view_needs(const View *view);
 
+/* Whether it shows the causes of stalls, if the profile can tell them. */
+bool view_shows_stalls(const View *view);
+
 /* How many rows to show, where people would get `usual`. SIZE_MAX is all. */
 size_t view_row_limit(const View *view, size_t usual);
 

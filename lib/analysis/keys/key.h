@@ -4,6 +4,9 @@
 #include "analysis/portion.h"
 #include "analysis/sleeps.h"
 
+/* The value of a key about memory, for time that waited for none. */
+#define NO_ACCESS "[no access]"
+
 typedef enum {
     COUNTS_RAW,
     COUNTS_BLAMED,
@@ -25,7 +28,7 @@ typedef struct {
 } Key;
 
 extern const Key key_comm, key_role, key_pid, key_tid, key_cpu, key_level, key_time;
-extern const Key key_image, key_symbol, key_line, key_stall, key_field;
+extern const Key key_image, key_symbol, key_line, key_stall, key_field, key_cause;
 extern const Key key_caller, key_stack;
 extern const Key key_lock, key_partition, key_reason, key_holder, key_cacheline;
 

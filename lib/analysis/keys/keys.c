@@ -3,9 +3,9 @@
 #include "base/error.h"
 
 static const Key *const all[] = {
-    &key_comm,      &key_role,   &key_pid,    &key_tid,       &key_cpu,   &key_image, &key_symbol,
-    &key_line,      &key_caller, &key_stack,  &key_stall,     &key_field, &key_level, &key_lock,
-    &key_partition, &key_reason, &key_holder, &key_cacheline, &key_time,
+    &key_comm, &key_role,      &key_pid,    &key_tid,    &key_cpu,       &key_image, &key_symbol,
+    &key_line, &key_caller,    &key_stack,  &key_stall,  &key_field,     &key_cause, &key_level,
+    &key_lock, &key_partition, &key_reason, &key_holder, &key_cacheline, &key_time,
 };
 
 const Key *key_find(const char *name, GError **error)

@@ -73,6 +73,14 @@ static bool plan_time(Profile *profile, const ReadRequest *request, GError **err
                   origin->name, MOST_SLICES);
 }
 
+static bool has_data_addresses(const Recording *recording)
+{
+    for (guint i = 0; i < recording->attrs->len; i++)
+        if (((const Attr *)recording->attrs->pdata[i])->fields & HAS_DATA_SRC)
+            return true;
+    return recording->profile->origin.has_registers;
+}
+
 static bool count_samples(Recording *recording, const Tasks *tasks, const Scan *scan,
                           const ReadRequest *request, GError **error)
 {
@@ -81,6 +89,8 @@ static bool count_samples(Recording *recording, const Tasks *tasks, const Scan *
                       .switches = plan_switches(recording, scan)};
     if (plan.switches.source || profile->origin.has_registers || scan->samples <= FEW_SAMPLES)
         profile->kept |= request->keep_for_locks;
+    if (has_data_addresses(recording))
+        profile->kept |= request->keep_for_causes;
     if (!plan_time(profile, request, error))
         return false;
     profile->window = plan.window;

@@ -1,5 +1,6 @@
 /* Annotated code as plain rows. */
 #include "view/annotate/annotate.h"
+#include "view/evidence.h"
 
 static const Column columns[] = {
     {"event"},
@@ -17,6 +18,8 @@ static const Column columns[] = {
     {"field"},
     {"image"},
     {"doubt"},
+    {"cause"},
+    {"evidence"},
 };
 
 static void start_row(Table *table, const Event *event, const char *image, const char *symbol,
@@ -54,10 +57,14 @@ static void add_instruction(Table *table, const Annotation *annotation, const An
     table_set_text(table, "kind",
                    instruction_kind_name(suspect ? suspect->kind : at->instruction->kind));
     table_set_text(table, "field", field_name(at->field));
-    if (suspect) {
-        table_set_text(table, "confidence", confidence_name(suspect->confidence));
-        table_set_text(table, "doubt", suspect->doubt);
-    }
+    if (!suspect)
+        return;
+    Suspect judged = analysis_judge(annotation->analysis, suspect);
+    Cause cause = analysis_cause(annotation->analysis, suspect);
+    table_set_text(table, "confidence", confidence_name(judged.confidence));
+    table_set_text(table, "doubt", judged.doubt);
+    table_set_text(table, "cause", cause_name(cause.kind));
+    table_set_text(table, "evidence", cause_evidence(annotation->analysis, &cause));
 }
 
 void instructions_add(Table *table, const Annotation *annotation)

@@ -114,9 +114,10 @@ static void append_stall(GString *remark, const Listing *listing, const Annotate
     const char *field = field_label(at->field);
     if (field)
         g_string_append_printf(remark, "  %s", field);
-    if (!field || at->cost->suspect->confidence == CONFIDENCE_LOW)
-        g_string_append_printf(
-            remark, "  %s", suspect_kind_label(listing->annotation->analysis, at->cost->suspect));
+    const Suspect *suspect = at->cost->suspect;
+    const char *label = suspect_label(listing->annotation->analysis, suspect);
+    if (!field || !g_str_equal(label, instruction_kind_name(suspect->kind)))
+        g_string_append_printf(remark, "  %s", label);
 }
 
 /* A column of their own would take the remarks' width from every instruction. */

@@ -103,10 +103,10 @@ static void fill_instruction(Table *table, const Annotation *annotation, const A
         table_set_real(table, "percent", at->raw_percent);
     if (suspect) {
         table_set_real(table, "blamed_percent", at->blamed_percent);
-        table_set_text(table, "doubt", suspect->doubt);
+        table_set_text(table, "doubt", analysis_judge(annotation->analysis, suspect).doubt);
     }
     if (annotated_is_stall(at)) {
-        table_set_text(table, "kind", suspect_kind_label(annotation->analysis, suspect));
+        table_set_text(table, "kind", suspect_label(annotation->analysis, suspect));
         table_set_text(table, "field", field_label(at->field));
     }
 }
@@ -150,8 +150,7 @@ static void add_stall(const Tables *tables, const Annotation *annotation, const 
     add_row(tables->stalls, tables->functions);
     table_set_whole(tables->stalls, "index", table_row_count(tables->stalls) - 1);
     table_set_real(tables->stalls, "percent", at->blamed_percent);
-    table_set_text(tables->stalls, "kind",
-                   suspect_kind_label(annotation->analysis, at->cost->suspect));
+    table_set_text(tables->stalls, "kind", suspect_label(annotation->analysis, at->cost->suspect));
     table_set_text(tables->stalls, "subject", stall_subject(stall));
     table_set_whole(tables->stalls, "address", at->instruction->address);
     g_autoptr(GArray) facts = stall_facts(annotation, stall);

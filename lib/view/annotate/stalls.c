@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "image/symbols/names.h"
 #include "view/annotate/annotate.h"
+#include "view/evidence.h"
 #include "view/phrases.h"
 
 #include <inttypes.h>
@@ -108,6 +109,17 @@ static char **caller_pieces(const Stall *stall)
     return pieces;
 }
 
+/* That a whole recording has no addresses is said once, and not of every stall. */
+static char **cause_pieces(Analysis *analysis, const Suspect *suspect)
+{
+    Cause cause = analysis_cause(analysis, suspect);
+    if (cause.ground == GROUND_NONE || cause.ground == GROUND_NO_REGISTERS)
+        return g_new0(char *, 1);
+    g_autofree char *text = g_strconcat(cause.kind ? cause_name(cause.kind) : "unknown", ": ",
+                                        cause_evidence(analysis, &cause), NULL);
+    return g_strsplit(text, " ", -1);
+}
+
 static void fact_clear(void *fact)
 {
     g_strfreev(((StallFact *)fact)->pieces);
@@ -115,12 +127,14 @@ static void fact_clear(void *fact)
 
 GArray *stall_facts(const Annotation *annotation, const Stall *stall)
 {
+    const Suspect *suspect = stall->at->cost->suspect;
     StallFact all[] = {
         {"line", line_pieces(annotation, stall)},
         {"in", inlined_pieces(annotation, stall)},
         {"via", chain_pieces(annotation, stall)},
         {"from", caller_pieces(stall)},
-        {"doubt", g_strsplit(stall->at->cost->suspect->doubt ?: "", " ", -1)},
+        {"cause", cause_pieces(annotation->analysis, suspect)},
+        {"doubt", g_strsplit(analysis_judge(annotation->analysis, suspect).doubt ?: "", " ", -1)},
     };
     GArray *facts = g_array_new(FALSE, FALSE, sizeof(StallFact));
     g_array_set_clear_func(facts, fact_clear);
@@ -217,5 +231,8 @@ void stalls_add(Result *result, const Annotation *annotation)
         add_stall(table, annotation, &g_array_index(stalls, Stall, i));
     if (stalls->len == 0)
         table_add_note(table, "No stall takes as much as %.0f%% of it.", NOTABLE_STALL);
+    else if (analysis_cause(annotation->analysis, g_array_index(stalls, Stall, 0).at->cost->suspect)
+                 .ground == GROUND_NO_REGISTERS)
+        table_add_note(table, "To learn why an access is slow, record with hotlock-record.");
     add_lines(result, annotation);
 }

@@ -1,0 +1,163 @@
+/* Gathers what the rule needs to know of an instruction, and remembers its answer. */
+#include "blame/ways.h"
+#include "causes/rule.h"
+
+enum { FARTHEST_TOUCH = 8 /* instructions */ };
+
+typedef struct {
+    uint64_t instruction;
+    Cause cause;
+} KnownCause;
+
+struct Causes {
+    const Profile *profile;
+    Images *images;
+    UseIndex *index; /* NULL if the profile has no addresses */
+    Interner known;
+};
+
+const char *cause_name(CauseKind kind)
+{
+    static const char *const names[] = {"", "spread", "shared", "compact", "sequential"};
+    return names[kind];
+}
+
+Causes *causes_new(const Profile *profile, Images *images, Blame *blame)
+{
+    Causes *causes = g_new(Causes, 1);
+    *causes = (Causes){profile, images};
+    if (profile_has_data_addresses(profile))
+        causes->index = use_index_new(profile, blame);
+    interner_init(&causes->known, sizeof(uint64_t), sizeof(KnownCause));
+    return causes;
+}
+
+void causes_free(Causes *causes)
+{
+    if (!causes)
+        return;
+    use_index_free(causes->index);
+    interner_clear(&causes->known);
+    g_free(causes);
+}
+
+static bool differ_only_in_displacement(const MemoryOperand *a, const MemoryOperand *b)
+{
+    return a->is_plain && b->is_plain && a->base == b->base && a->index == b->index &&
+           (a->index == NO_REGISTER || a->scale == b->scale);
+}
+
+/* A load by the same pointer that is sure to have run just before an access; or NULL. */
+static const Instruction *earlier_load(const Function *function, const Instruction *access)
+{
+    uint64_t pointer = register_bit(access->memory.base) | register_bit(access->memory.index);
+    uint32_t at = function_index(function, access);
+    for (unsigned distance = 0; pointer && distance < FARTHEST_TOUCH; distance++) {
+        Indexes before = function_predecessors(function, at);
+        if (before.count != 1)
+            break;
+        const Instruction *earlier = &function->instructions[at = before.indexes[0]];
+        if (earlier->writes & pointer)
+            break;
+        if (earlier->kind == KIND_LOAD && !(earlier->traits & TRAIT_PREFETCH) &&
+            differ_only_in_displacement(&earlier->memory, &access->memory))
+            return earlier;
+    }
+    return NULL;
+}
+
+static double touched_share(const Function *function, const Instruction *access, UseList uses)
+{
+    const Instruction *earlier = access->kind == KIND_LOAD ? earlier_load(function, access) : NULL;
+    if (!earlier)
+        return 0;
+    uint64_t distance =
+        (uint64_t)earlier->memory.displacement - (uint64_t)access->memory.displacement;
+    double all = 0, touched = 0;
+    for (const Use *use = uses.uses; use < uses.uses + uses.count; use++) {
+        uint64_t address = use->access->address;
+        all += use->samples;
+        touched += (address + distance) >> LINE_BITS == address >> LINE_BITS ? use->samples : 0;
+    }
+    return touched / all;
+}
+
+static bool may_write_data(Image *image, const Symbol *symbol, const Function *function)
+{
+    for (uint32_t i = 0; i < function->count; i++) {
+        const Instruction *instruction = &function->instructions[i];
+        if (instruction->flow == FLOW_CALL ||
+            (instruction->memory.writes &&
+             place_area(image, (Place){symbol, function, i}) == AREA_POINTER))
+            return true;
+    }
+    return false;
+}
+
+static void add_levels(Findings *findings, const Profile *profile, UseList uses)
+{
+    double whole = 0;
+    for (const Use *use = uses.uses; use < uses.uses + uses.count; use++) {
+        const Amount *amount = &use->count->amount;
+        LevelKind level = use->count->key.level
+                              ? level_kind(profile_string(profile, use->count->key.level))
+                              : LEVEL_UNKNOWN;
+        if (level == LEVEL_UNKNOWN)
+            continue;
+        double latency = (double)MAX(amount->weight, amount->samples);
+        findings->level_samples += use->samples;
+        findings->level_shares[level] += latency;
+        whole += latency;
+    }
+    for (size_t i = 0; whole > 0 && i < G_N_ELEMENTS(findings->level_shares); i++)
+        findings->level_shares[i] /= whole;
+}
+
+static Cause cause_of_uses(const Causes *causes, const Suspect *suspect, UseList uses)
+{
+    Image *image = images_site(causes->images, uses.uses->count->key.location)->image;
+    const Function *function = image_function(image, suspect->symbol);
+    Findings findings = {
+        footprint_of(uses),
+        rivals_of(causes->index, causes->images, uses),
+        .next_share = share_with(uses, ACCESS_NEXT),
+        .offset_share = share_with(uses, ACCESS_OFFSET),
+        .step_share = share_with(uses, ACCESS_STEPS),
+        .leap_share = share_with(uses, ACCESS_LEAPS),
+        .touched_share = touched_share(function, suspect->instruction, uses),
+        .may_write_itself = may_write_data(image, suspect->symbol, function),
+    };
+    findings.changes = share_with(uses, ACCESS_CHANGED) * findings.footprint.samples;
+    findings.changed_share =
+        share_with(uses, ACCESS_CHANGED) / share_with(uses, ACCESS_CHANGED | ACCESS_UNCHANGED);
+    add_levels(&findings, causes->profile, uses);
+    return cause_from(&findings);
+}
+
+static Cause find_cause(const Causes *causes, const Suspect *suspect)
+{
+    if (!causes->index)
+        return (Cause){.ground = GROUND_NO_REGISTERS};
+    UseList uses = uses_of_instruction(causes->index, suspect->instruction);
+    double all = samples_of_instruction(causes->index, suspect->instruction), samples = 0;
+    for (size_t i = 0; i < uses.count; i++)
+        samples += uses.uses[i].samples;
+    /* Those that found no room in the profile are like the rest. Others that lack one may not be.
+     */
+    if (samples == 0 || (samples < all / 2 && !causes->profile->lost.accesses))
+        return (Cause){.ground = GROUND_ADDRESS_LOST};
+    if (samples < LEAST_SAMPLES)
+        return (Cause){.ground = GROUND_FEW_SAMPLES, .samples = samples};
+    return cause_of_uses(causes, suspect, uses);
+}
+
+Cause cause_of(Causes *causes, const Suspect *suspect)
+{
+    if (suspect->kind != KIND_LOAD && suspect->kind != KIND_STORE && suspect->kind != KIND_ATOMIC)
+        return (Cause){0};
+    KnownCause *known = interner_get(&causes->known, &(uint64_t){(uintptr_t)suspect->instruction},
+                                     sizeof(uint64_t));
+    if (!known->cause.ground)
+        known->cause = find_cause(causes, suspect);
+    return known->cause;
+}

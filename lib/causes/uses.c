@@ -1,0 +1,213 @@
+#include "causes/uses.h"
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+typedef struct {
+    uint64_t number;
+    uint64_t owner;
+    uint32_t object; /* the module or the mapping */
+    uint32_t kind;
+} LineKey;
+
+typedef struct {
+    uint64_t instruction;
+    GArray *uses;
+    double samples;
+} InstructionUses;
+
+typedef struct {
+    int32_t pid, tid;
+    SliceRange sampled;
+    bool is_known;
+} ThreadLife;
+
+struct UseIndex {
+    const Profile *profile;
+    Interner lines;        /* LineKey */
+    Interner instructions; /* InstructionUses */
+    GArray *by_line;       /* Use, in order of line and time */
+    Interner lives;        /* ThreadLife */
+};
+
+/* Holders' samples repeat others, and a wait touches nothing. */
+static bool is_of_running(const Profile *profile, const Count *count)
+{
+    const Event *event = profile_event(profile, count->key.event);
+    return !count->key.hold && !event_is_of_spells(event) && !event->is_helper;
+}
+
+static Use use_of(UseIndex *index, const Count *count)
+{
+    const Access *access = profile_access(index->profile, count->key.access);
+    LineKey key = {access->address >> LINE_BITS, access->owner, access->module + access->mapping,
+                   access->kind};
+    return (Use){count, access, interner_add(&index->lines, &key, sizeof key),
+                 profile_thread(index->profile, count->key.thread)->tid,
+                 (double)count->amount.samples};
+}
+
+static void note_life(UseIndex *index, const Count *count)
+{
+    const Thread *thread = profile_thread(index->profile, count->key.thread);
+    ThreadLife *life = interner_get(&index->lives, (int32_t[]){thread->pid, thread->tid},
+                                    offsetof(ThreadLife, sampled));
+    uint32_t time = count->key.time;
+    life->sampled =
+        life->is_known ? (SliceRange){MIN(life->sampled.first, time), MAX(life->sampled.last, time)}
+                       : (SliceRange){time, time};
+    life->is_known = true;
+}
+
+static void add_blamed(UseIndex *index, const Suspect *suspect, Use use)
+{
+    InstructionUses *known = interner_get(
+        &index->instructions, &(uint64_t){(uintptr_t)suspect->instruction}, sizeof(uint64_t));
+    uint16_t flags = use.access->flags;
+    use.samples *= suspect->share;
+    known->samples += use.samples;
+    if (!(flags & (ACCESS_READ | ACCESS_WRITE | ACCESS_NEXT | ACCESS_OFFSET)) ||
+        flags & ACCESS_AWAITED)
+        return;
+    known->uses = known->uses ?: g_array_new(FALSE, FALSE, sizeof(Use));
+    g_array_append_val(known->uses, use);
+}
+
+static void add_count(UseIndex *index, Blame *blame, const Count *count)
+{
+    Use use = use_of(index, count);
+    if (use.access->flags & (ACCESS_READ | ACCESS_WRITE))
+        g_array_append_val(index->by_line, use);
+    Suspects suspects = blame_sample(blame, &count->key);
+    for (uint32_t i = 0; i < suspects.count; i++)
+        add_blamed(index, &suspects.suspects[i], use);
+}
+
+/* Counts are in order of location. One without any address is passed over, and costs no decoding.
+ */
+static uint32_t add_location(UseIndex *index, Blame *blame, uint32_t first)
+{
+    const Profile *profile = index->profile;
+    LocationId location = profile_count(profile, first)->key.location;
+    uint32_t end = first;
+    bool has_address = false;
+    for (; end < profile->counts.count && profile_count(profile, end)->key.location == location;
+         end++)
+        has_address |= profile_access(profile, profile_count(profile, end)->key.access)->size ||
+                       profile_count(profile, end)->key.level;
+    for (uint32_t i = first; i < end; i++) {
+        const Count *count = profile_count(profile, i);
+        if (!is_of_running(profile, count))
+            continue;
+        note_life(index, count);
+        if (has_address)
+            add_count(index, blame, count);
+    }
+    return end;
+}
+
+static int compare_by_line(const void *left, const void *right)
+{
+    const Use *a = left, *b = right;
+    return COMPARE(a->line, b->line) ?: COMPARE(use_time(a), use_time(b));
+}
+
+static int compare_by_thread(const void *left, const void *right)
+{
+    const Use *a = left, *b = right;
+    return COMPARE(a->tid, b->tid) ?: COMPARE(a->count->key.access, b->count->key.access);
+}
+
+UseIndex *use_index_new(const Profile *profile, Blame *blame)
+{
+    UseIndex *index = g_new(UseIndex, 1);
+    *index = (UseIndex){profile, .by_line = g_array_new(FALSE, FALSE, sizeof(Use))};
+    interner_init(&index->lines, sizeof(LineKey), sizeof(LineKey));
+    interner_init(&index->instructions, sizeof(uint64_t), sizeof(InstructionUses));
+    interner_init(&index->lives, offsetof(ThreadLife, sampled), sizeof(ThreadLife));
+    for (uint32_t next = 0; next < profile->counts.count;)
+        next = add_location(index, blame, next);
+    g_array_sort(index->by_line, compare_by_line);
+    for (uint32_t id = 0; id < index->instructions.count; id++) {
+        const InstructionUses *known = interner_item(&index->instructions, id);
+        if (known->uses)
+            g_array_sort(known->uses, compare_by_thread);
+    }
+    return index;
+}
+
+void use_index_free(UseIndex *index)
+{
+    if (!index)
+        return;
+    for (uint32_t id = 0; id < index->instructions.count; id++) {
+        InstructionUses *known = interner_item(&index->instructions, id);
+        g_clear_pointer(&known->uses, g_array_unref);
+    }
+    interner_clear(&index->lives);
+    interner_clear(&index->instructions);
+    interner_clear(&index->lines);
+    g_array_unref(index->by_line);
+    g_free(index);
+}
+
+static InstructionUses find_instruction(const UseIndex *index, const Instruction *instruction)
+{
+    uint32_t id =
+        interner_find(&index->instructions, &(uint64_t){(uintptr_t)instruction}, sizeof(uint64_t));
+    return id == NOT_INTERNED ? (InstructionUses){0}
+                              : *(InstructionUses *)interner_item(&index->instructions, id);
+}
+
+UseList uses_of_instruction(const UseIndex *index, const Instruction *instruction)
+{
+    const GArray *uses = find_instruction(index, instruction).uses;
+    return uses ? (UseList){(const Use *)(void *)uses->data, uses->len} : (UseList){0};
+}
+
+double samples_of_instruction(const UseIndex *index, const Instruction *instruction)
+{
+    return find_instruction(index, instruction).samples;
+}
+
+static size_t first_not_before(const GArray *by_line, uint32_t line, uint64_t time)
+{
+    size_t low = 0, high = by_line->len;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        const Use *use = &g_array_index(by_line, Use, middle);
+        if (use->line < line || (use->line == line && use_time(use) < time))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+UseList uses_of_line(const UseIndex *index, uint32_t line, SliceRange when)
+{
+    size_t first = first_not_before(index->by_line, line, when.first);
+    size_t end = first_not_before(index->by_line, line, (uint64_t)when.last + 1);
+    return end > first ? (UseList){&g_array_index(index->by_line, Use, first), end - first}
+                       : (UseList){0};
+}
+
+bool has_company(const UseIndex *index, const Use *use, SliceRange when)
+{
+    int32_t pid = profile_thread(index->profile, use->count->key.thread)->pid;
+    for (uint32_t id = 0; id < index->lives.count; id++) {
+        const ThreadLife *other = interner_item(&index->lives, id);
+        if (other->pid == pid && other->tid != use->tid && other->sampled.first <= when.last &&
+            other->sampled.last >= when.first)
+            return true;
+    }
+    return false;
+}
+
+UseList take_thread(UseList *rest)
+{
+    UseList thread = {rest->uses};
+    while (thread.count < rest->count && rest->uses[thread.count].tid == rest->uses[0].tid)
+        thread.count++;
+    *rest = (UseList){rest->uses + thread.count, rest->count - thread.count};
+    return thread;
+}
