@@ -1,4 +1,5 @@
 /* Turns a sample into a question for the rule, and remembers the answers. */
+#include "blame/faults.h"
 #include "blame/rule.h"
 
 #include <string.h>
@@ -6,7 +7,7 @@
 typedef struct {
     LocationId location;
     uint16_t event; /* its kind */
-    uint16_t is_exact;
+    uint16_t flags;
 } SiteKey;
 
 typedef struct {
@@ -31,6 +32,7 @@ struct Blame {
     Images *images;
     Callers *callers;
     WayFinder *finder;
+    FaultFinder *faults;
     bool fuses_branches;
     bool tags_at_dispatch;
     GArray *first_answers; /* by location, for the first kind of sample that is asked about */
@@ -72,6 +74,7 @@ Blame *blame_new(const Profile *profile, Images *images, Callers *callers)
         .images = images,
         .callers = callers,
         .finder = way_finder_new(profile, images),
+        .faults = fault_finder_new(profile, images),
         .fuses_branches = fuses_branches(&profile->origin),
         .tags_at_dispatch = tags_at_dispatch(&profile->origin),
         .first_answers = g_array_new(false, true, sizeof(SiteAnswer)),
@@ -87,6 +90,7 @@ void blame_free(Blame *blame)
 {
     if (!blame)
         return;
+    fault_finder_free(blame->faults);
     way_finder_free(blame->finder);
     g_array_unref(blame->first_answers);
     interner_clear(&blame->other_answers);
@@ -121,11 +125,14 @@ static bool pose(const Blame *blame, SiteKey key, Question *question)
         .image = site->image,
         .place = {site->symbol, function, function_index(function, instruction)},
         .event = key.event,
-        .is_exact = key.is_exact,
+        .is_exact = key.flags & SAMPLE_EXACT,
+        .has_faulted = key.flags & SAMPLE_FAULTED,
         .is_inside = site->address != instruction->address && !skips_lock,
         .fuses_branches = blame->fuses_branches,
         .tags_at_dispatch = blame->tags_at_dispatch,
     };
+    question->may_have_faulted = key.event == EVENT_TIME && !key.flags &&
+                                 may_be_faulting(blame->faults, key.location, question->place);
     return true;
 }
 
@@ -180,7 +187,7 @@ static SiteAnswer ask_about_site(Blame *blame, SiteKey key)
 static inline const SiteAnswer *site_answer(Blame *blame, const SampleKey *sample)
 {
     SiteKey key = {sample->location, event_kind(blame->profile, sample),
-                   (sample->flags & SAMPLE_EXACT) != 0};
+                   sample->flags & (SAMPLE_EXACT | SAMPLE_FAULTED)};
     if (G_UNLIKELY(key.location >= blame->first_answers->len))
         g_array_set_size(blame->first_answers, blame->profile->locations.count);
     SiteAnswer *known = &g_array_index(blame->first_answers, SiteAnswer, key.location);

@@ -1,1 +1,1 @@
-lib_sources += files('blame.c', 'chain.c', 'misprediction.c', 'rule.c', 'ways.c')
+lib_sources += files('blame.c', 'chain.c', 'faults.c', 'misprediction.c', 'rule.c', 'ways.c')

@@ -198,7 +198,8 @@ static bool is_never_a_load(EventKind event)
 
 static bool stays(const Question *question)
 {
-    return question->is_exact || question->is_inside || is_never_a_load(question->event) ||
+    return question->is_exact || question->has_faulted || question->is_inside ||
+           is_never_a_load(question->event) ||
            place_instruction(question->place)->kind == KIND_STRING;
 }
 
@@ -255,6 +256,13 @@ void rule_apply(const Question *question, GArray *suspects)
         return;
     }
     bool are_costly = question->event != EVENT_CACHE_MISS && keep_costly(question, &ways);
+    if (question->may_have_faulted && !are_costly) {
+        leave(&verdict, place_instruction(question->place)->kind,
+              "many samples fall on the access itself, as they do when it takes page faults");
+        return;
+    }
+    if (question->may_have_faulted)
+        ways.doubt = "the samples fall on the next access, which may be taking page faults";
     if (question->event == EVENT_CACHE_MISS || (question->event == EVENT_STALL && !are_costly))
         accuse_nearest_accesses(&verdict, &ways);
     else

@@ -11,6 +11,8 @@ typedef struct {
     Caller caller;
     EventKind event;
     bool is_exact;
+    bool has_faulted;
+    bool may_have_faulted;
     bool is_inside;        /* it fell after the first byte of the instruction */
     bool fuses_branches;   /* the processor retires a comparison and its branch as one */
     bool tags_at_dispatch; /* it picks an exact sample's instruction as that enters the pipeline */

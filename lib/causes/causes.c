@@ -127,6 +127,8 @@ static Cause cause_of_uses(const Causes *causes, const Suspect *suspect, UseList
         .touched_share = touched_share(function, suspect->instruction, uses),
         .may_write_itself = may_write_data(image, suspect->symbol, function),
     };
+    findings.gap = period_of_function(causes->index, causes->images, suspect->instruction) /
+                   findings.footprint.samples;
     findings.changes = share_with(uses, ACCESS_CHANGED) * findings.footprint.samples;
     findings.changed_share =
         share_with(uses, ACCESS_CHANGED) / share_with(uses, ACCESS_CHANGED | ACCESS_UNCHANGED);
@@ -140,15 +142,20 @@ static Cause find_cause(const Causes *causes, const Suspect *suspect)
         return (Cause){.ground = GROUND_NO_REGISTERS};
     UseList uses = uses_of_instruction(causes->index, suspect->instruction);
     double all = samples_of_instruction(causes->index, suspect->instruction), samples = 0;
-    for (size_t i = 0; i < uses.count; i++)
-        samples += uses.uses[i].samples;
+    double faulted = 0;
+    for (const Use *use = uses.uses; use < uses.uses + uses.count; use++) {
+        samples += use->samples;
+        faulted += use->count->key.flags & SAMPLE_FAULTED ? use->samples : 0;
+    }
     /* Those that found no room in the profile are like the rest. Others that lack one may not be.
      */
     if (samples == 0 || (samples < all / 2 && !causes->profile->lost.accesses))
         return (Cause){.ground = GROUND_ADDRESS_LOST};
     if (samples < LEAST_SAMPLES)
         return (Cause){.ground = GROUND_FEW_SAMPLES, .samples = samples};
-    return cause_of_uses(causes, suspect, uses);
+    Cause cause = cause_of_uses(causes, suspect, uses);
+    cause.faulted_share = faulted / samples;
+    return cause;
 }
 
 Cause cause_of(Causes *causes, const Suspect *suspect)

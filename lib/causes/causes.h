@@ -33,7 +33,8 @@ typedef struct {
     Ground ground;
     bool is_proof; /* that the access is slow itself, whatever came before it */
     double samples;
-    double share; /* of those, that bears the ground out */
+    double share;         /* of those, that bears the ground out */
+    double faulted_share; /* that follow a page fault */
 
     uint64_t bytes; /* of memory that the samples range over; for all but compact, at least */
 

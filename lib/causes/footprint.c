@@ -97,14 +97,10 @@ Footprint footprint_of(UseList uses)
     Footprint footprint = {.ordered_share = ordered_share(uses)};
     g_auto(Interner) lines;
     interner_init(&lines, sizeof(uint64_t), sizeof(Tally));
-    double period = 0, whole_samples = 0;
     for (const Use *use = uses.uses; use < uses.uses + uses.count; use++) {
         tally_of(&lines, use->line)->samples += use->samples;
         footprint.samples += use->samples;
-        period += (double)use->count->amount.period;
-        whole_samples += (double)use->count->amount.samples;
     }
-    footprint.period = period / whole_samples;
     find_hot_lines(&footprint, &lines);
     footprint.cold_bytes = estimate_bytes(count_pages(uses, &lines));
     PageCounts all = count_pages(uses, NULL);

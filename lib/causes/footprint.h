@@ -9,7 +9,6 @@ enum { CORE_CACHE_SIZE = 256 << 10 };
 /* Shares are of the samples. */
 typedef struct {
     double samples;
-    double period; /* of one */
 
     /* Hot lines are the busiest that would fit in a core's cache, if they were seen twice. */
     double hot_share;

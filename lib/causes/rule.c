@@ -92,7 +92,7 @@ static double least_spread(const Findings *findings)
     double reach = findings->step_share >= MOST   ? ARRAY_REACH
                    : findings->next_share >= MOST ? LIST_REACH
                                                   : 0;
-    return fmax(LEAST_SPREAD, reach * findings->footprint.period);
+    return fmax(LEAST_SPREAD, reach * findings->gap);
 }
 
 static Cause cause_on_many_lines(const Findings *findings)

@@ -12,6 +12,7 @@ enum { LEAST_SAMPLES = 16 };
 typedef struct {
     Footprint footprint;
     Rivals rivals;
+    double gap; /* for how long its function ran between two of them: nanoseconds, or cycles */
     double next_share, offset_share; /* whose address is only a stand-in */
     double step_share, leap_share;
     double touched_share;  /* on the line of an earlier access by the same pointer */

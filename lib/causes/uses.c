@@ -13,6 +13,7 @@ typedef struct {
     uint64_t instruction;
     GArray *uses;
     double samples;
+    uint32_t count; /* the index of one of its counts */
 } InstructionUses;
 
 typedef struct {
@@ -58,13 +59,14 @@ static void note_life(UseIndex *index, const Count *count)
     life->is_known = true;
 }
 
-static void add_blamed(UseIndex *index, const Suspect *suspect, Use use)
+static void add_blamed(UseIndex *index, const Suspect *suspect, Use use, uint32_t count)
 {
     InstructionUses *known = interner_get(
         &index->instructions, &(uint64_t){(uintptr_t)suspect->instruction}, sizeof(uint64_t));
     uint16_t flags = use.access->flags;
     use.samples *= suspect->share;
     known->samples += use.samples;
+    known->count = count;
     if (!(flags & (ACCESS_READ | ACCESS_WRITE | ACCESS_NEXT | ACCESS_OFFSET)) ||
         flags & ACCESS_AWAITED)
         return;
@@ -72,14 +74,15 @@ static void add_blamed(UseIndex *index, const Suspect *suspect, Use use)
     g_array_append_val(known->uses, use);
 }
 
-static void add_count(UseIndex *index, Blame *blame, const Count *count)
+static void add_count(UseIndex *index, Blame *blame, uint32_t id)
 {
+    const Count *count = profile_count(index->profile, id);
     Use use = use_of(index, count);
     if (use.access->flags & (ACCESS_READ | ACCESS_WRITE))
         g_array_append_val(index->by_line, use);
     Suspects suspects = blame_sample(blame, &count->key);
     for (uint32_t i = 0; i < suspects.count; i++)
-        add_blamed(index, &suspects.suspects[i], use);
+        add_blamed(index, &suspects.suspects[i], use, id);
 }
 
 /* Counts are in order of location. One without any address is passed over, and costs no decoding.
@@ -100,7 +103,7 @@ static uint32_t add_location(UseIndex *index, Blame *blame, uint32_t first)
             continue;
         note_life(index, count);
         if (has_address)
-            add_count(index, blame, count);
+            add_count(index, blame, i);
     }
     return end;
 }
@@ -167,6 +170,30 @@ UseList uses_of_instruction(const UseIndex *index, const Instruction *instructio
 double samples_of_instruction(const UseIndex *index, const Instruction *instruction)
 {
     return find_instruction(index, instruction).samples;
+}
+
+/* Counts are in order of address, so those of one function lie together. */
+static double period_beside(const UseIndex *index, Images *images, uint32_t from, int direction)
+{
+    const Profile *profile = index->profile;
+    const SampleKey *own = &profile_count(profile, from)->key;
+    ModuleId module = profile_location(profile, own->location)->module;
+    const Symbol *symbol = images_site(images, own->location)->symbol;
+    double period = 0;
+    for (uint32_t id = from + (direction > 0); id < profile->counts.count; id += direction) {
+        const Count *count = profile_count(profile, id);
+        if (profile_location(profile, count->key.location)->module != module ||
+            images_site(images, count->key.location)->symbol != symbol)
+            break;
+        period += count->key.event == own->event ? (double)count->amount.period : 0;
+    }
+    return period;
+}
+
+double period_of_function(const UseIndex *index, Images *images, const Instruction *instruction)
+{
+    uint32_t from = find_instruction(index, instruction).count;
+    return period_beside(index, images, from, -1) + period_beside(index, images, from, 1);
 }
 
 static size_t first_not_before(const GArray *by_line, uint32_t line, uint64_t time)

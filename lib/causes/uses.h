@@ -37,6 +37,9 @@ UseList uses_of_instruction(const UseIndex *index, const Instruction *instructio
 /* All that is blamed on it at the places where those fell, with an address or not. */
 double samples_of_instruction(const UseIndex *index, const Instruction *instruction);
 
+/* That of the whole function, for the event of one of the instruction's uses. */
+double period_of_function(const UseIndex *index, Images *images, const Instruction *instruction);
+
 /* Those that really touched a line within some slices, in order of time. */
 UseList uses_of_line(const UseIndex *index, uint32_t line, SliceRange when);
 

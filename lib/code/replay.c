@@ -2,7 +2,7 @@
 
 #include "code/loop.h"
 
-enum { LONGEST_RUN = 32, MOST_NODES = 1024, UNKNOWN = 0, NO_TERM = -1 };
+enum { LONGEST_RUN = 32, DEEPEST_LIKENESS = 8, MOST_NODES = 1024, UNKNOWN = 0, NO_TERM = -1 };
 
 /* A value that some instruction made. Equal values that were made apart are different nodes. */
 typedef uint16_t NodeId;
@@ -280,28 +280,53 @@ static NodeId finish_turn(Replay *replay, const Function *function, const Loop *
     return address_of(replay, &function->instructions[loop->members[0]]);
 }
 
-/* The load that gave an address its base, if it is `access` over again, as in an unrolled chase. */
-static const Node *copy_before(const Replay *replay, NodeId address, const Instruction *access)
+/* Operands come before what is made of them, so one pass finds all that depends on a node. */
+static void find_dependants(const Replay *replay, NodeId value, bool depends[MOST_NODES])
 {
-    const Node *node = &replay->nodes[address];
-    if (node->term.kind == TERM_OPERATION && access->memory.displacement)
-        node = &replay->nodes[node->term.left];
-    const MemoryOperand *own = &access->memory, *other = node->load ? &node->load->memory : NULL;
-    return other && other->displacement == own->displacement && other->size == own->size &&
-                   other->base != NO_REGISTER && other->index == NO_REGISTER &&
-                   own->index == NO_REGISTER
-               ? node
-               : NULL;
+    for (uint32_t id = 0; id < replay->count; id++) {
+        const Term *term = &replay->nodes[id].term;
+        depends[id] =
+            id && (id == value || (id > value && (depends[term->left] || depends[term->right])));
+    }
 }
 
-/* Of such copies, the first one's address stands for the next, if `access` itself feeds it. */
-static NodeId first_of_copies(const Replay *replay, NodeId address, const Instruction *access,
-                              NodeId value)
+static bool is_computed(const Node *node)
 {
+    return node->term.kind == TERM_OPERATION || node->term.kind == TERM_LOW_BITS;
+}
+
+/* Whether two addresses are made in the same way, each from what some load of a chain gave. */
+static bool are_made_alike(const Replay *replay, const bool *depends, NodeId a, NodeId b,
+                           unsigned depth)
+{
+    const Node *left = &replay->nodes[a], *right = &replay->nodes[b];
+    if (depends[a] != depends[b] || depth == DEEPEST_LIKENESS)
+        return false;
+    if (left->is_opaque || right->is_opaque)
+        return depends[a] ? left->is_opaque && right->is_opaque : a == b;
+    if (!depends[a] && is_computed(left))
+        return is_computed(right);
+    const Term *x = &left->term, *y = &right->term;
+    return x->kind == y->kind && x->number == y->number && x->operation == y->operation &&
+           (!is_computed(left) || (are_made_alike(replay, depends, x->left, y->left, depth + 1) &&
+                                   are_made_alike(replay, depends, x->right, y->right, depth + 1)));
+}
+
+/* An unrolled chase has copies of its load. Their first address then stands for the load's next. */
+static NodeId first_of_copies(const Replay *replay, NodeId address, NodeId value)
+{
+    bool depends[MOST_NODES];
+    find_dependants(replay, value, depends);
     NodeId first = address;
-    for (const Node *copy; (copy = copy_before(replay, first, access));)
-        first = copy->term.left;
-    return first == value || replay->nodes[first].term.left == value ? first : address;
+    for (uint32_t id = address; id > value; id--) {
+        const Node *node = &replay->nodes[id];
+        if (!node->load || !depends[id])
+            continue;
+        if (!are_made_alike(replay, depends, node->term.left, address, 0))
+            return address;
+        first = node->term.left;
+    }
+    return first;
 }
 
 Expression *replay_next_address(const Function *function, uint32_t access, uint32_t sampled)
@@ -318,25 +343,22 @@ Expression *replay_next_address(const Function *function, uint32_t access, uint3
     NodeId address = finish_turn(&replay, function, &loop, position);
     if (position == 1 && instruction->effect.kind == EFFECT_LOAD &&
         instruction->effect.destination != NO_REGISTER)
-        address =
-            first_of_copies(&replay, address, instruction, live[instruction->effect.destination]);
+        address = first_of_copies(&replay, address, live[instruction->effect.destination]);
     return express(&replay, address, live);
 }
 
 bool replay_feeds_itself(const Function *function, uint32_t load)
 {
     Loop loop = loop_through(function, NULL, load);
-    if (!loop.count)
+    const Instruction *instruction = &function->instructions[load];
+    if (!loop.count || instruction->effect.destination == NO_REGISTER)
         return false;
     Replay replay;
     replay_init(&replay);
-    NodeId address = finish_turn(&replay, function, &loop, 0);
-    /* Operands come before what is made of them, so one pass finds all that depends on it. */
-    bool depends[MOST_NODES] = {false};
-    for (uint32_t id = 1; id < replay.count; id++) {
-        const Node *node = &replay.nodes[id];
-        depends[id] = node->load == &function->instructions[load] || depends[node->term.left] ||
-                      depends[node->term.right];
-    }
+    execute(&replay, instruction);
+    NodeId value = replay.registers[instruction->effect.destination];
+    NodeId address = finish_turn(&replay, function, &loop, 1);
+    bool depends[MOST_NODES];
+    find_dependants(&replay, value, depends);
     return depends[address];
 }

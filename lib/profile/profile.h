@@ -258,6 +258,7 @@ typedef enum {
     SAMPLE_EXACT = 1 << 0,           /* the hardware reported the very instruction */
     SAMPLE_PREEMPTED = 1 << 1,       /* a wait for a CPU, not a sleep */
     SAMPLE_SLEEPING_HOLDER = 1 << 2, /* of `held` or `blocking`, with the stack of a wait */
+    SAMPLE_FAULTED = 1 << 3, /* its instruction had taken a fault, and was about to run again */
 } SampleFlags;
 
 /* Above those, the flags of a wait say how long it was, in steps of an eighth of an octave. */

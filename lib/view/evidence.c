@@ -1,8 +1,13 @@
 #include "view/evidence.h"
 
 #include "base/text.h"
+#include "image/symbols/names.h"
 
 #include <math.h>
+
+enum { LONGEST_NAME = 48 };
+
+static const double NOTABLE_FAULTS = 0.1;
 
 /* An estimate deserves two digits at most. */
 static NumberText size_text(uint64_t bytes)
@@ -33,8 +38,11 @@ static void append_rivals(GString *text, const Cause *cause)
         g_string_append_printf(text, "%s threads", text_grouped(cause->rival_threads).text);
     g_string_append_printf(text, " %s%s", cause->rivals_write ? "write" : "read",
                            is_one ? "s" : "");
-    if (cause->rival_code)
-        g_string_append_printf(text, ", in %s", cause->rival_code);
+    if (cause->rival_code) {
+        g_autofree char *brief = name_unqualified(cause->rival_code);
+        g_string_append_printf(
+            text, ", in %s", strlen(cause->rival_code) > LONGEST_NAME ? brief : cause->rival_code);
+    }
     if (cause->kind == CAUSE_SHARED && cause->is_false_sharing)
         g_string_append(text, ", at other bytes: false sharing");
 }
@@ -113,5 +121,7 @@ const char *cause_evidence(Analysis *analysis, const Cause *cause)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     append_evidence(text, cause);
+    if (cause->faulted_share >= NOTABLE_FAULTS)
+        g_string_append_printf(text, "; %.0f%% follow a page fault", 100 * cause->faulted_share);
     return text->len ? string_pool_keep(analysis->strings, text->str) : NULL;
 }

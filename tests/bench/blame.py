@@ -35,6 +35,11 @@ def output(*command: object) -> str:
     return subprocess.check_output([str(word) for word in command], text=True)
 
 
+def annotate(data: Path) -> list[Row]:
+    table = output(BUILD / "tools" / "hotlock-annotate", "-i", data, "--format", "tsv")
+    return list(csv.DictReader(table.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
 def build(folder: Path, compiler: str) -> Path:
     output(compiler, "-O2", "-g", "-gdwarf-4", SOURCE, "-o", folder / "stalls")
     return folder / "stalls"
@@ -75,9 +80,8 @@ def measure(binary: Path, seconds: float) -> list[Score]:
     data = binary.with_suffix(".data")
     output("perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", 5000, "--call-graph", "dwarf,64",
            "-o", data, binary, "large", seconds)
-    table = output(BUILD / "tools" / "hotlock-annotate", "-i", data, "--format", "tsv")
     loops = defaultdict(list)
-    for row in csv.DictReader(table.splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE):
+    for row in annotate(data):
         loops[row["symbol"].split("__")[0]].append(row)
     slow = slow_addresses(binary)
     return [score(name, loops[name], slow) for name in names]
