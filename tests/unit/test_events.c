@@ -329,7 +329,7 @@ static void suggestions_follow_the_machine(void **state)
 #define HIT(level) (MEM(LVL, HIT) | MEM(LVLNUM, level))
 #define REMOTE MEM(REMOTE, REMOTE)
 #define PEER (UINT64_C(2) << PERF_MEM_SNOOPX_SHIFT)
-#define HOPS(count) (UINT64_C(1 + count) << 43)
+#define HOPS(count) ((UINT64_C(1) + (count)) << 43)
 
 static void levels_are_named_and_classed(G_GNUC_UNUSED void **state)
 {
