@@ -101,6 +101,7 @@ Abilities event_abilities(void)
         .has_cache_misses = opens(user_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES)),
         .has_memory_sampling = any_path_matches(
             "/sys/bus/event_source/devices/{cpu*/events/mem-loads,ibs_op,arm_spe_*}"),
+        .has_spe = any_path_matches("/sys/bus/event_source/devices/arm_spe_*"),
         .has_tracepoints = opens(in_kernel) &&
                            (geteuid() == 0 ||
                             access("/sys/kernel/tracing/events/sched/sched_switch/id", R_OK) == 0),

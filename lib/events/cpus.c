@@ -1,20 +1,25 @@
 #include "events/cpus.h"
 
 #include "events/spelling.h"
+#include "events/tables.h"
 
 #include <string.h>
 
 /* Globs over "vendor,family,model,stepping" in decimal, over Arm's MIDR, and over POWER's PVR. */
 #define INTEL(model) "GenuineIntel,6," model ",* "
 #define AMD(family, model) "AuthenticAMD," family "," model ",* "
-#define ARM(part) "0x0000000041?f" part "? "
+#define MIDR(maker, part) "0x00000000" maker "?f" part "? "
+#define ARM(part) MIDR("41", part)
+
+#define ALDER_AND_RAPTOR_LAKE INTEL("151") INTEL("154") INTEL("183") INTEL("186") INTEL("191")
 
 typedef struct {
     const char *table;
     const char *globs;
+    const char *pmu; /* on a hybrid processor, the kind of core that the table is for */
 } Match;
 
-/* The first match counts. */
+/* The first match counts of which the installed libpfm has the table. */
 static const Match ids[] = {
     {"core", INTEL("15") INTEL("23") INTEL("29")},
     {"atom", INTEL("28") INTEL("38") INTEL("39") INTEL("53") INTEL("54")},
@@ -36,27 +41,53 @@ static const Match ids[] = {
     {"icl", INTEL("125") INTEL("126") INTEL("140") INTEL("141") INTEL("157") INTEL("167")},
     {"icx", INTEL("106") INTEL("108")},
     {"spr", INTEL("143")},
-    {"slm", INTEL("55") INTEL("76") INTEL("77")},
+    {"emr", INTEL("207")},
+    {"spr", INTEL("207")}, /* the same core */
+    {"gnr", INTEL("173") INTEL("174")},
+    {"adl_glc", ALDER_AND_RAPTOR_LAKE, "cpu_core"},
+    {"adl_grt", ALDER_AND_RAPTOR_LAKE, "cpu_atom"},
+    {"adl_grt", INTEL("190")},
+    {"slm", INTEL("55") INTEL("74") INTEL("76") INTEL("77") INTEL("90")},
     {"glm", INTEL("92") INTEL("95")},
-    {"tmt", INTEL("134") INTEL("150")},
+    {"tmt", INTEL("134") INTEL("150") INTEL("156")},
     {"knl", INTEL("87")},
     {"knm", INTEL("133")},
     {"amd64_fam10h_barcelona", AMD("16", "2")},
     {"amd64_fam10h_shanghai", AMD("16", "[4-6]")},
     {"amd64_fam10h_istanbul", AMD("16", "[89]")},
     {"amd64_fam15h_interlagos", AMD("21", "[0-2]")},
-    {"amd64_fam17h_zen1", AMD("23", "?") AMD("23", "[1-3]?") AMD("23", "4[0-7]")},
+    {"amd64_fam17h_zen1",
+     AMD("23", "?") AMD("23", "[1-3]?") AMD("23", "4[0-7]") AMD("23", "8?") AMD("23", "9[0-5]")},
     {"amd64_fam17h_zen2", AMD("23", "*")},
     {"amd64_fam19h_zen3", AMD("25", "?") AMD("25", "1[0-5]") AMD("25", "3[2-9]") AMD("25", "[4-8]?")
                               AMD("25", "9[0-5]")},
-    {"amd64_fam19h_zen4", AMD("25", "17")},
+    {"amd64_fam19h_zen4", AMD("25", "1[6-9]") AMD("25", "2?") AMD("25", "3[01]") AMD("25", "9[6-9]")
+                              AMD("25", "1[0-6]?") AMD("25", "17[0-5]")},
+    {"amd64_fam1ah_zen5", AMD("26", "?") AMD("26", "[1-7]?") AMD("26", "9[6-9]") AMD("26", "1[01]?")
+                              AMD("26", "12[0-7]") AMD("26", "20[89]") AMD("26", "21[0-5]")},
+    {"amd64_fam1ah_zen6", AMD("26", "*")},
     {"arm_ac53", ARM("d03")},
+    {"arm_ac55", ARM("d05")},
     {"arm_ac57", ARM("d07")},
-    {"arm_n1", ARM("d0c")},
+    {"arm_ac72", ARM("d08")}, /* Graviton */
+    {"arm_ac76", ARM("d0b")},
+    {"arm_x4", ARM("d82")},
+    {"arm_n1", ARM("d0c")}, /* Graviton 2, Ampere Altra */
     {"arm_n2", ARM("d49")},
+    {"arm_n3", ARM("d8e")},
+    {"arm_v1", ARM("d40")}, /* Graviton 3 */
+    {"arm_v2", ARM("d4f")}, /* Graviton 4, Grace */
+    {"arm_v3", ARM("d84")},
+    {"arm_thunderx2", MIDR("42", "516") MIDR("43", "0af")},
+    {"arm_a64fx", MIDR("46", "001")},
+    {"arm_monaka", MIDR("46", "003")},
+    {"arm_kunpeng", MIDR("48", "d01")},
+    {"arm_olympus", MIDR("4e", "010")},
+    /* For any other, as AmpereOne, and wherever libpfm was built for another architecture. */
+    {ARM_COMMON_TABLE, MIDR("??", "???")},
     {"power8", "7[5-7],*"},
     {"power9", "78,*"},
-    {"power10", "128,*"},
+    {"power10", "128,* 130,*"}, /* POWER11 has the same events */
 };
 
 /* Over the name in lower case, without anything but letters and digits. */
@@ -83,17 +114,19 @@ static const Match names[] = {
     {"power9", "*power9*"},
 };
 
-static const char *first_match(const Match *matches, size_t count, const char *text)
+static const char *first_match(const Match *matches, size_t count, const char *text,
+                               const char *pmu)
 {
-    for (size_t i = 0; *text && i < count; i++)
-        if (spelling_among(text, matches[i].globs))
-            return matches[i].table;
+    for (const Match *match = matches; *text && match < matches + count; match++)
+        if (spelling_among(text, match->globs) &&
+            (!match->pmu || g_strcmp0(match->pmu, pmu) == 0) && tables_have(match->table))
+            return match->table;
     return NULL;
 }
 
-const char *cpu_table_for_id(const char *cpu_id)
+const char *cpu_table_for_id(const char *cpu_id, const char *pmu)
 {
-    return cpu_id ? first_match(ids, G_N_ELEMENTS(ids), cpu_id) : NULL;
+    return cpu_id ? first_match(ids, G_N_ELEMENTS(ids), cpu_id, pmu) : NULL;
 }
 
 const char *cpu_table_for_name(const char *cpu)
@@ -102,5 +135,5 @@ const char *cpu_table_for_name(const char *cpu)
     for (; cpu && *cpu && *cpu != ','; cpu++)
         if (g_ascii_isalnum(*cpu))
             g_string_append_c(bare, g_ascii_tolower(*cpu));
-    return first_match(names, G_N_ELEMENTS(names), bare->str);
+    return first_match(names, G_N_ELEMENTS(names), bare->str, NULL);
 }

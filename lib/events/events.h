@@ -22,6 +22,12 @@ typedef struct {
  */
 void event_identify(const EventSpec *spec, StringPool *strings, Event *event);
 
+/* Whether perf gives this name to samples that it makes from an Arm SPE trace, and to no others. */
+bool event_is_of_spe(const char *name);
+
+/* For such samples in a pipe, which has no names for them. */
+#define UNNAMED_SPE_EVENT "spe"
+
 /* Whether `pattern`, as given to --event, means this event: "cycles" means "cycles:ppp" too. */
 bool event_matches(const Event *event, const char *pattern);
 
@@ -53,6 +59,7 @@ typedef struct {
     bool has_backend_stalls;
     bool has_cache_misses;
     bool has_memory_sampling; /* what `perf mem` needs */
+    bool has_spe;             /* on Arm that is a trace, which is yet to be made into samples */
     bool has_registers;
     bool has_tracepoints;      /* perhaps; only perf can tell, since it mounts their file system */
     unsigned breakpoints;      /* on instructions */

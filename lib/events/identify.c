@@ -4,6 +4,7 @@
 #include "events/kinds.h"
 #include "events/spelling.h"
 #include "events/tables.h"
+#include "events/twins.h"
 
 #include <inttypes.h>
 #include <linux/perf_event.h>
@@ -68,7 +69,7 @@ static bool is_core_code(const EventSpec *spec)
 {
     if (spec->type < PERF_TYPE_MAX && spec->type != PERF_TYPE_RAW)
         return false;
-    return spec->pmu ? spelling_among(spec->pmu, "cpu armv*") : spec->type == PERF_TYPE_RAW;
+    return spec->pmu ? spelling_among(spec->pmu, "cpu cpu_* armv*") : spec->type == PERF_TYPE_RAW;
 }
 
 /* What perf's -e would take, for an event whose name was not recorded. */
@@ -84,7 +85,7 @@ static char *name_from_attr(const EventSpec *spec)
         return g_strdup_printf("cpu_%" PRIu32 "/%s/", hybrid_type, generic);
     if (generic)
         return g_steal_pointer(&generic);
-    if (is_core_code(spec) && !spec->config1)
+    if (is_core_code(spec) && !spec->config1 && !g_str_has_prefix(spec->pmu ?: "", "cpu_"))
         return g_strdup_printf("r%04" PRIx64, spec->config);
     GString *name = g_string_new(spec->pmu ? spec->pmu : is_core_code(spec) ? "cpu" : NULL);
     if (!name->len)
@@ -120,14 +121,18 @@ static void decode_raw(const EventSpec *spec, const Spelling *spelling, StringPo
     uint64_t config = spec->config;
     bool is_known = spec->has_attr ? is_core_code(spec)
                                    : spelling_is_core(spelling) && spelling_code(spelling, &config);
-    const char *table = is_known ? cpu_table_for_id(spec->cpu_id) : NULL;
+    const char *table =
+        is_known ? cpu_table_for_id(spec->cpu_id, spec->pmu ?: spelling->pmu) : NULL;
     g_auto(TableEntry) entry = {0};
     if (!table || !tables_decode(table, config, spec->config1, &entry))
         return;
     event->kind = kind_of_name(entry.name);
     event->description =
         string_pool_printf(strings, "r%04" PRIx64 ": %s", config, entry.description);
-    if (spelling_is_raw(spelling))
+    if (spelling_is_raw(spelling) && pmu_is_of_core_kind(spelling->pmu))
+        event->name =
+            string_pool_printf(strings, "%s/%s/%s", spelling->pmu, entry.name, spelling->modifiers);
+    else if (spelling_is_raw(spelling))
         event->name = string_pool_printf(strings, "%s%s%s", entry.name,
                                          *spelling->modifiers ? ":" : "", spelling->modifiers);
 }

@@ -1,5 +1,6 @@
 #include "events/kinds.h"
 
+#include "events/events.h"
 #include "events/spelling.h"
 
 /* The first match counts, so what fetches instructions is set aside before caches and stalls. */
@@ -43,7 +44,7 @@ static const struct {
                        "ls_mab_alloc* ls_dispatch* ls_locks* *data_cache_fills* locked_op* "
                        "requests_to_l2* retired_lock_instructions*"},
     {EVENT_CACHE_MISS, "l[23]d_* ll_cache* remote_access* ld_retired st_retired ld_spec st_spec "
-                       "ldst_spec ldrex_spec strex_*"},
+                       "ldst_spec ldrex_spec strex_* memory tlb_miss tlb_access"},
     {EVENT_CACHE_MISS, "pm_ld_* pm_st_* pm_data_from_* pm_mrk_data_from_* pm_mrk_ld_* pm_larx* "
                        "pm_stcx* pm_*derat*"},
 
@@ -51,6 +52,12 @@ static const struct {
     {EVENT_NOT_MEMORY, "instructions inst_retired* instr_retired* instruction*_retired* inst_spec "
                        "retired_* ex_ret_* uops_* pm_inst_* pm_run_inst_* fp_* arith_* simd_*"},
 };
+
+bool event_is_of_spe(const char *name)
+{
+    return spelling_among(name, "memory l1d-miss l1d-access llc-miss llc-access tlb-miss "
+                                "tlb-access remote-access branch branch-miss");
+}
 
 EventKind kind_of_name(const char *name)
 {

@@ -1,5 +1,6 @@
 lib_sources += files(
   'abilities.c',
+  'arm.c',
   'cpus.c',
   'identify.c',
   'kinds.c',
@@ -7,6 +8,7 @@ lib_sources += files(
   'spelling.c',
   'suggest.c',
   'tables.c',
+  'twins.c',
 )
 # libpfm is loaded on first use: see tables.c.
 cc.has_header('perfmon/pfmlib.h', required: true)

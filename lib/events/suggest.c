@@ -43,7 +43,10 @@ static void for_cache_misses(const Abilities *machine, StringPool *strings, Sugg
         strings, "perf record -e cache-misses%s,cache-references %s" TARGET,
         modifiers[MIN(machine->cache_miss_precision, G_N_ELEMENTS(modifiers) - 1)],
         stack_options(machine));
-    if (machine->has_memory_sampling)
+    if (machine->has_spe)
+        way->remark = "perf mem record, and then perf inject --itrace=M -i perf.data -o spe.data, "
+                      "adds each load's address, cache level and latency";
+    else if (machine->has_memory_sampling)
         way->remark = "perf mem record adds each load's address, cache level and latency";
     else if (!machine->cache_miss_precision)
         way->remark = "the event is not precise here, so samples land some way after the load";

@@ -1,5 +1,7 @@
 #include "events/tables.h"
 
+#include "events/arm.h"
+
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <perfmon/pfmlib.h>
@@ -195,8 +197,20 @@ static bool search(const char *table, Matcher *match, Code code, TableEntry *ent
     return false;
 }
 
+bool tables_have(const char *table)
+{
+    pthread_mutex_lock(&pfm.lock);
+    bool is_there = g_str_equal(table, ARM_COMMON_TABLE) || first_event(table) >= 0;
+    pthread_mutex_unlock(&pfm.lock);
+    return is_there;
+}
+
 bool tables_decode(const char *table, uint64_t config, uint64_t config1, TableEntry *entry)
 {
+    if (g_str_equal(table, ARM_COMMON_TABLE)) {
+        const ArmEvent *event = arm_common_event(config);
+        return event && found(entry, event->name, event->description);
+    }
     bool is_x86 = !g_str_has_prefix(table, "arm_") && !g_str_has_prefix(table, "power");
     Code code = {is_x86 ? config & ~(uint64_t)CONTROL_BITS : config, config1};
     pthread_mutex_lock(&pfm.lock);

@@ -13,6 +13,12 @@ typedef struct {
 void table_entry_clear(TableEntry *entry);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TableEntry, table_entry_clear)
 
+/* This one is always there; see arm.h. */
+#define ARM_COMMON_TABLE "arm_common"
+
+/* Whether the installed libpfm has the table. */
+bool tables_have(const char *table);
+
 /*
  * Finds a name that libpfm encodes as exactly this code. For an x86 CPU other than the host's,
  * libpfm does that only if the program has put LIBPFM_ENCODE_INACTIVE=1 in its environment.

@@ -1,7 +1,9 @@
 #include "unit.h"
 
 #include "base/parallel.h"
+#include "events/cpus.h"
 #include "events/events.h"
+#include "events/tables.h"
 #include "profile/levels.h"
 #include "read/perf/format/sample.h"
 
@@ -100,7 +102,7 @@ static void raw_codes_are_named_for_the_recorded_cpu(void **state)
         {SKYLAKE, 0x01ff, "r01ff", EVENT_UNKNOWN},
         {SKYLAKE, 0xa0d1, "ra0d1", EVENT_UNKNOWN},
         {"GenuineIntel,6,151,2", 0x20d1, "r20d1", EVENT_UNKNOWN},
-        {"AuthenticAMD,26,2,1", 0x76, "r0076", EVENT_UNKNOWN},
+        {"AuthenticAMD,99,2,1", 0x76, "r0076", EVENT_UNKNOWN},
         {NULL, 0x01a2, "r01a2", EVENT_UNKNOWN},
     };
     need_x86_tables();
@@ -110,6 +112,41 @@ static void raw_codes_are_named_for_the_recorded_cpu(void **state)
         assert_int_equal(event.kind, cases[i].kind);
         assert_int_equal(event.description != NULL, cases[i].kind != EVENT_UNKNOWN);
     }
+}
+
+/* Which tables there are depends on the version of libpfm, and on what it was built for. */
+static void processors_get_the_best_table_there_is(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        const char *cpu_id, *pmu, *best, *otherwise;
+    } cases[] = {
+        {"GenuineIntel,6,207,2", "cpu", "emr", "spr"},
+        {"GenuineIntel,6,173,1", "cpu", "gnr"},
+        {"GenuineIntel,6,183,1", "cpu_core", "adl_glc"},
+        {"GenuineIntel,6,183,1", "cpu_atom", "adl_grt"},
+        {"AuthenticAMD,23,96,1", "cpu", "amd64_fam17h_zen2"},
+        {"AuthenticAMD,25,80,0", "cpu", "amd64_fam19h_zen3"},
+        {"AuthenticAMD,25,97,2", "cpu", "amd64_fam19h_zen4"},
+        {"AuthenticAMD,25,160,2", "cpu", "amd64_fam19h_zen4"},
+        {"AuthenticAMD,26,68,0", "cpu", "amd64_fam1ah_zen5"},
+        {"0x00000000411fd401", "armv8_pmuv3_0", "arm_v1", ARM_COMMON_TABLE},
+        {"0x00000000c00fac30", "armv8_pmuv3_0", ARM_COMMON_TABLE},
+        {"130,512", "cpu", "power10"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const char *table = tables_have(cases[i].best) ? cases[i].best : cases[i].otherwise;
+        assert_string_equal(cpu_table_for_id(cases[i].cpu_id, cases[i].pmu) ?: "none",
+                            table && tables_have(table) ? table : "none");
+    }
+    assert_false(tables_have("no_such_table"));
+}
+
+static void arms_common_codes_are_named_on_any_host(void **state)
+{
+    Event event = identify(*state, raw("0x00000000c00fac30", 0x24));
+    assert_string_equal(event.name, "STALL_BACKEND");
+    assert_int_equal(event.kind, EVENT_STALL);
+    assert_string_equal(identify(*state, raw("0x00000000c00fac30", 0x124)).name, "r0124");
 }
 
 static void every_spelling_of_a_code_is_understood(void **state)
@@ -320,6 +357,11 @@ static void suggestions_follow_the_machine(void **state)
     assert_non_null(strstr(suggestion(*state, metal, "time asleep").command, "context-switches"));
     assert_null(strstr(suggestion(*state, metal, "stalls").command, "stalled-cycles"));
 
+    metal.has_memory_sampling = true;
+    assert_null(strstr(suggestion(*state, metal, "cache misses").remark, "perf inject"));
+    metal.has_spe = true;
+    assert_non_null(strstr(suggestion(*state, metal, "cache misses").remark, "perf inject"));
+
     Suggestion forbidden = suggestion(*state, (Abilities){.paranoia = 4}, "stalls");
     assert_null(forbidden.command);
     assert_non_null(strstr(forbidden.remark, "perf_event_paranoid is 4"));
@@ -373,6 +415,8 @@ int main(void)
         cmocka_unit_test(threads_may_decode_at_once),
         cmocka_unit_test(generic_events_get_perfs_names),
         cmocka_unit_test(raw_codes_are_named_for_the_recorded_cpu),
+        cmocka_unit_test(processors_get_the_best_table_there_is),
+        cmocka_unit_test(arms_common_codes_are_named_on_any_host),
         cmocka_unit_test(every_spelling_of_a_code_is_understood),
         cmocka_unit_test(the_second_word_and_the_pmu_count),
         cmocka_unit_test(a_name_of_the_users_is_kept_and_classed_by_its_code),

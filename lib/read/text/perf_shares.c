@@ -1,5 +1,6 @@
 #include "read/text/perf_shares.h"
 
+#include "events/events.h"
 #include "events/spelling.h"
 #include "read/text/perf_annotate_row.h"
 #include "read/text/totals.h"
@@ -22,12 +23,15 @@ static Location figure_location(Disassembly *disassembly, const ShareFigure *fig
 /*
  * A recording marks each exact sample, but text has only the event's name. Two p's ask for no skid,
  * and on x86 the kernel refuses them unless it can comply. Timers and other machines ignore them.
+ * On Arm only the samples of SPE are exact.
  */
 static uint32_t sample_flags(const Disassembly *disassembly, EventId event)
 {
     Passage *passage = disassembly->passage;
     const char *name = profile_event(passage->profile, event)->name;
     g_auto(Spelling) spelling = spelling_parse(name);
+    if (disassembly->machine == MACHINE_AARCH64 && event_is_of_spe(name))
+        return SAMPLE_EXACT;
     if (spelling_among(spelling.words, "cpu_clock task_clock") ||
         (disassembly->machine != MACHINE_X86_64 && disassembly->machine != MACHINE_I386))
         return 0;
