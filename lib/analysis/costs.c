@@ -1,6 +1,7 @@
 #include "analysis/costs.h"
 
 #include "analysis/functions.h"
+#include "events/twins.h"
 
 typedef struct {
     uint64_t symbol;
@@ -166,14 +167,39 @@ static void add_count(Builder *builder, const Count *count)
     }
 }
 
-static int compare_functions(const void *left, const void *right)
+/* A function, with its period on all kinds of core. */
+typedef struct {
+    uint64_t symbol;
+    uint64_t first_twin;
+    uint64_t period;
+} Joint;
+
+typedef struct {
+    Twins twins;
+    Interner joints;
+} Ranking;
+
+static Joint *joint_of(Ranking *ranking, const FunctionCost *cost)
+{
+    Joint key = {(uintptr_t)cost->symbol, ranking->twins.firsts[cost->event]};
+    return interner_get(&ranking->joints, &key, offsetof(Joint, period));
+}
+
+static uint64_t period_of(const FunctionCost *cost)
+{
+    return cost->raw.period + cost->unplaced;
+}
+
+static int compare_functions(const void *left, const void *right, void *ranking)
 {
     const FunctionCost *a = *(FunctionCost *const *)left, *b = *(FunctionCost *const *)right;
-    if (a->event != b->event)
-        return a->event < b->event ? -1 : 1;
-    uint64_t a_period = a->raw.period + a->unplaced, b_period = b->raw.period + b->unplaced;
-    if (a_period != b_period)
-        return a_period > b_period ? -1 : 1;
+    Joint here = *joint_of(ranking, a), there = *joint_of(ranking, b);
+    if (here.first_twin != there.first_twin)
+        return here.first_twin < there.first_twin ? -1 : 1;
+    if (here.period != there.period)
+        return here.period > there.period ? -1 : 1;
+    if (a->symbol == b->symbol)
+        return (period_of(a) < period_of(b)) - (period_of(a) > period_of(b));
     return strcmp(a->name, b->name)
                ?: (a->symbol->address > b->symbol->address) -
                       (a->symbol->address < b->symbol->address);
@@ -201,12 +227,20 @@ static int compare_links(const void *left, const void *right)
     return (a->blamed->address > b->blamed->address) - (a->blamed->address < b->blamed->address);
 }
 
-static void rank_functions(GPtrArray *functions)
+static void rank_functions(Costs *costs, const Profile *profile)
 {
-    g_ptr_array_sort(functions, compare_functions);
-    FunctionCost **costs = (FunctionCost **)functions->pdata;
-    for (guint i = 1; i < functions->len; i++)
-        costs[i]->rank = costs[i - 1]->event == costs[i]->event ? costs[i - 1]->rank + 1 : 0;
+    Ranking ranking = {twins_find(profile, NULL)};
+    interner_init(&ranking.joints, offsetof(Joint, period), sizeof(Joint));
+    FunctionCost **list = (FunctionCost **)costs->functions->pdata;
+    for (guint i = 0; i < costs->functions->len; i++)
+        joint_of(&ranking, list[i])->period += period_of(list[i]);
+    g_ptr_array_sort_with_data(costs->functions, compare_functions, &ranking);
+    const EventId *firsts = ranking.twins.firsts;
+    for (guint i = 1; i < costs->functions->len; i++)
+        if (firsts[list[i - 1]->event] == firsts[list[i]->event])
+            list[i]->rank = list[i - 1]->rank + (list[i - 1]->symbol != list[i]->symbol);
+    interner_clear(&ranking.joints);
+    twins_clear(&ranking.twins);
 }
 
 static void finish(Builder *builder)
@@ -217,7 +251,7 @@ static void finish(Builder *builder)
         cost->unplaced = *unplaced_in(builder, cost->event, cost->module, cost->name);
         g_array_sort(cost->links, compare_links);
     }
-    rank_functions(costs->functions);
+    rank_functions(costs, builder->analysis->profile);
     interner_list(&builder->strays, costs->strays);
     g_array_sort_with_data(costs->strays, compare_strays, (void *)builder->analysis->profile);
     interner_clear(&builder->unplaced);

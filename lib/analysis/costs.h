@@ -32,7 +32,7 @@ typedef struct {
     uint64_t unplaced; /* period that a text gives the function but none of its instructions */
     GArray *links;     /* Link, from this function's samples, largest first */
     GArray *portions;  /* Portion: all that is blamed on the function */
-    size_t rank;       /* among the functions of its event, from zero */
+    size_t rank;       /* among the functions of its event and that one's twins, from zero */
 } FunctionCost;
 
 /* Samples at an address whose code is not to be had. */
@@ -43,9 +43,10 @@ typedef struct {
 } StrayCost;
 
 typedef struct {
-    GPtrArray *functions; /* FunctionCost, by event and then by falling raw period */
-    GArray *strays;       /* StrayCost, by event, module and address */
-    Amount *totals;       /* for each event, what percentages refer to */
+    GPtrArray
+        *functions; /* FunctionCost, by event and then by falling raw period; twins together */
+    GArray *strays; /* StrayCost, by event, module and address */
+    Amount *totals; /* for each event, what percentages refer to */
 } Costs;
 
 /* For the query's functions, or for all that have samples or blame, under its filters. */

@@ -1,5 +1,7 @@
 #include "analysis/lock_costs.h"
 
+#include "events/twins.h"
+
 /* Waiting that is less than this share of a lock's time on the CPU does not make it contended. */
 static const double NOTABLE_WAITING = 0.1;
 
@@ -50,7 +52,7 @@ static double period_of(const Group *group)
 static void add_up(Analysis *analysis, const LockCosts *costs, LockCost *cost)
 {
     double scale = isnan(costs->seconds_a_period) ? 1e-9 : costs->seconds_a_period;
-    cost->spinning = spinning_period(analysis, cost);
+    cost->spinning = spinning_period(analysis, cost) * costs->scale;
     cost->seconds = cost->spinning * scale + period_of(cost->asleep) * 1e-9;
     cost->is_contended = cost->seconds > NOTABLE_WAITING * period_of(cost->running) * scale;
 }
@@ -92,30 +94,88 @@ static int compare_costs(const void *left, const void *right)
                                              : strcmp(a->label, b->label);
 }
 
-LockCosts lock_costs(Analysis *analysis, const Groups *groups)
+static void group_free(void *group)
 {
-    const Profile *profile = analysis->profile;
-    const Group *first = main_group(profile, groups);
-    LockCosts costs = {g_array_new(FALSE, FALSE, sizeof(LockCost)), .seconds_a_period = NAN};
-    if (first) {
-        costs.event = profile_event(profile, first->event);
-        costs.seconds_a_period = seconds_a_period(costs.event, groups->totals[first->event]);
+    group_clear(group);
+    g_free(group);
+}
+
+static Sum sum_of(Sum a, Sum b)
+{
+    return (Sum){a.whole + b.whole, a.split + b.split};
+}
+
+void group_join(Group *sum, const Group *twin)
+{
+    if (!sum->heaviest.count || twin->heaviest_period > sum->heaviest_period) {
+        sum->event = twin->event;
+        sum->heaviest = twin->heaviest;
+        sum->heaviest_period = twin->heaviest_period;
     }
-    g_auto(Interner) by_label;
-    interner_init(&by_label, sizeof(uint64_t), sizeof(uint64_t));
+    memcpy(sum->values, twin->values, sizeof sum->values);
+    sum->samples = sum_of(sum->samples, twin->samples);
+    sum->period = sum_of(sum->period, twin->period);
+    sum->weight = sum_of(sum->weight, twin->weight);
+    if (sum->portions && twin->portions)
+        g_array_append_vals(sum->portions, twin->portions->data, twin->portions->len);
+}
+
+static void add_running(LockCosts *costs, LockCost *cost, const Group *group, EventId leader)
+{
+    Group *joined = (Group *)cost->running;
+    if (!joined) {
+        cost->running = joined = g_new0(Group, 1);
+        joined->portions = g_array_new(FALSE, FALSE, sizeof(Portion));
+        g_ptr_array_add(costs->joined, joined);
+    }
+    Group scaled = *group;
+    scaled.event = leader;
+    scaled.period = (Sum){.split = sum_value(group->period) * costs->scale};
+    group_join(joined, &scaled);
+}
+
+/* `leader` is the main event, if there is one. */
+static void gather_locks(LockCosts *costs, const Profile *profile, const Groups *groups,
+                         const Twins *twins, EventId leader, Interner *by_label)
+{
     for (guint i = 0; i < groups->groups->len; i++) {
         const Group *group = groups_at(groups, i);
         bool is_asleep = profile_event(profile, group->event)->kind == EVENT_WAIT;
-        if (!is_asleep && (!first || group->event != first->event))
+        if (!is_asleep && (!costs->event || twins->leaders[group->event] != leader))
             continue;
         uint32_t id =
-            interner_add(&by_label, &(uint64_t){(uintptr_t)group->values[0]}, sizeof(uint64_t));
-        if (id == costs.locks->len)
-            g_array_append_vals(costs.locks, &(LockCost){group->values[0]}, 1);
-        LockCost *cost = &g_array_index(costs.locks, LockCost, id);
-        *(is_asleep ? &cost->asleep : &cost->running) = group;
-        costs.percent += is_asleep ? 0 : group_percent(groups, group);
+            interner_add(by_label, &(uint64_t){(uintptr_t)group->values[0]}, sizeof(uint64_t));
+        if (id == costs->locks->len)
+            g_array_append_vals(costs->locks, &(LockCost){group->values[0]}, 1);
+        LockCost *cost = &g_array_index(costs->locks, LockCost, id);
+        if (is_asleep) {
+            cost->asleep = group;
+            continue;
+        }
+        add_running(costs, cost, group, leader);
+        costs->percent +=
+            percent_of(sum_value(group->period), (double)twins->totals[leader].period);
     }
+}
+
+LockCosts lock_costs(Analysis *analysis, const Groups *groups)
+{
+    const Profile *profile = analysis->profile;
+    g_auto(Twins) twins = twins_find(profile, groups->totals);
+    const Group *first = main_group(profile, groups);
+    EventId leader = first ? twins.leaders[first->event] : 0;
+    LockCosts costs = {g_array_new(FALSE, FALSE, sizeof(LockCost)), .seconds_a_period = NAN,
+                       .scale = 1, .joined = g_ptr_array_new_with_free_func(group_free)};
+    if (first) {
+        Amount total = twins.totals[leader];
+        costs.event = profile_event(profile, leader);
+        if (total.period)
+            costs.scale = (double)groups->totals[leader].period / (double)total.period;
+        costs.seconds_a_period = seconds_a_period(costs.event, total) / costs.scale;
+    }
+    g_auto(Interner) by_label;
+    interner_init(&by_label, sizeof(uint64_t), sizeof(uint64_t));
+    gather_locks(&costs, profile, groups, &twins, leader, &by_label);
     for (guint i = 0; i < costs.locks->len; i++)
         add_up(analysis, &costs, &g_array_index(costs.locks, LockCost, i));
     find_retries(analysis, &costs, &by_label);
@@ -126,4 +186,5 @@ LockCosts lock_costs(Analysis *analysis, const Groups *groups)
 void lock_costs_clear(LockCosts *costs)
 {
     g_array_unref(costs->locks);
+    g_ptr_array_unref(costs->joined);
 }

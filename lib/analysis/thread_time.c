@@ -1,6 +1,7 @@
 #include "analysis/thread_time.h"
 
 #include "analysis/selection.h"
+#include "events/twins.h"
 #include "profile/slices.h"
 
 static Series series_new(const ThreadTime *times, const char *lock)
@@ -45,6 +46,13 @@ static EventId event_of_running(const Profile *profile)
     return id;
 }
 
+/* Switches and perf's --off-cpu tell of the same time, and switches tell of all of it. */
+static bool is_waiting(const Profile *profile, const Event *event)
+{
+    return event->kind == EVENT_WAIT &&
+           (!profile->origin.has_switches || g_str_equal(event->name, "wait"));
+}
+
 static bool add_states(ThreadTime *times, Analysis *analysis, const Query *query, GError **error)
 {
     const Profile *profile = analysis->profile;
@@ -54,16 +62,16 @@ static bool add_states(ThreadTime *times, Analysis *analysis, const Query *query
     g_auto(Selection) selection = {0};
     if (!selection_init(&selection, analysis, &all, error))
         return false;
-    double scale =
-        running < profile->events->len
-            ? seconds_a_period(profile_event(profile, running), selection.totals[running])
-            : NAN;
+    g_auto(Twins) twins = twins_find(profile, selection.totals);
+    double scale = running < profile->events->len
+                       ? seconds_a_period(profile_event(profile, running), twins.totals[running])
+                       : NAN;
     for (guint i = 0; !isnan(scale) && i < selection.counts->len; i++) {
         const Count *count = selection.counts->pdata[i];
         double period = (double)count->amount.period;
-        if (count->key.event == running) {
+        if (twins.firsts[count->key.event] == running) {
             add(times, &times->states[STATE_RUNNING], count, period * scale);
-        } else if (profile_event(profile, count->key.event)->kind == EVENT_WAIT) {
+        } else if (is_waiting(profile, profile_event(profile, count->key.event))) {
             Reason reason = locks_activity(analysis->locks, &count->key, NULL).reason;
             add(times, &times->states[state_of(reason)], count, period / 1e9);
             times->has_waits = true;
@@ -112,7 +120,7 @@ bool thread_time_init(ThreadTime *times, Analysis *analysis, const Query *query,
     for (guint i = 0; i < costs->locks->len; i++)
         if (g_array_index(costs->locks, LockCost, i).seconds > 0)
             add_lock(times, analysis, &g_array_index(costs->locks, LockCost, i),
-                     costs->seconds_a_period);
+                     costs->seconds_a_period * costs->scale);
     return true;
 }
 

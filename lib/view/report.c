@@ -1,7 +1,9 @@
 #include "view/report.h"
 
+#include "analysis/lock_costs.h"
 #include "base/text.h"
 #include "events/events.h"
+#include "events/twins.h"
 #include "view/details.h"
 
 enum { USUAL_ROWS = 25, USUAL_SLICES = 51 };
@@ -77,7 +79,8 @@ Table *report_add_for_machines(Result *result, const char *name, const Report *r
 typedef struct {
     const Report *report;
     Table *table;
-    GArray *events;
+    Twins twins;
+    GArray *events; /* one for each column: twins share that of their leader */
     GArray *ratios;
     Interner row_ids;
     GPtrArray *rows; /* for each, an array of groups by event: NULL where the event has none */
@@ -94,14 +97,17 @@ static const Event *event_at(const SideBySide *side, guint index)
                          g_array_index(side->events, EventId, index));
 }
 
-bool report_is_trifle(const Report *report, const Group *group)
+static bool is_trifle(const View *view, double samples, double percent)
 {
     enum { LEAST_SAMPLES = 3, LEAST_PERCENT = 1 };
-    if (!group)
-        return true;
-    return view_is_overview(report->view) && !report->view->limit.is_set &&
-           sum_value(group->samples) > 0 && sum_rounded(group->samples) < LEAST_SAMPLES &&
-           group_percent(report->groups, group) < LEAST_PERCENT;
+    return view_is_overview(view) && !view->limit.is_set && samples > 0 &&
+           round(samples) < LEAST_SAMPLES && percent < LEAST_PERCENT;
+}
+
+bool report_is_trifle(const Report *report, const Group *group)
+{
+    return !group ||
+           is_trifle(report->view, sum_value(group->samples), group_percent(report->groups, group));
 }
 
 /* Events of one kind are set side by side. All that are samples on a CPU count as time. */
@@ -110,27 +116,89 @@ static EventKind kind_of(const Event *event)
     return event_is_of_spells(event) ? event->kind : EVENT_TIME;
 }
 
-/* Rows keep the order of the first event that has them. */
+/* What a row has of one column's events. */
+typedef struct {
+    const char *values[MOST_KEYS];
+    uint64_t first_twin;
+    Group sum;
+} Joint;
+
+static double joint_percent(const SideBySide *side, const Group *sum)
+{
+    return percent_of(sum_value(sum->period), (double)side->twins.totals[sum->event].period);
+}
+
+/* Ties keep the order of the groups, which is not at the mercy of the last bits of a sum. */
+static int compare_joints(const void *left, const void *right)
+{
+    const Joint *a = left, *b = right;
+    if (a->first_twin != b->first_twin)
+        return a->first_twin < b->first_twin ? -1 : 1;
+    double difference = sum_value(b->sum.period) - sum_value(a->sum.period);
+    return fabs(difference) <= 1e-10 * sum_value(a->sum.period) ? 0 : difference < 0 ? -1 : 1;
+}
+
+/* By column, and then by falling period. */
+static GArray *joints_of_kind(const SideBySide *side, EventKind kind)
+{
+    const Groups *groups = side->report->groups;
+    g_auto(Interner) joints;
+    interner_init(&joints, offsetof(Joint, sum), sizeof(Joint));
+    for (guint i = 0; i < groups->groups->len; i++) {
+        const Group *group = groups_at(groups, i);
+        Joint key = {.first_twin = side->twins.firsts[group->event]};
+        memcpy(key.values, group->values, sizeof key.values);
+        if (kind_of(profile_event(side->report->analysis->profile, group->event)) != kind)
+            continue;
+        Joint *joint = interner_get(&joints, &key, offsetof(Joint, sum));
+        group_join(&joint->sum, group);
+    }
+    GArray *list = interner_list(&joints, g_array_new(FALSE, FALSE, sizeof(Joint)));
+    g_array_sort(list, compare_joints);
+    return list;
+}
+
+/* Rows keep the order of the first column that has them. */
+static void order_rows(SideBySide *side, EventKind kind)
+{
+    g_autoptr(GArray) joints = joints_of_kind(side, kind);
+    for (guint i = 0; i < joints->len; i++) {
+        const Joint *joint = &g_array_index(joints, Joint, i);
+        if (i == 0 || joint[-1].first_twin != joint->first_twin)
+            g_array_append_val(side->events, side->twins.leaders[joint->first_twin]);
+        if (!is_trifle(side->report->view, sum_value(joint->sum.samples),
+                       joint_percent(side, &joint->sum)))
+            interner_add(&side->row_ids, joint->values, sizeof joint->values);
+    }
+}
+
 static void gather_rows(SideBySide *side, EventKind kind)
 {
     const Groups *groups = side->report->groups;
-    Analysis *analysis = side->report->analysis;
+    const Profile *profile = side->report->analysis->profile;
+    order_rows(side, kind);
     size_t limit = view_row_limit(side->report->view, side->report->usual_rows);
+    while (side->rows->len < MIN(side->row_ids.count, limit))
+        g_ptr_array_add(side->rows, g_new0(const Group *, profile->events->len));
     for (guint i = 0; i < groups->groups->len; i++) {
         const Group *group = groups_at(groups, i);
-        if (kind_of(profile_event(analysis->profile, group->event)) != kind)
-            continue;
-        if (i == 0 || group[-1].event != group->event)
-            g_array_append_val(side->events, group->event);
-        if (report_is_trifle(side->report, group) &&
-            interner_find(&side->row_ids, group->values, sizeof group->values) == NOT_INTERNED)
-            continue;
-        uint32_t row = interner_add(&side->row_ids, group->values, sizeof group->values);
-        if (row == side->rows->len && row < limit)
-            g_ptr_array_add(side->rows, g_new0(const Group *, analysis->profile->events->len));
-        if (row < side->rows->len)
+        uint32_t row = interner_find(&side->row_ids, group->values, sizeof group->values);
+        if (row < side->rows->len && kind_of(profile_event(profile, group->event)) == kind)
             ((const Group **)side->rows->pdata[row])[group->event] = group;
     }
+}
+
+static Group joint_in_row(const SideBySide *side, const Group *const *row, EventId leader)
+{
+    Group sum = {0};
+    for (EventId id = 0; id < side->report->analysis->profile->events->len; id++) {
+        if (!row[id] || side->twins.leaders[id] != leader)
+            continue;
+        if (row[id]->portions && !sum.portions)
+            sum.portions = g_array_new(FALSE, FALSE, sizeof(Portion));
+        group_join(&sum, row[id]);
+    }
+    return sum;
 }
 
 static double time_of(const Group *const *row)
@@ -147,6 +215,15 @@ static int compare_times(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+static const char *column_heading(const SideBySide *side, guint index)
+{
+    EventId leader = g_array_index(side->events, EventId, index);
+    if (side->twins.totals[leader].period == side->report->groups->totals[leader].period)
+        return event_at(side, index)->name;
+    g_autofree char *name = twins_name(event_at(side, index));
+    return string_pool_keep(side->report->analysis->strings, name);
+}
+
 static void add_side_columns(SideBySide *side)
 {
     Table *table = side->table;
@@ -154,7 +231,7 @@ static void add_side_columns(SideBySide *side)
     for (guint i = 0; i < side->events->len; i++)
         table_add_column(table,
                          (Column){event_column(g_array_index(side->events, EventId, i)).text,
-                                  is_alone ? "share" : event_at(side, i)->name, COLUMN_PERCENT});
+                                  is_alone ? "share" : column_heading(side, i), COLUMN_PERCENT});
     if (is_alone) {
         table_add_column(table, (Column){"seconds", .type = COLUMN_REAL});
         table_add_column(table,
@@ -188,24 +265,27 @@ static void add_side_row(const SideBySide *side, const Group *const *row)
 {
     const Report *report = side->report;
     Table *table = side->table;
-    const Group *first = NULL;
+    g_auto(Group) first = {0};
     table_add_row(table);
     for (guint i = 0; i < side->events->len; i++) {
-        const Group *group = row[g_array_index(side->events, EventId, i)];
-        if (group)
-            table_set_real(table, event_column(group->event).text,
-                           group_percent(report->groups, group));
-        first = first ?: group;
+        EventId leader = g_array_index(side->events, EventId, i);
+        Group sum = joint_in_row(side, row, leader);
+        if (sum.heaviest.count)
+            table_set_real(table, event_column(leader).text, joint_percent(side, &sum));
+        if (first.heaviest.count)
+            group_clear(&sum);
+        else
+            first = sum;
     }
-    g_assert(first);
+    g_assert(first.heaviest.count);
     if (side->events->len == 1 && !event_at(side, 0)->shares_only)
-        table_set_whole(table, "samples", sum_rounded(first->samples));
+        table_set_whole(table, "samples", sum_rounded(first.samples));
     if (side->events->len == 1 && event_is_of_spells(event_at(side, 0)))
-        table_set_real(table, "seconds", sum_value(first->period) / 1e9);
+        table_set_real(table, "seconds", sum_value(first.period) / 1e9);
     fill_ratios(side, row);
-    fill_keys(table, report, first);
+    fill_keys(table, report, &first);
     if (report->remark)
-        table_set_text(table, "remark", report->remark(report, first));
+        table_set_text(table, "remark", report->remark(report, row[first.event]));
 }
 
 static Table *add_side_by_side(Result *result, const char *title, const Report *report,
@@ -214,7 +294,8 @@ static Table *add_side_by_side(Result *result, const char *title, const Report *
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(EventId));
     g_autoptr(GArray) ratios = event_ratios(report->analysis->profile);
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(g_free);
-    SideBySide side = {report, .events = events, .ratios = ratios, .rows = rows};
+    g_auto(Twins) twins = twins_find(report->analysis->profile, report->groups->totals);
+    SideBySide side = {report, .twins = twins, .events = events, .ratios = ratios, .rows = rows};
     interner_init(&side.row_ids, sizeof(char *[MOST_KEYS]), sizeof(char *[MOST_KEYS]));
     gather_rows(&side, kind);
     uint32_t hidden = side.row_ids.count - rows->len;

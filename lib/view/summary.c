@@ -5,6 +5,7 @@
 #include "analysis/selection.h"
 #include "analysis/stack_quality.h"
 #include "base/text.h"
+#include "events/twins.h"
 #include "runs/beside.h"
 #include "view/views.h"
 
@@ -64,6 +65,24 @@ static bool is_left_out(const Profile *profile, EventId id, const View *view)
            !filters_choose_event(&view->query.filters, profile, event);
 }
 
+/* Only the tables for people add twins up, so only they are told. */
+static void add_twins(Result *result, const Profile *profile, const View *view,
+                      const Amount *totals)
+{
+    g_auto(Twins) twins = twins_find(profile, totals);
+    for (EventId id = 0; id < profile->events->len; id++) {
+        const Event *event = profile_event(profile, id);
+        const Event *leader = profile_event(profile, twins.leaders[id]);
+        if (event == leader || !totals[id].period ||
+            !filters_choose_event(&view->query.filters, profile, event) ||
+            !filters_choose_event(&view->query.filters, profile, leader))
+            continue;
+        result_summarise(result, "Shares are of all kinds of core together; --event %s shows one",
+                         event->name);
+        return;
+    }
+}
+
 static void add_events(Result *result, const Profile *profile, const View *view)
 {
     g_autofree Amount *totals = totals_by_event(profile);
@@ -92,6 +111,8 @@ static void add_events(Result *result, const Profile *profile, const View *view)
                              text_grouped(totals[id].samples).text,
                              text_plural(totals[id].samples));
     }
+    if (view_is_for_people(view) && view->kind == VIEW_TABLE)
+        add_twins(result, profile, view, totals);
 }
 
 static void add_program(Result *result, Analysis *analysis, ModuleId id)
