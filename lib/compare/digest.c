@@ -2,7 +2,9 @@
 
 #include "analysis/costs.h"
 #include "analysis/lock_usage.h"
+#include "analysis/selection.h"
 #include "base/error.h"
+#include "events/twins.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -38,6 +40,7 @@ typedef struct {
     Analysis *analysis;
     const Profile *profile;
     Digest *digest;
+    EventId *joined; /* by event: the one that it counts as */
 } Digester;
 
 static const char *keep(const Digester *digester, const char *text)
@@ -81,7 +84,36 @@ static void digest_events(const Digester *digester, const Groups *groups)
         total.event.description = NULL;
         if (total.event.elided_period)
             total.cutoff = find_cutoff(digester->profile, id);
+        if (total.event.throttled_period)
+            total.throttled = (double)total.event.throttled_period * total.period /
+                              (double)MAX(profile_total(digester->profile, id).period, 1);
         g_array_append_val(digester->digest->events, total);
+    }
+}
+
+/* The scheduler moves work between kinds of core, which must not look like a change in its cost. */
+static void join_twins(const Digester *digester, const Groups *groups)
+{
+    const Profile *profile = digester->profile;
+    const Filters *filters = &digester->request->query->filters;
+    g_auto(Twins) twins = twins_find(profile, groups->totals);
+    for (EventId id = 0; id < profile->events->len; id++) {
+        EventId leader = twins.leaders[id], namesake;
+        g_autofree char *name = twins_name(profile_event(profile, leader));
+        bool joins = id != leader && !profile_find_event(profile, name, &namesake) &&
+                     filters_choose_event(filters, profile, profile_event(profile, id)) &&
+                     filters_choose_event(filters, profile, profile_event(profile, leader));
+        digester->joined[id] = joins ? leader : id;
+        if (!joins)
+            continue;
+        EventTotal *own = digest_event_at(digester->digest, id);
+        EventTotal *sum = digest_event_at(digester->digest, leader);
+        sum->event.name = keep(digester, name);
+        sum->samples += own->samples;
+        sum->period += own->period;
+        sum->cutoff += own->cutoff;
+        sum->throttled += own->throttled;
+        own->samples = own->period = own->throttled = 0;
     }
 }
 
@@ -129,7 +161,7 @@ static GArray *tallies_of(const Digester *digester, const Groups *groups)
         const char *image =
             key_image.value(digester->analysis, digester->request->query, &group->heaviest);
         Tally tally = {
-            .event = group->event,
+            .event = digester->joined[group->event],
             .image = keep(digester, image),
             .samples = sum_value(group->samples),
             .period = sum_value(group->period),
@@ -164,6 +196,7 @@ static bool digest_tallies(const Digester *digester, GError **error)
     if (!groups)
         return false;
     digest_events(digester, groups);
+    join_twins(digester, groups);
     digester->digest->tallies = tallies_of(digester, groups);
     const Profile *profile = digester->profile;
     bool has_stacks = digester->request->with_stacks && profile->origin.has_stacks;
@@ -190,7 +223,7 @@ static bool digest_instructions(const Digester *digester, GError **error)
             continue;
         for (uint32_t at = 0; at < function->function->count; at++) {
             Tally tally = {
-                .event = function->event,
+                .event = digester->joined[function->event],
                 .image = keep(digester, profile_module(digester->profile, function->module)->name),
                 .address = function->function->instructions[at].address,
                 .samples = sum_value(function->costs[at].blamed_samples),
@@ -301,7 +334,8 @@ static void digest_origin(const Digester *digester)
 bool digest_profile(Digest *digest, Analysis *analysis, const DigestRequest *request,
                     GError **error)
 {
-    const Digester digester = {request, analysis, analysis->profile, digest};
+    g_autofree EventId *joined = g_new(EventId, analysis->profile->events->len);
+    const Digester digester = {request, analysis, analysis->profile, digest, joined};
     const char *name = analysis->profile->origin.name;
     digest_origin(&digester);
     if (!analysis->profile->counts.count)

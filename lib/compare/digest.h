@@ -12,6 +12,7 @@ typedef struct {
     Event event;
     double samples; /* with what a table left out */
     double period;
+    double throttled;    /* an estimate of what `period` lacks because the event was throttled */
     double cutoff;       /* the period of the smallest row of a table that left rows out, or zero */
     const char *matched; /* the name that match_events() compares it under, or NULL */
 } EventTotal;

@@ -138,6 +138,13 @@ Observation observe(const Scale *scale, const Digest *digest, const EventTotal *
         observation = (Observation){.value = event->cutoff / divisor, .is_bound = true};
     if (scale->per == PER_TRANSACTION)
         observation.bias = coverage_bias(digest->run, digest->origin.duration / 1e9);
+    /* Throttling is made up for, but the estimate may be wrong by all that it adds. */
+    if (scale->per != PER_SHARE && event->throttled > 0) {
+        double factor = 1 + event->throttled / event->period;
+        observation.value *= factor;
+        observation.bias += log(factor);
+        divisor /= factor;
+    }
     if (event->event.shares_only || event->samples == 0) {
         observation.rounding = SHARE_ROUNDING;
         return observation;

@@ -97,6 +97,20 @@ static bool check_losses(const Checker *checker, const Digest *digest)
     return false;
 }
 
+static bool check_throttling(const Checker *checker, const Digest *digest)
+{
+    for (size_t i = 0; i < digest->events->len; i++) {
+        const EventTotal *event = digest_event_at(digest, i);
+        double share = event->throttled / (event->throttled + event->period);
+        if (event->matched && share >= MANY_LOST)
+            warn_and_doubt(checker->warnings,
+                           "%s lacks about %s%% of its %s, which the kernel throttled, so its "
+                           "costs are estimates and may be skewed; record with a lower -F",
+                           digest->run->name, percent(share).text, event->matched);
+    }
+    return false;
+}
+
 static bool check_events(const Checker *checker, const Digest *digest)
 {
     for (size_t i = 0; i < checker->events->names->len; i++) {
@@ -243,8 +257,8 @@ static void check_key(const Key *key, const Warnings *warnings)
 void check_soundness(const Builds *builds, const Events *events, const Warnings *warnings)
 {
     /* Each returns true once it has said what would hold for the remaining runs too. */
-    static bool (*const checks[])(const Checker *, const Digest *) = {check_losses, check_events,
-                                                                      check_processes, check_build};
+    static bool (*const checks[])(const Checker *, const Digest *) = {
+        check_losses, check_throttling, check_events, check_processes, check_build};
     const Inputs *inputs = builds->inputs;
     const Checker checker = {inputs, builds, events, warnings};
     const GPtrArray *runs = inputs->experiment->runs;

@@ -320,15 +320,16 @@ static void estimate_from_samples(Contrast *contrast)
 {
     const Side *base = &contrast->base, *other = &contrast->other;
     double a = base->centre / base->grain, b = other->centre / other->grain;
-    double scale = other->grain / base->grain, expected = 1 / (1 + scale);
-    double at_least = b > 0 ? beta_probability(expected, b, a + 1) : 1;
-    double at_most = a > 0 ? beta_probability(1 - expected, a, b + 1) : 1;
+    double scale = other->grain / base->grain, bias = other->bias - base->bias;
+    double least = scale * exp(-fmax(bias, 0)), most = scale * exp(-fmin(bias, 0));
+    double at_least = b > 0 ? beta_probability(1 / (1 + least), b, a + 1) : 1;
+    double at_most = a > 0 ? beta_probability(1 - 1 / (1 + most), a, b + 1) : 1;
     contrast->chance = fmin(1, 2 * fmin(at_least, at_most));
     if (a + b == 0)
         return;
     double z = NORMAL_QUANTILE, shift = z * z / 2, reach = z * sqrt(a * b / (a + b) + shift / 2);
-    contrast->low = scale * (b + shift - reach) / (a + shift + reach);
-    contrast->high = scale * (b + shift + reach) / (a + shift - reach);
+    contrast->low = least * (b + shift - reach) / (a + shift + reach);
+    contrast->high = most * (b + shift + reach) / (a + shift - reach);
 }
 
 /* A side that is zero or only bounded leaves one end of the interval open. */
