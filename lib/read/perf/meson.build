@@ -5,6 +5,7 @@ lib_sources += files(
   'format/features.c',
   'format/header.c',
   'format/level.c',
+  'format/naming.c',
   'format/recording.c',
   'format/sample.c',
   'format/sched_switch.c',
@@ -21,7 +22,9 @@ lib_sources += files(
   'samples/count.c',
   'samples/futex.c',
   'samples/key.c',
+  'samples/link_register.c',
   'samples/memory.c',
+  'samples/off_cpu.c',
   'samples/repeats.c',
   'samples/resolver.c',
   'samples/stacks.c',
@@ -33,5 +36,6 @@ lib_sources += files(
   'shares.c',
   'side_band.c',
   'skim.c',
+  'throttling.c',
 )
 lib_dependencies += dependency('libzstd', include_type: 'system')

@@ -46,6 +46,8 @@ static SwitchPlan plan_switches(Recording *recording, const Scan *scan)
     bool has_stacks = false;
     for (guint i = 0; i < recording->attrs->len; i++) {
         const Attr *attr = recording->attrs->pdata[i];
+        if (attr->is_off_cpu)
+            profile->kept |= KEEP_STACK | KEEP_CALLER;
         has_stacks |= (attr->marker || attr_marks_switches(attr, profile)) &&
                       attr->fields & (HAS_CALLCHAIN | HAS_STACK_USER);
         if (!plan.source && recording->has_times && attr_is_sched_switch(attr, profile) &&
@@ -101,10 +103,19 @@ static bool count_samples(Recording *recording, const Tasks *tasks, const Scan *
                  "%s: skipped %s sample%s that are damaged or of no known event",
                  recording->input->name, text_grouped(unreadable).text, text_plural(unreadable));
     code_view_close(&plan.code);
+    throttling_report(scan->side_band.throttling, profile);
     if (time_range_is_set(&request->options.time) && !profile->counts.count &&
         !profile->spells->len)
         time_range_report_empty(profile, scan->span);
     return true;
+}
+
+/* On AArch64, -g asks for the link register, which tells nothing of data. */
+static bool has_own_registers(const Recording *recording, const Attr *attr)
+{
+    const uint64_t link_register = UINT64_C(1) << 30;
+    return attr->fields & HAS_REGS_USER && (attr->user_registers != link_register ||
+                                            recording_machine(recording) != MACHINE_AARCH64);
 }
 
 static void describe_origin(const Recording *recording, const Scan *scan, const TimeRange *range)
@@ -117,8 +128,8 @@ static void describe_origin(const Recording *recording, const Scan *scan, const 
     origin->skipped = origin->duration ? first - scan->span.first : 0;
     for (guint i = 0; i < recording->attrs->len; i++) {
         const Attr *attr = recording->attrs->pdata[i];
-        origin->has_stacks |= (attr->fields & (HAS_CALLCHAIN | HAS_STACK_USER)) != 0;
-        origin->has_registers |= (attr->fields & HAS_REGS_USER) != 0;
+        origin->has_stacks |= (attr->fields & (HAS_CALLCHAIN | HAS_STACK_USER)) || attr->is_off_cpu;
+        origin->has_registers |= has_own_registers(recording, attr);
         origin->read_registers = origin->has_registers;
     }
 }

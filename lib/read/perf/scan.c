@@ -99,7 +99,7 @@ void scan_recording(Scan *scan, Recording *recording, Tasks *tasks, const ReadRe
 {
     *scan = (Scan){.pieces = g_array_new(FALSE, FALSE, sizeof(FileRange)),
                    .span = NO_TIME_SPAN,
-                   .side_band = {recording, tasks, .switch_span = NO_TIME_SPAN}};
+                   .side_band = {recording, tasks, throttling_new(), .switch_span = NO_TIME_SPAN}};
     uint64_t total_size = 0, number = 0;
     for (guint i = 0; i < recording->files->len; i++)
         total_size += g_array_index(recording->files, FileRange, i).end;
@@ -116,4 +116,5 @@ void scan_recording(Scan *scan, Recording *recording, Tasks *tasks, const ReadRe
 void scan_clear(Scan *scan)
 {
     g_clear_pointer(&scan->pieces, g_array_unref);
+    g_clear_pointer(&scan->side_band.throttling, throttling_free);
 }

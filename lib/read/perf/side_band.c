@@ -52,6 +52,10 @@ static bool note_record(SideBand *side_band, Record *record)
     case RECORD_EXIT:
         side_band->last_exit = MAX(side_band->last_exit, recording_trailer(recording, record).time);
         break;
+    case RECORD_THROTTLE:
+    case RECORD_UNTHROTTLE:
+        throttling_take(side_band->throttling, recording, record);
+        break;
     case RECORD_LOST:
         cursor_skip(body, sizeof(uint64_t)); /* id */
         side_band->lost_records += cursor_u64(body);
@@ -104,7 +108,12 @@ void side_band_report_losses(const SideBand *side_band)
                  "%s: skipped %s damaged record%s, the first just before byte %" PRIu64, name,
                  text_grouped(side_band->damaged).text, text_plural(side_band->damaged),
                  side_band->first_damage);
-    if (side_band->trace_size)
+    if (side_band->trace_size && recording_has_spe(side_band->recording))
+        diagnose(profile->diagnostics, SEVERITY_WARNING,
+                 "%s: skipped %s bytes of AUX trace from Arm SPE; turn it into samples with perf "
+                 "inject --itrace=M -i FILE -o spe.data, and read that",
+                 name, text_grouped(side_band->trace_size).text);
+    else if (side_band->trace_size)
         diagnose(profile->diagnostics, SEVERITY_WARNING,
                  "%s: skipped %s bytes of AUX hardware trace; perf inject --itrace turns it into "
                  "samples",

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "read/perf/processes/tasks.h"
+#include "read/perf/throttling.h"
 
 typedef struct {
     Recording *recording;
     Tasks *tasks;
+    Throttling *throttling;
     uint64_t switches;
     TimeSpan switch_span;
     uint64_t lost_records;

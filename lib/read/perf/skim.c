@@ -29,7 +29,7 @@ static TimeSpan span_with(TimeSpan span, const Recording *recording, const Recor
     const Attr *attr = recording_sample_attr(recording, sample);
     Cursor field = cursor_ahead(sample->body, attr ? attr->offsets.time : NO_FIELD);
     uint64_t time = cursor_u64(&field);
-    return time ? time_span_join(span, (TimeSpan){time, time}) : span;
+    return time && time < FIRST_FALSE_TIME ? time_span_join(span, (TimeSpan){time, time}) : span;
 }
 
 __attribute__((flatten)) void sample_times_take(SampleTimes *times, const Recording *recording,

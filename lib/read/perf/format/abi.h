@@ -8,6 +8,8 @@ enum {
     RECORD_LOST = 2,
     RECORD_COMM = 3,
     RECORD_EXIT = 4,
+    RECORD_THROTTLE = 5,
+    RECORD_UNTHROTTLE = 6,
     RECORD_FORK = 7,
     RECORD_SAMPLE = 9,
     RECORD_MMAP2 = 10,
@@ -100,6 +102,9 @@ enum {
     REGISTERS_32_BIT = 1 << 0,
     REGISTERS_WITH_VECTORS = 1 << 2,
 };
+
+/* perf record --off-cpu stamps its sums from here on, only so that they are sorted last. */
+#define FIRST_FALSE_TIME (UINT64_MAX << 32)
 
 /* Markers in a call chain. */
 #define CONTEXT_KERNEL ((uint64_t)-128)

@@ -32,6 +32,8 @@ typedef struct {
     bool maps_data;
     bool defers_chains;
     bool has_own_clock; /* perf record -k chose it */
+    bool is_spe;        /* perf inject made it from an Arm SPE trace */
+    bool is_off_cpu;    /* of perf record --off-cpu */
     const char *name;   /* or NULL */
     EventId event;
     Marker marker;

@@ -1,7 +1,6 @@
 #include "read/perf/format/recording.h"
 
 #include "base/text.h"
-#include "events/events.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -85,51 +84,6 @@ Trailer recording_trailer(const Recording *recording, const Record *record)
     uint64_t stamp = cursor_u64(&time);
     trailer.time = recording_moment(recording, record, stamp == UINT64_MAX ? 0 : stamp);
     return trailer;
-}
-
-/* On a hybrid processor a generic event says in its config which kind of core it is for. */
-static uint32_t pmu_type(const Attr *attr)
-{
-    bool is_generic = attr->type == TYPE_HARDWARE || attr->type == TYPE_CACHE;
-    return is_generic && attr->config >> 32 ? (uint32_t)(attr->config >> 32) : attr->type;
-}
-
-static Event describe(const Recording *recording, const Attr *attr)
-{
-    const Origin *origin = &recording->profile->origin;
-    EventSpec spec = {
-        .name = attr->name ?: g_hash_table_lookup(recording->type_names, &attr->config),
-        .has_attr = true,
-        .type = attr->type,
-        .config = attr->config,
-        .config1 = attr->config1,
-        .pmu = g_hash_table_lookup(recording->pmu_names, GUINT_TO_POINTER(pmu_type(attr))),
-        .cpu_id = origin->cpu_id,
-    };
-    /* Those old names go by config alone, which only identifies a tracepoint. */
-    if (!attr->name && attr->type != TYPE_TRACEPOINT && recording->attrs->len > 1)
-        spec.name = NULL;
-    Event event = {0};
-    event_identify(&spec, recording->profile->strings, &event);
-    *(attr->by_frequency ? &event.frequency : &event.interval) = attr->period;
-    return event;
-}
-
-void recording_name_events(Recording *recording)
-{
-    Profile *profile = recording->profile;
-    for (guint i = 0; i < recording->attrs->len; i++) {
-        Attr *attr = recording->attrs->pdata[i];
-        Event event = describe(recording, attr);
-        EventId fresh = profile->events->len;
-        attr->event = profile_add_event(profile, &event);
-        /* An event that was recorded twice must not count double. */
-        if (attr->event != fresh) {
-            event.name = string_pool_printf(profile->strings, "%s#%u", event.name, i + 1);
-            attr->event = profile_add_event(profile, &event);
-        }
-        profile->origin.has_data_mappings |= attr->maps_data;
-    }
 }
 
 static const char *noted_text(const Recording *recording, const char *key)

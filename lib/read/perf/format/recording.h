@@ -72,6 +72,9 @@ void recording_add_event_type(Recording *recording, Cursor *entry);
 /* Gives the profile its events, by all that has been read of their names. */
 void recording_name_events(Recording *recording);
 
+/* Whether it was recorded with Arm's Statistical Profiling Extension. */
+bool recording_has_spe(const Recording *recording);
+
 /* Gives the events their markers, and the origin the rest. Returns the span of the run. */
 TimeSpan recording_apply_notes(Recording *recording);
 

@@ -100,6 +100,20 @@ static void take_other_fields(Cursor *body, Sample *sample)
     sample->data_source = fields & HAS_DATA_SRC ? cursor_u64(body) : 0;
 }
 
+/* BPF writes it from within the next thread's switch, so the sample's own fields are another's. */
+static bool take_off_cpu_fields(Sample *sample)
+{
+    Cursor raw = sample->raw;
+    sample->pid = (int32_t)cursor_u32(&raw);
+    sample->tid = (int32_t)cursor_u32(&raw);
+    sample->period = cursor_u64(&raw);
+    sample->chain = cursor_take(&raw, cursor_u64(&raw), WORD);
+    Cursor after_marker = cursor_ahead(sample->chain, WORD);
+    sample->ip = cursor_u64(&after_marker);
+    sample->mode = MODE_USER;
+    return !raw.failed;
+}
+
 /* Flattened, so that the cursor stays in registers. */
 __attribute__((flatten)) bool sample_parse(const Recording *recording, const Record *record,
                                            Sample *sample)
@@ -111,8 +125,10 @@ __attribute__((flatten)) bool sample_parse(const Recording *recording, const Rec
     take_fixed_fields(&body, sample);
     take_other_fields(&body, sample);
     sample->mode = record->misc & MISC_MODE_MASK;
-    sample->is_exact = record->misc & MISC_EXACT_IP;
+    sample->is_exact = record->misc & MISC_EXACT_IP || sample->attr->is_spe;
     sample->moment = recording_moment(recording, record, sample->time);
+    if (G_UNLIKELY(sample->attr->is_off_cpu) && sample->attr->fields & HAS_RAW)
+        return !body.failed && take_off_cpu_fields(sample);
     return !body.failed;
 }
 

@@ -1,9 +1,11 @@
 #include "read/perf/samples/count.h"
 
 #include "base/text.h"
+#include "events/twins.h"
 #include "read/perf/format/sched_switch.h"
 #include "read/perf/samples/futex.h"
 #include "read/perf/samples/key.h"
+#include "read/perf/samples/off_cpu.h"
 #include "read/perf/samples/repeats.h"
 #include "read/perf/samples/time_order.h"
 
@@ -15,7 +17,8 @@ struct Counter {
     SwitchTracker *switches; /* NULL unless they were recorded */
     TimeOrder *order;
     Interner readings;
-    EventId clock;       /* the event whose samples are ticks, or none that exists */
+    Twins twins;
+    EventId clock;       /* its samples and those of its twins are ticks; it may not exist */
     Signature signature; /* of the sample in hand, or zero if it is not for the cache */
     size_t batch_size;
     Count batch[COUNT_BATCH];
@@ -58,7 +61,8 @@ static EventId first_event_of_time(const Profile *profile)
 Counter *counter_new(const CountPlan *plan, Profile *profile, uint64_t size)
 {
     Counter *counter = g_new(Counter, 1);
-    *counter = (Counter){plan, profile, .clock = first_event_of_time(profile)};
+    *counter = (Counter){plan, profile, .twins = twins_find(profile, NULL),
+                         .clock = first_event_of_time(profile)};
     key_reader_init(&counter->keys, profile, plan->tasks, &plan->code);
     /* Who held a lock within the window may show only at its release, after that. */
     TimeSpan of_spells = profile->ticks ? (TimeSpan){0, UINT64_MAX} : plan->window;
@@ -95,7 +99,7 @@ static Tick tick_of(const Counter *counter, const Sample *sample, const Count *c
     if (sample->attr->marker) {
         tick.kind = marker_may_sleep(sample, machine) ? TICK_SLEEP : TICK_WAKE;
         tick.channel = marker_channel(sample, machine);
-    } else if (count->key.event == counter->clock) {
+    } else if (counter->twins.firsts[count->key.event] == counter->clock) {
         tick.kind = TICK_CLOCK;
         tick.period = count->amount.period;
     }
@@ -238,7 +242,10 @@ static void take_record(Counter *counter, Record *record)
 {
     Decoded decoded;
     decode_record(counter->plan->recording, record, &decoded);
-    if (decoded.kind == DECODED_SAMPLE)
+    if (decoded.kind == DECODED_SAMPLE && decoded.sample.attr->is_off_cpu)
+        off_cpu_add(counter->profile, counter->plan->window, &decoded.sample,
+                    key_of_sample(&counter->keys, &decoded.sample));
+    else if (decoded.kind == DECODED_SAMPLE)
         take_sample(counter, &decoded.sample);
     else if (decoded.kind == DECODED_UNREADABLE)
         counter->unreadable++;
@@ -288,6 +295,7 @@ uint64_t counter_finish(Counter *counter)
                  text_plural(counter->unreadable_switches));
 
     uint64_t unreadable = counter->unreadable;
+    twins_clear(&counter->twins);
     interner_clear(&counter->readings);
     time_order_free(counter->order);
     switch_tracker_free(counter->switches);

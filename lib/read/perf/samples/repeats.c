@@ -58,6 +58,9 @@ Repeats *repeats_new(const Recording *recording, Resolver *resolver, TimeSpan wi
     Keep kept = resolver->profile->kept;
     if (!recording->has_times || recording->swapped || kept & ~KNOWN_KEEP)
         return NULL;
+    /* Which of a chain's words are the nearest callers is not known until it is mended. */
+    if (kept & KEEP_CALLER && recording_machine(recording) == MACHINE_PPC64)
+        kept |= KEEP_STACK;
     unsigned bits =
         CLAMP(g_bit_storage(size / BYTES_PER_BUCKET), LEAST_BUCKET_BITS, MOST_BUCKET_BITS);
     Repeats *repeats = g_malloc0(sizeof *repeats + sizeof(Bucket) + (sizeof(Bucket) << bits));
@@ -132,7 +135,7 @@ static Signature with_chain(Signature signature, Cursor chain)
 static bool is_known_event(const Attr *attr)
 {
     return attr && (attr->fields & NEEDED_FIELDS) == NEEDED_FIELDS &&
-           !(attr->fields & ~(uint64_t)KNOWN_FIELDS) && !attr->defers_chains;
+           !(attr->fields & ~(uint64_t)KNOWN_FIELDS) && !attr->defers_chains && !attr->is_off_cpu;
 }
 
 /* False if the sample is not for the cache. */

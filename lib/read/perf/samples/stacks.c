@@ -1,5 +1,7 @@
 #include "read/perf/samples/stacks.h"
 
+#include "read/perf/samples/link_register.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -22,7 +24,8 @@ typedef struct {
 struct StackReader {
     Resolver *resolver;
     const CodeView *code;
-    GPtrArray *rules; /* by location; NULL until asked for */
+    ChainMender *mender; /* or NULL */
+    GPtrArray *rules;    /* by location; NULL until asked for */
     uint32_t most_frames;
     Stack stack; /* under construction, in `frames` */
     LocationId frames[MOST_FRAMES];
@@ -34,6 +37,7 @@ StackReader *stack_reader_new(Resolver *resolver, const CodeView *code)
     StackReader *reader = g_new0(StackReader, 1);
     reader->resolver = resolver;
     reader->code = code;
+    reader->mender = chain_mender_new(resolver, code);
     reader->rules = g_ptr_array_new_with_free_func((GDestroyNotify)frame_rule_free);
     reader->most_frames = resolver->profile->kept & KEEP_STACK ? MOST_FRAMES : CALLER_DEPTH;
     return reader;
@@ -41,8 +45,10 @@ StackReader *stack_reader_new(Resolver *resolver, const CodeView *code)
 
 void stack_reader_free(StackReader *reader)
 {
-    if (reader)
-        g_ptr_array_unref(reader->rules);
+    if (!reader)
+        return;
+    chain_mender_free(reader->mender);
+    g_ptr_array_unref(reader->rules);
     g_free(reader);
 }
 
@@ -208,12 +214,12 @@ static void push_unwound(StackReader *reader, const Task *task, Unwinding *unwin
 }
 
 static StackId stack_of_chain(StackReader *reader, const Task *task, const Sample *sample,
-                              Cursor chain)
+                              Cursor chain, uint16_t most_frames)
 {
     begin_stack(reader);
     push_chain(reader, task, chain, sample->mode, true);
     /* The kernel's limit counts the leaf too. */
-    if (!has_ended(reader) && reader->stack.depth + 1 >= sample->attr->most_frames)
+    if (!has_ended(reader) && reader->stack.depth + 1 >= most_frames)
         reader->stack.flags |= STACK_CUT_SHORT;
     return profile_add_stack(reader->resolver->profile, reader->stack);
 }
@@ -226,15 +232,15 @@ static bool is_same_chain(const CachedChain *a, const CachedChain *b)
 
 /* The same callers recur, so a 128-bit hash of a chain usually saves looking at its frames. */
 static StackId stack_of_chain_cached(StackReader *reader, const Task *task, const Sample *sample,
-                                     Cursor chain)
+                                     Cursor chain, uint16_t most_frames)
 {
     CachedChain wanted = {XXH3_128bits(chain.at, cursor_left(&chain)), task->state.user,
-                          task->state.kernel, sample->mode, sample->attr->most_frames};
+                          task->state.kernel, sample->mode, most_frames};
     CachedChain *cached =
         &reader->recent_chains[(wanted.words.low64 + wanted.user) % CHAIN_CACHE_SIZE];
     if (!is_same_chain(cached, &wanted)) {
         *cached = wanted;
-        cached->stack = stack_of_chain(reader, task, sample, chain);
+        cached->stack = stack_of_chain(reader, task, sample, chain, most_frames);
     }
     return cached->stack;
 }
@@ -243,7 +249,8 @@ StackId stack_of_sample(StackReader *reader, const Task *task, const Sample *sam
                         SavedFrames *saved)
 {
     Keep kept = reader->resolver->profile->kept;
-    Cursor chain = without_leaf(chain_kept_part(sample->chain, kept), sample->mode);
+    Cursor whole = reader->mender ? chain_mend(reader->mender, task, sample->chain) : sample->chain;
+    Cursor chain = without_leaf(chain_kept_part(whole, kept), sample->mode);
     bool has_calls =
         sample->attr->branch_type & BRANCHES_CALL_STACK && cursor_left(&sample->branches);
     Unwinding unwinding;
@@ -251,7 +258,10 @@ StackId stack_of_sample(StackReader *reader, const Task *task, const Sample *sam
                     sample_registers(sample, reader->code->machine, &unwinding.registers) &&
                     unwind_begin(&unwinding, sample->stack);
     if (!has_calls && !has_copy) {
-        StackId stack = stack_of_chain_cached(reader, task, sample, chain);
+        /* What was mended away had counted towards the kernel's limit. */
+        int dropped = (int)((cursor_left(&sample->chain) - cursor_left(&whole)) / WORD);
+        uint16_t most_frames = (uint16_t)MAX(sample->attr->most_frames - dropped, 1);
+        StackId stack = stack_of_chain_cached(reader, task, sample, chain, most_frames);
         if (saved && sample->attr->type == TYPE_BREAKPOINT)
             save_caller(reader, task, sample, stack, saved);
         return stack;
