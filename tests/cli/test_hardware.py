@@ -13,11 +13,19 @@ SECOND, MILLISECOND = 10**9, 10**6
 START = 5 * SECOND
 MEMORY = p.USUAL | p.ADDR | p.WEIGHT | p.DATA_SRC
 STACKS = p.USUAL | p.CALLCHAIN
+K, U = p.CONTEXT_KERNEL, p.CONTEXT_USER
 
 X86 = {
     "work": "mov (%rdi),%rdi; work_at: jmp work",
     "other": "mov (%rdi),%rdi; other_at: jmp other",
     "main": "call work; main_at: ret",
+    "top": "call parent; top_at: ret",
+    "parent": "call elder; call middle; call younger; parent_at: call *%rax; later_at: ret",
+    "elder": "call baby; elder_at: call toy; ret",
+    "middle": "call toy; ret",
+    "toy": "ret",
+    "younger": "nop; younger_at: ret",
+    "baby": "nop; baby_at: ret",
     "pthread_spin_lock": "lock decl (%rdi); 1: pause; spin_at: cmpl $0,(%rdi); jle 1b; ret",
     **{f"minor{n}": "ret" for n in range(30)},
 }
@@ -246,11 +254,34 @@ def test_the_heading_of_a_listing_says_whether_it_is_exact(machine, event, addre
     assert max(rows, key=lambda row: float(row["blamed_percent"] or 0))["address"] == address
 
 
+# Precise samples, whose chains are from the later interrupt
+
+@pytest.mark.parametrize("sampled, chain, stack", [
+    ("younger", [U, "younger_at", "parent_at", "top_at"], "younger"),
+    ("elder", [U, "later_at", "top_at"], "elder"),
+    ("elder", [U, "younger_at", "parent_at", "top_at"], "elder"),
+    ("elder", [U, "younger_at", "top_at"], "elder"),
+    ("other", [U, "younger_at", "parent_at", "top_at"], "other"),
+    ("baby", [U, "later_at", "top_at"], "elder;baby"),
+    ("toy", [U, "later_at", "top_at"], "[unknown];toy"),
+    ("parent", [U, "baby_at", "elder_at", "parent_at", "top_at"], ""),
+    ("parent", [U, "younger_at", "top_at"], ""),
+    ("younger", [K, 2**64 - 2**20, U, "younger_at", "parent_at", "top_at"], "younger"),
+], ids=["in time", "returned", "in a sibling", "in a frameless sibling", "called indirectly",
+        "returned twice", "by either of two", "in a callee", "in a frameless callee", "in the kernel"])
+def test_a_late_chain_is_taken_back_to_its_sample(x86, save, sampled, chain, stack):
+    recording = x86.recording(Event("cycles:P", fields=STACKS))
+    recording.sample(x86.at[sampled], 3, misc=p.USER | p.EXACT_IP,
+                     chain=[x86.at.get(link, link) for link in chain])
+    path, frames = save(recording), ["top", "parent", *filter(None, stack.split(";"))]
+    assert total(table("report", path, "--by", "stack"), "stack") == {";".join(frames): 3}
+    assert total(table("report", path, "--by", "caller"), "caller") == {frames[-2]: 3}
+
+
 # POWER
 
 KERNEL_TEXT = 0xC000000000000000
 KERNEL_NAMES = ["_text", "pick", "schedule", "futex_wait", "_etext"]
-K, U = p.CONTEXT_KERNEL, p.CONTEXT_USER
 
 
 def power_recording(power, *chains):

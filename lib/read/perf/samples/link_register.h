@@ -5,14 +5,7 @@
  */
 #pragma once
 
-#include "read/perf/samples/code_view.h"
-#include "read/perf/samples/resolver.h"
+#include "read/perf/samples/chain_code.h"
 
-typedef struct ChainMender ChainMender;
-
-/* NULL for any other machine. */
-ChainMender *chain_mender_new(Resolver *resolver, const CodeView *code);
-void chain_mender_free(ChainMender *mender);
-
-/* The chain without the words that are no callers. It lasts until the next call. */
-Cursor chain_mend(ChainMender *mender, const Task *task, Cursor chain);
+/* The chain without the words that are no callers. It is kept in `words`. */
+Cursor chain_without_stale_links(ChainCode *code, const Task *task, Cursor chain, GArray *words);

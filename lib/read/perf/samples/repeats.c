@@ -51,6 +51,7 @@ struct Repeats {
     Keep kept;
     unsigned bucket_bits;
     Bucket *buckets; /* in the same allocation, from the start of a cache line */
+    bool has_stale_links;
 };
 
 Repeats *repeats_new(const Recording *recording, Resolver *resolver, TimeSpan window, uint64_t size)
@@ -58,15 +59,13 @@ Repeats *repeats_new(const Recording *recording, Resolver *resolver, TimeSpan wi
     Keep kept = resolver->profile->kept;
     if (!recording->has_times || recording->swapped || kept & ~KNOWN_KEEP)
         return NULL;
-    /* Which of a chain's words are the nearest callers is not known until it is mended. */
-    if (kept & KEEP_CALLER && recording_machine(recording) == MACHINE_PPC64)
-        kept |= KEEP_STACK;
     unsigned bits =
         CLAMP(g_bit_storage(size / BYTES_PER_BUCKET), LEAST_BUCKET_BITS, MOST_BUCKET_BITS);
     Repeats *repeats = g_malloc0(sizeof *repeats + sizeof(Bucket) + (sizeof(Bucket) << bits));
     uint8_t *rest = (uint8_t *)(repeats + 1);
     *repeats = (Repeats){recording, resolver, window,
                          kept,      bits,     (void *)(rest + -(uintptr_t)rest % sizeof(Bucket))};
+    repeats->has_stale_links = recording_machine(recording) == MACHINE_PPC64;
     return repeats;
 }
 
@@ -163,8 +162,11 @@ static bool prepare_lookup(const Repeats *repeats, const Attr *attr, const Recor
     uint64_t task = resolve_task(repeats->resolver, pid, tid, time)->id;
     uint64_t mode = (record->misc & MISC_MODE_MASK) << 1 | !!(record->misc & MISC_EXACT_IP);
     Signature signature = {{ip, task << 32 | cpu << 16 | attr->event << 4 | mode}};
+    bool is_mended = repeats->has_stale_links || record->misc & MISC_EXACT_IP;
+    /* Until a chain is mended, any of its words may be the nearest callers. */
     if (repeats->kept & (KEEP_CALLER | KEEP_STACK) && cursor_left(&chain))
-        signature = with_chain(signature, chain_kept_part(chain, repeats->kept));
+        signature =
+            with_chain(signature, is_mended ? chain : chain_kept_part(chain, repeats->kept));
     sample->signature = signature;
     sample->bucket = bucket_of(repeats, signature);
     return true;

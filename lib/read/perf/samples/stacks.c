@@ -1,5 +1,6 @@
 #include "read/perf/samples/stacks.h"
 
+#include "read/perf/samples/late_chain.h"
 #include "read/perf/samples/link_register.h"
 
 #define XXH_INLINE_ALL
@@ -24,8 +25,9 @@ typedef struct {
 struct StackReader {
     Resolver *resolver;
     const CodeView *code;
-    ChainMender *mender; /* or NULL */
-    GPtrArray *rules;    /* by location; NULL until asked for */
+    ChainCode *chain_code;
+    GArray *mended;   /* the words of a chain */
+    GPtrArray *rules; /* by location; NULL until asked for */
     uint32_t most_frames;
     Stack stack; /* under construction, in `frames` */
     LocationId frames[MOST_FRAMES];
@@ -37,7 +39,8 @@ StackReader *stack_reader_new(Resolver *resolver, const CodeView *code)
     StackReader *reader = g_new0(StackReader, 1);
     reader->resolver = resolver;
     reader->code = code;
-    reader->mender = chain_mender_new(resolver, code);
+    reader->chain_code = chain_code_new(resolver, code);
+    reader->mended = g_array_new(FALSE, FALSE, WORD);
     reader->rules = g_ptr_array_new_with_free_func((GDestroyNotify)frame_rule_free);
     reader->most_frames = resolver->profile->kept & KEEP_STACK ? MOST_FRAMES : CALLER_DEPTH;
     return reader;
@@ -47,7 +50,8 @@ void stack_reader_free(StackReader *reader)
 {
     if (!reader)
         return;
-    chain_mender_free(reader->mender);
+    chain_code_free(reader->chain_code);
+    g_array_unref(reader->mended);
     g_ptr_array_unref(reader->rules);
     g_free(reader);
 }
@@ -245,11 +249,19 @@ static StackId stack_of_chain_cached(StackReader *reader, const Task *task, cons
     return cached->stack;
 }
 
+static Cursor mended_chain(StackReader *reader, const Task *task, const Sample *sample)
+{
+    if (reader->code->machine == MACHINE_PPC64)
+        return chain_without_stale_links(reader->chain_code, task, sample->chain, reader->mended);
+    return sample->is_exact ? chain_at_sample(reader->chain_code, task, sample, reader->mended)
+                            : sample->chain;
+}
+
 StackId stack_of_sample(StackReader *reader, const Task *task, const Sample *sample,
                         SavedFrames *saved)
 {
     Keep kept = reader->resolver->profile->kept;
-    Cursor whole = reader->mender ? chain_mend(reader->mender, task, sample->chain) : sample->chain;
+    Cursor whole = mended_chain(reader, task, sample);
     Cursor chain = without_leaf(chain_kept_part(whole, kept), sample->mode);
     bool has_calls =
         sample->attr->branch_type & BRANCHES_CALL_STACK && cursor_left(&sample->branches);
@@ -259,7 +271,7 @@ StackId stack_of_sample(StackReader *reader, const Task *task, const Sample *sam
                     unwind_begin(&unwinding, sample->stack);
     if (!has_calls && !has_copy) {
         /* What was mended away had counted towards the kernel's limit. */
-        int dropped = (int)((cursor_left(&sample->chain) - cursor_left(&whole)) / WORD);
+        int dropped = MAX((int)cursor_left(&sample->chain) - (int)cursor_left(&whole), 0) / WORD;
         uint16_t most_frames = (uint16_t)MAX(sample->attr->most_frames - dropped, 1);
         StackId stack = stack_of_chain_cached(reader, task, sample, chain, most_frames);
         if (saved && sample->attr->type == TYPE_BREAKPOINT)
