@@ -102,7 +102,8 @@ ATOM, CORE = 0, 1
 
 def hybrid(x86, names=("cpu_atom/cycles/P", "cpu_core/cycles/P")):
     """Each sample stands for a millisecond."""
-    events = (Event(name, (0, pmu << 32), flags=p.BY_FREQUENCY) for name, pmu in zip(names, (10, 4)))
+    events = (Event(name, (0, pmu << 32), flags=p.BY_FREQUENCY)
+              for name, pmu in zip(names, (10, 4)))
     return x86.recording(*events, pmus={10: "cpu_atom", 4: "cpu_core"})
 
 
@@ -268,7 +269,8 @@ def test_the_heading_of_a_listing_says_whether_it_is_exact(machine, event, addre
     ("parent", [U, "younger_at", "top_at"], ""),
     ("younger", [K, 2**64 - 2**20, U, "younger_at", "parent_at", "top_at"], "younger"),
 ], ids=["in time", "returned", "in a sibling", "in a frameless sibling", "called indirectly",
-        "returned twice", "by either of two", "in a callee", "in a frameless callee", "in the kernel"])
+        "returned twice", "by either of two", "in a callee",
+        "in a frameless callee", "in the kernel"])
 def test_a_late_chain_is_taken_back_to_its_sample(x86, save, sampled, chain, stack):
     recording = x86.recording(Event("cycles:P", fields=STACKS))
     recording.sample(x86.at[sampled], 3, misc=p.USER | p.EXACT_IP,
