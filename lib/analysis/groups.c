@@ -176,6 +176,26 @@ void group_clear(Group *group)
     g_clear_pointer(&group->portions, g_array_unref);
 }
 
+static Sum sum_of(Sum a, Sum b)
+{
+    return (Sum){a.whole + b.whole, a.split + b.split};
+}
+
+void group_join(Group *sum, const Group *twin)
+{
+    if (!sum->heaviest.count || twin->heaviest_period > sum->heaviest_period) {
+        sum->event = twin->event;
+        sum->heaviest = twin->heaviest;
+        sum->heaviest_period = twin->heaviest_period;
+    }
+    memcpy(sum->values, twin->values, sizeof sum->values);
+    sum->samples = sum_of(sum->samples, twin->samples);
+    sum->period = sum_of(sum->period, twin->period);
+    sum->weight = sum_of(sum->weight, twin->weight);
+    if (sum->portions && twin->portions)
+        g_array_append_vals(sum->portions, twin->portions->data, twin->portions->len);
+}
+
 Groups *groups_new(Analysis *analysis, const Query *query, GError **error)
 {
     g_auto(Selection) selection = {0};

@@ -17,6 +17,9 @@ typedef struct {
 void group_clear(Group *group);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Group, group_clear)
 
+/* Adds a group to that of its twins. Portions are added only if `sum` has an array for them. */
+void group_join(Group *sum, const Group *twin);
+
 typedef struct {
     const Key *keys[MOST_KEYS];
     size_t key_count;

@@ -100,26 +100,6 @@ static void group_free(void *group)
     g_free(group);
 }
 
-static Sum sum_of(Sum a, Sum b)
-{
-    return (Sum){a.whole + b.whole, a.split + b.split};
-}
-
-void group_join(Group *sum, const Group *twin)
-{
-    if (!sum->heaviest.count || twin->heaviest_period > sum->heaviest_period) {
-        sum->event = twin->event;
-        sum->heaviest = twin->heaviest;
-        sum->heaviest_period = twin->heaviest_period;
-    }
-    memcpy(sum->values, twin->values, sizeof sum->values);
-    sum->samples = sum_of(sum->samples, twin->samples);
-    sum->period = sum_of(sum->period, twin->period);
-    sum->weight = sum_of(sum->weight, twin->weight);
-    if (sum->portions && twin->portions)
-        g_array_append_vals(sum->portions, twin->portions->data, twin->portions->len);
-}
-
 static void add_running(LockCosts *costs, LockCost *cost, const Group *group, EventId leader)
 {
     Group *joined = (Group *)cost->running;

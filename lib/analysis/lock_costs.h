@@ -31,9 +31,6 @@ LockCosts lock_costs(Analysis *analysis, const Groups *groups);
 void lock_costs_clear(LockCosts *costs);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LockCosts, lock_costs_clear)
 
-/* Adds a group to that of its twins. Portions are added only if `sum` has an array for them. */
-void group_join(Group *sum, const Group *twin);
-
 /* In a spin loop, or in the kernel for a lock. */
 bool portion_is_spinning(Analysis *analysis, const LockCost *cost, const Portion *portion);
 

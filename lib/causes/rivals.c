@@ -40,16 +40,12 @@ static uint64_t bytes_of(const Access *access)
     return UINT64_MAX >> (64 - size) << (access->address & 63);
 }
 
-/* Its first and last slices are left out if it can spare them: other phases reach into those. */
 static SliceRange time_of(UseList thread)
 {
-    SliceRange range = {UINT32_MAX, 0}, inner = range;
+    SliceRange range = {UINT32_MAX, 0};
     for (const Use *use = thread.uses; use < thread.uses + thread.count; use++)
-        range = (SliceRange){MIN(range.first, use_time(use)), MAX(range.last, use_time(use))};
-    for (const Use *use = thread.uses; use < thread.uses + thread.count; use++)
-        if (use_time(use) != range.first && use_time(use) != range.last)
-            inner = (SliceRange){MIN(inner.first, use_time(use)), MAX(inner.last, use_time(use))};
-    return inner.first < inner.last ? (SliceRange){range.first + 1, range.last - 1} : range;
+        range = slice_range_with(range, use_time(use));
+    return range;
 }
 
 static void note_rival(Search *search, const Use *rival)
@@ -68,6 +64,8 @@ static void search_line(Search *search, const OwnLine *own, SliceRange when)
     bool is_frequented = false, is_rewritten = false;
     for (const Use *other = all.uses; other < all.uses + all.count; other++) {
         bool is_own = other->tid == own->first->tid, writes = other->access->flags & ACCESS_WRITE;
+        if (!is_own && !is_concurrent(search->index, other, when))
+            continue;
         is_frequented |= !is_own;
         is_rewritten |= is_own && writes;
         if (is_own || !(writes || own->first->access->flags & ACCESS_WRITE))

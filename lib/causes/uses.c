@@ -16,18 +16,19 @@ typedef struct {
     uint32_t count; /* the index of one of its counts */
 } InstructionUses;
 
+/* When a thread was sampled: in its process, or at one location. */
 typedef struct {
-    int32_t pid, tid;
+    int32_t where, tid;
     SliceRange sampled;
     bool is_known;
-} ThreadLife;
+} Presence;
 
 struct UseIndex {
     const Profile *profile;
-    Interner lines;        /* LineKey */
-    Interner instructions; /* InstructionUses */
-    GArray *by_line;       /* Use, in order of line and time */
-    Interner lives;        /* ThreadLife */
+    Interner lines;                      /* LineKey */
+    Interner instructions;               /* InstructionUses */
+    GArray *by_line;                     /* Use, in order of line and time */
+    Interner in_processes, at_locations; /* Presence */
 };
 
 /* Holders' samples repeat others, and a wait touches nothing. */
@@ -47,16 +48,11 @@ static Use use_of(UseIndex *index, const Count *count)
                  (double)count->amount.samples};
 }
 
-static void note_life(UseIndex *index, const Count *count)
+static void note_presence(Interner *all, int32_t where, int32_t tid, uint32_t time)
 {
-    const Thread *thread = profile_thread(index->profile, count->key.thread);
-    ThreadLife *life = interner_get(&index->lives, (int32_t[]){thread->pid, thread->tid},
-                                    offsetof(ThreadLife, sampled));
-    uint32_t time = count->key.time;
-    life->sampled =
-        life->is_known ? (SliceRange){MIN(life->sampled.first, time), MAX(life->sampled.last, time)}
-                       : (SliceRange){time, time};
-    life->is_known = true;
+    Presence *one = interner_get(all, (int32_t[]){where, tid}, offsetof(Presence, sampled));
+    one->sampled = one->is_known ? slice_range_with(one->sampled, time) : (SliceRange){time, time};
+    one->is_known = true;
 }
 
 static void add_blamed(UseIndex *index, const Suspect *suspect, Use use, uint32_t count)
@@ -78,8 +74,10 @@ static void add_count(UseIndex *index, Blame *blame, uint32_t id)
 {
     const Count *count = profile_count(index->profile, id);
     Use use = use_of(index, count);
-    if (use.access->flags & (ACCESS_READ | ACCESS_WRITE))
+    if (use.access->flags & (ACCESS_READ | ACCESS_WRITE)) {
         g_array_append_val(index->by_line, use);
+        note_presence(&index->at_locations, (int32_t)count->key.location, use.tid, use_time(&use));
+    }
     Suspects suspects = blame_sample(blame, &count->key);
     for (uint32_t i = 0; i < suspects.count; i++)
         add_blamed(index, &suspects.suspects[i], use, id);
@@ -101,7 +99,8 @@ static uint32_t add_location(UseIndex *index, Blame *blame, uint32_t first)
         const Count *count = profile_count(profile, i);
         if (!is_of_running(profile, count))
             continue;
-        note_life(index, count);
+        const Thread *thread = profile_thread(profile, count->key.thread);
+        note_presence(&index->in_processes, thread->pid, thread->tid, count->key.time);
         if (has_address)
             add_count(index, blame, i);
     }
@@ -126,7 +125,8 @@ UseIndex *use_index_new(const Profile *profile, Blame *blame)
     *index = (UseIndex){profile, .by_line = g_array_new(FALSE, FALSE, sizeof(Use))};
     interner_init(&index->lines, sizeof(LineKey), sizeof(LineKey));
     interner_init(&index->instructions, sizeof(uint64_t), sizeof(InstructionUses));
-    interner_init(&index->lives, offsetof(ThreadLife, sampled), sizeof(ThreadLife));
+    interner_init(&index->in_processes, offsetof(Presence, sampled), sizeof(Presence));
+    interner_init(&index->at_locations, offsetof(Presence, sampled), sizeof(Presence));
     for (uint32_t next = 0; next < profile->counts.count;)
         next = add_location(index, blame, next);
     g_array_sort(index->by_line, compare_by_line);
@@ -146,7 +146,8 @@ void use_index_free(UseIndex *index)
         InstructionUses *known = interner_item(&index->instructions, id);
         g_clear_pointer(&known->uses, g_array_unref);
     }
-    interner_clear(&index->lives);
+    interner_clear(&index->at_locations);
+    interner_clear(&index->in_processes);
     interner_clear(&index->instructions);
     interner_clear(&index->lines);
     g_array_unref(index->by_line);
@@ -218,13 +219,28 @@ UseList uses_of_line(const UseIndex *index, uint32_t line, SliceRange when)
                        : (UseList){0};
 }
 
+/* One phase of a program follows another within a slice, so one slice at their ends proves nothing.
+ */
+static bool overlap(SliceRange a, SliceRange b)
+{
+    bool are_one_slice = a.first == a.last && b.first == b.last && a.first == b.first;
+    return are_one_slice || (a.first < b.last && b.first < a.last);
+}
+
+bool is_concurrent(const UseIndex *index, const Use *use, SliceRange when)
+{
+    uint32_t id = interner_find(&index->at_locations,
+                                (int32_t[]){(int32_t)use->count->key.location, use->tid},
+                                offsetof(Presence, sampled));
+    return overlap(((const Presence *)interner_item(&index->at_locations, id))->sampled, when);
+}
+
 bool has_company(const UseIndex *index, const Use *use, SliceRange when)
 {
     int32_t pid = profile_thread(index->profile, use->count->key.thread)->pid;
-    for (uint32_t id = 0; id < index->lives.count; id++) {
-        const ThreadLife *other = interner_item(&index->lives, id);
-        if (other->pid == pid && other->tid != use->tid && other->sampled.first <= when.last &&
-            other->sampled.last >= when.first)
+    for (uint32_t id = 0; id < index->in_processes.count; id++) {
+        const Presence *other = interner_item(&index->in_processes, id);
+        if (other->where == pid && other->tid != use->tid && overlap(other->sampled, when))
             return true;
     }
     return false;

@@ -26,6 +26,11 @@ typedef struct {
     uint32_t first, last;
 } SliceRange;
 
+static inline SliceRange slice_range_with(SliceRange range, uint32_t time)
+{
+    return (SliceRange){MIN(range.first, time), MAX(range.last, time)};
+}
+
 typedef struct UseIndex UseIndex;
 
 UseIndex *use_index_new(const Profile *profile, Blame *blame);
@@ -43,7 +48,10 @@ double period_of_function(const UseIndex *index, Images *images, const Instructi
 /* Those that really touched a line within some slices, in order of time. */
 UseList uses_of_line(const UseIndex *index, uint32_t line, SliceRange when);
 
-/* Whether another thread of a use's process was sampled both before and after part of a time. */
+/* Whether one of those was part of work that went on during a time, and not just next to it. */
+bool is_concurrent(const UseIndex *index, const Use *use, SliceRange when);
+
+/* Whether another thread of a use's process ran during a time. */
 bool has_company(const UseIndex *index, const Use *use, SliceRange when);
 
 /* Takes the uses of the first thread off a list that is in order of threads. */

@@ -290,20 +290,28 @@ static void find_dependants(const Replay *replay, NodeId value, bool depends[MOS
     }
 }
 
+/* One copy of a loop's body may widen a value that the others know to be wide. */
+static const Node *unextended(const Replay *replay, NodeId id)
+{
+    while (replay->nodes[id].term.kind == TERM_LOW_BITS)
+        id = replay->nodes[id].term.left;
+    return &replay->nodes[id];
+}
+
 static bool is_computed(const Node *node)
 {
-    return node->term.kind == TERM_OPERATION || node->term.kind == TERM_LOW_BITS;
+    return node->term.kind == TERM_OPERATION;
 }
 
 /* Whether two addresses are made in the same way, each from what some load of a chain gave. */
 static bool are_made_alike(const Replay *replay, const bool *depends, NodeId a, NodeId b,
                            unsigned depth)
 {
-    const Node *left = &replay->nodes[a], *right = &replay->nodes[b];
+    const Node *left = unextended(replay, a), *right = unextended(replay, b);
     if (depends[a] != depends[b] || depth == DEEPEST_LIKENESS)
         return false;
     if (left->is_opaque || right->is_opaque)
-        return depends[a] ? left->is_opaque && right->is_opaque : a == b;
+        return depends[a] ? left->is_opaque && right->is_opaque : left == right;
     if (!depends[a] && is_computed(left))
         return is_computed(right);
     const Term *x = &left->term, *y = &right->term;
@@ -315,12 +323,15 @@ static bool are_made_alike(const Replay *replay, const bool *depends, NodeId a, 
 /* An unrolled chase has copies of its load. Their first address then stands for the load's next. */
 static NodeId first_of_copies(const Replay *replay, NodeId address, NodeId value)
 {
-    bool depends[MOST_NODES];
+    bool depends[MOST_NODES], feeds[MOST_NODES] = {false};
     find_dependants(replay, value, depends);
+    feeds[address] = true;
     NodeId first = address;
     for (uint32_t id = address; id > value; id--) {
         const Node *node = &replay->nodes[id];
-        if (!node->load || !depends[id])
+        feeds[node->term.left] |= feeds[id];
+        feeds[node->term.right] |= feeds[id];
+        if (!node->load || !depends[id] || !feeds[id])
             continue;
         if (!are_made_alike(replay, depends, node->term.left, address, 0))
             return address;

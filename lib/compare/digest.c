@@ -329,6 +329,7 @@ static void digest_origin(const Digester *digester)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         *texts[i] = keep(digester, *texts[i]);
     digester->digest->lost = digester->profile->lost.samples;
+    digester->digest->has_data_addresses = profile_has_data_addresses(digester->profile);
 }
 
 bool digest_profile(Digest *digest, Analysis *analysis, const DigestRequest *request,

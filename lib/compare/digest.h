@@ -60,6 +60,7 @@ typedef struct {
     bool is_read; /* else the run has no usable profile */
     Origin origin;
     uint64_t lost;
+    bool has_data_addresses;
     GArray *events;       /* EventTotal, by EventId */
     GArray *tallies;      /* Tally, by the query's keys */
     GArray *stacks;       /* Tally, by stack; NULL if there are none, or none were asked for */

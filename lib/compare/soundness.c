@@ -111,6 +111,17 @@ static bool check_throttling(const Checker *checker, const Digest *digest)
     return false;
 }
 
+static bool check_causes(const Checker *checker, const Digest *digest)
+{
+    for (size_t key = 0; key < checker->inputs->key_count; key++)
+        if (checker->inputs->keys[key] == &key_cause && !digest->has_data_addresses)
+            warn_and_doubt(checker->warnings,
+                           "%s has no data addresses, so causes may seem new or vanished that are "
+                           "not",
+                           digest->run->name);
+    return false;
+}
+
 static bool check_events(const Checker *checker, const Digest *digest)
 {
     for (size_t i = 0; i < checker->events->names->len; i++) {
@@ -258,7 +269,7 @@ void check_soundness(const Builds *builds, const Events *events, const Warnings 
 {
     /* Each returns true once it has said what would hold for the remaining runs too. */
     static bool (*const checks[])(const Checker *, const Digest *) = {
-        check_losses, check_throttling, check_events, check_processes, check_build};
+        check_losses, check_throttling, check_causes, check_events, check_processes, check_build};
     const Inputs *inputs = builds->inputs;
     const Checker checker = {inputs, builds, events, warnings};
     const GPtrArray *runs = inputs->experiment->runs;

@@ -134,8 +134,9 @@ static SampleKey key_of(const Writer *writer, const Contest *contest, Holding *h
     const SampleKey *shown = profile_spell_key(writer->profile, holding->key);
     key.location = shown->location;
     key.stack = shown->stack;
-    key.flags = moment_is_spell(moment) && !moment->is_blind ? SAMPLE_SLEEPING_HOLDER
-                                                             : shown->flags & SAMPLE_EXACT;
+    key.flags = moment_is_spell(moment) && !moment->is_blind
+                    ? SAMPLE_SLEEPING_HOLDER
+                    : shown->flags & (SAMPLE_EXACT | SAMPLE_FAULTED);
     return key;
 }
 

@@ -60,7 +60,8 @@ static LineUse use_of(const CacheLines *lines, const Count *count, const Access 
                      (uint16_t)MIN(end, (int)lines->size),
                      access->flags & ACCESS_WRITE,
                      (double)count->amount.samples,
-                     count->key.time};
+                     count->key.time,
+                     access->flags & (ACCESS_LOCK | ACCESS_CHANGED)};
 }
 
 static int compare_touches(const void *left, const void *right)
@@ -137,39 +138,49 @@ static NamedData named_data_at(const LockSources *sources, const Access *access)
 
 static int compare_starts(const void *left, const void *right)
 {
-    return COMPARE(((const NamedData *)left)->start, ((const NamedData *)right)->start);
+    const NamedData *a = left, *b = right;
+    return COMPARE(a->start, b->start) ?: strcmp(a->name, b->name);
 }
 
 /* The variables and ranges that were touched, in order: "slots+0x40", "head & tail". */
 static const char *label_by_names(const CacheLines *lines, uint64_t line, const Touch *touches,
                                   size_t count)
 {
-    NamedData named[MOST_NAMES];
-    size_t found = 0;
-    for (size_t i = 0; i < count && found < MOST_NAMES; i++) {
+    g_autoptr(GArray) named = g_array_new(FALSE, FALSE, sizeof(NamedData));
+    for (size_t i = 0; i < count; i++) {
         NamedData data = named_data_at(lines->sources, access_of(lines, &touches[i]));
-        size_t same = 0;
-        while (same < found && named[same].name != data.name)
+        guint same = 0;
+        while (same < named->len && g_array_index(named, NamedData, same).name != data.name)
             same++;
-        if (data.name && same == found)
-            named[found++] = data;
+        if (data.name && same == named->len)
+            g_array_append_val(named, data);
     }
-    qsort(named, found, sizeof *named, compare_starts);
+    g_array_sort(named, compare_starts);
     g_autoptr(GString) label = g_string_new(NULL);
-    for (size_t i = 0; i < found; i++) {
-        g_string_append_printf(label, "%s%s", i ? " & " : "", named[i].name);
-        if (named[i].start < line)
-            g_string_append_printf(label, "+0x%" PRIx64, line - named[i].start);
+    for (guint i = 0; i < MIN(named->len, MOST_NAMES); i++) {
+        const NamedData *data = &g_array_index(named, NamedData, i);
+        g_string_append_printf(label, "%s%s", i ? " & " : "", data->name);
+        if (data->start < line)
+            g_string_append_printf(label, "+0x%" PRIx64, line - data->start);
     }
-    return found ? string_pool_keep(lines->sources->strings, label->str) : NULL;
+    return named->len ? string_pool_keep(lines->sources->strings, label->str) : NULL;
 }
 
+/* The touches of one copy of a line are in order of location, so a function's lie together. */
 static const char *heaviest_function(const CacheLines *lines, const Touch *touches, size_t count)
 {
-    const Touch *heaviest = touches;
-    for (const Touch *touch = touches; touch < touches + count; touch++)
-        heaviest = touch->use.samples > heaviest->use.samples ? touch : heaviest;
-    return images_site(lines->sources->images, heaviest->count->key.location)->name;
+    const char *heaviest = NULL, *name = NULL;
+    double most = 0, samples = 0;
+    for (const Touch *touch = touches; touch < touches + count; touch++) {
+        const char *own = images_site(lines->sources->images, touch->count->key.location)->name;
+        samples = (own == name ? samples : 0) + touch->use.samples;
+        name = own;
+        if (samples > most) {
+            heaviest = name;
+            most = samples;
+        }
+    }
+    return heaviest;
 }
 
 /* A label must fit the next run too, so a run-time address gives way to the function's name. */
@@ -197,7 +208,7 @@ static void describe_line(CacheLines *lines, const Touch *touches, size_t count)
 static int compare_samples(const void *left, const void *right)
 {
     const KnownLine *a = *(KnownLine *const *)left, *b = *(KnownLine *const *)right;
-    return COMPARE(b->samples, a->samples) ?: COMPARE(a->key.address, b->key.address);
+    return COMPARE(b->samples, a->samples) ?: COMPARE(a->key.address, b->key.address) ?: COMPARE(a->key.object, b->key.object);
 }
 
 /* Lines that would have one label are numbered from the hottest. */

@@ -2,16 +2,21 @@
  * Two uses conflict if they are by different threads at about one time, and one writes. A use is
  * truly shared as far as conflicts overlap its bytes, and what remains is falsely shared as far as
  * there are other conflicts. A few samples must not decide for many, so a conflict accounts for at
- * most a fixed multiple of its own samples.
+ * most a fixed multiple of its own samples. Bytes that nobody writes need never have moved, so a
+ * line on which they are read beside another thread's writes is falsely shared, whatever else it
+ * has.
  */
 #include "locks/sharing.h"
 
 #include <glib.h>
 #include <stdlib.h>
 
+enum { LONGEST_LINE = 4096 };
+
 /* False sharing is often lopsided: a cheap store makes a hot load miss. */
 static const double TRUE_MULTIPLE = 2, FALSE_MULTIPLE = 16;
 static const double NOTABLE_SHARE = 0.1, LEAST_EVIDENCE = 3;
+static const double NOTABLE_CONSTANT_SHARE = 0.03, LEAST_CONSTANT_SAMPLES = 5;
 
 /* Uses are at one time if they are within the shortest run of slices that has so many samples. */
 static const double SAMPLES_AT_ONCE = 32;
@@ -50,20 +55,27 @@ static double conflicts(const LineUse *use, Weight others)
     return use->writes ? others.all : others.writes;
 }
 
-static void classify_use(const Others *others, const LineUse *use, double *truly, double *falsely)
-{
-    double overlap = 0;
-    for (unsigned at = use->first; at < use->end; at++)
-        overlap = MAX(overlap, conflicts(use, others->bytes[at]));
-    double shared = MIN(use->samples, TRUE_MULTIPLE * overlap);
-    *truly += shared;
-    *falsely +=
-        MIN(use->samples - shared, FALSE_MULTIPLE * (conflicts(use, others->line) - overlap));
-}
-
 typedef struct {
     double truly, falsely;
+    double constants; /* the part of `falsely` that is on bytes which nobody writes */
+    bool is_written[LONGEST_LINE];
 } Verdicts;
+
+static void classify_use(const Others *others, const LineUse *use, Verdicts *verdicts)
+{
+    double overlap = 0;
+    bool is_written = false;
+    for (unsigned at = use->first; at < use->end; at++) {
+        overlap = MAX(overlap, conflicts(use, others->bytes[at]));
+        is_written |= verdicts->is_written[at];
+    }
+    double truly = MIN(use->samples, TRUE_MULTIPLE * overlap);
+    double falsely =
+        MIN(use->samples - truly, FALSE_MULTIPLE * (conflicts(use, others->line) - overlap));
+    verdicts->truly += truly;
+    verdicts->falsely += falsely;
+    verdicts->constants += is_written ? 0 : falsely;
+}
 
 static int compare_threads(const void *left, const void *right)
 {
@@ -74,7 +86,21 @@ static int compare_threads(const void *left, const void *right)
 static int compare_times(const void *left, const void *right)
 {
     const LineUse *a = left, *b = right;
-    return (a->time > b->time) - (a->time < b->time);
+    return (a->time > b->time) - (a->time < b->time) ?: compare_threads(a, b)
+           ?: a->first - b->first ?: a->end - b->end ?: a->writes - b->writes;
+}
+
+/* So that the verdict does not depend on what else the profile keeps apart. It sorts by time. */
+static size_t join_equal_uses(LineUse *uses, size_t count)
+{
+    qsort(uses, count, sizeof *uses, compare_times);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (kept && compare_times(&uses[kept - 1], &uses[i]) == 0)
+            uses[kept - 1].samples += uses[i].samples;
+        else
+            uses[kept++] = uses[i];
+    return kept;
 }
 
 static size_t end_of_thread(const LineUse *uses, size_t count, size_t first)
@@ -98,19 +124,17 @@ static void classify_window(LineUse *uses, size_t count, Verdicts *verdicts)
         end = end_of_thread(uses, count, first);
         add_uses(&others, uses + first, end - first, -1);
         for (size_t i = first; i < end; i++)
-            classify_use(&others, &uses[i], &verdicts->truly, &verdicts->falsely);
+            classify_use(&others, &uses[i], verdicts);
         add_uses(&others, uses + first, end - first, 1);
     }
 }
 
 /* A window also ends where all its threads have used the line for the last time. */
-static Verdicts classify_in_time(LineUse *uses, size_t count)
+static void classify_in_time(LineUse *uses, size_t count, Verdicts *verdicts)
 {
-    qsort(uses, count, sizeof *uses, compare_times);
     g_autoptr(GHashTable) last_uses = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < count; i++)
         g_hash_table_insert(last_uses, GINT_TO_POINTER(uses[i].tid), GSIZE_TO_POINTER(i));
-    Verdicts verdicts = {0};
     double samples = 0;
     for (size_t first = 0, last = 0, at = 0; at < count; at++) {
         samples += uses[at].samples;
@@ -119,11 +143,10 @@ static Verdicts classify_in_time(LineUse *uses, size_t count)
         bool is_enough = samples >= SAMPLES_AT_ONCE || last == at;
         if (at + 1 < count && (!is_enough || uses[at + 1].time == uses[at].time))
             continue;
-        classify_window(uses + first, at + 1 - first, &verdicts);
+        classify_window(uses + first, at + 1 - first, verdicts);
         first = at + 1;
         samples = 0;
     }
-    return verdicts;
 }
 
 Sharing sharing_of(LineUse *uses, size_t count)
@@ -140,10 +163,16 @@ Sharing sharing_of(LineUse *uses, size_t count)
         total += own;
         busiest = MAX(busiest, own);
     }
-    Verdicts verdicts = classify_in_time(uses, count);
+    Verdicts verdicts = {0};
+    for (const LineUse *use = uses; use < uses + count; use++)
+        if (use->writes || use->hides_writer)
+            memset(verdicts.is_written + use->first, true, use->end - use->first);
+    classify_in_time(uses, join_equal_uses(uses, count), &verdicts);
     if (verdicts.truly * FALSE_MULTIPLE / TRUE_MULTIPLE + verdicts.falsely < NOTABLE_SHARE * total)
         return SHARING_NONE;
     if (total - busiest < LEAST_EVIDENCE)
         return SHARING_UNKNOWN;
-    return verdicts.falsely > verdicts.truly ? SHARING_FALSE : SHARING_TRUE;
+    bool has_constants =
+        verdicts.constants >= MAX(LEAST_CONSTANT_SAMPLES, NOTABLE_CONSTANT_SHARE * total);
+    return has_constants || verdicts.falsely > verdicts.truly ? SHARING_FALSE : SHARING_TRUE;
 }

@@ -21,7 +21,8 @@ typedef struct {
     uint16_t first, end;
     bool writes;
     double samples;
-    uint32_t time; /* any number that rises with it */
+    uint32_t time;     /* any number that rises with it */
+    bool hides_writer; /* the bytes are a lock's or were seen to change, sampled writer or not */
 } LineUse;
 
 /* It puts the uses in another order. */

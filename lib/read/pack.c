@@ -11,6 +11,21 @@ static uint64_t nearest_slice(const Origin *origin, uint64_t time)
     return (time - origin->start + length / 2) / length * length;
 }
 
+/* A pack does not say when an event was throttled, so that is taken to be even. */
+static void keep_slices(Profile *profile, uint64_t first, uint64_t end)
+{
+    g_autofree double *throttled = g_new0(double, profile->events->len);
+    for (EventId id = 0; id < profile->events->len; id++)
+        if (profile_event(profile, id)->throttled_period)
+            throttled[id] = (double)profile_event(profile, id)->throttled_period /
+                            (double)MAX(profile_total(profile, id).period, 1);
+    profile_keep_slices(profile, first, end);
+    for (EventId id = 0; id < profile->events->len; id++)
+        if (throttled[id] > 0)
+            profile_event(profile, id)->throttled_period =
+                (uint64_t)MIN(throttled[id] * (double)profile_total(profile, id).period, 0x1p63);
+}
+
 static bool cut_to_window(Profile *profile, const TimeRange *range, GError **error)
 {
     Origin *origin = &profile->origin;
@@ -23,7 +38,7 @@ static bool cut_to_window(Profile *profile, const TimeRange *range, GError **err
     uint64_t last = CLAMP(window.last, first, whole.last), length = whole.last - whole.first;
     uint64_t from = first == whole.first + origin->skipped ? 0 : nearest_slice(origin, first);
     uint64_t until = last == whole.last && first < last ? UINT64_MAX : nearest_slice(origin, last);
-    profile_keep_slices(profile, from / MILLISECOND, first < last ? until / MILLISECOND : 0);
+    keep_slices(profile, from / MILLISECOND, first < last ? until / MILLISECOND : 0);
     origin->skipped = CLAMP(from, origin->skipped, length);
     origin->duration = CLAMP(until, origin->skipped, length) - origin->skipped;
     if (!profile->counts.count)

@@ -7,6 +7,7 @@ enum { USUAL_FUNCTIONS = 15, USUAL_STALLS = 10 };
 
 /* A stall that takes less of its function than this is not what the function waits on. */
 static const double NOTABLE_SHARE = 0.15;
+static const double NOTABLE_FALSE_SHARING = 5; /* percent */
 
 static const char *waiting_on(const Report *report, const Group *function)
 {
@@ -43,6 +44,30 @@ static bool add_functions(Result *result, Analysis *analysis, const View *view,
     return true;
 }
 
+/* Padding is so cheap a cure that it is worth a line of its own. */
+static void note_false_sharing(Table *table, const Report *report)
+{
+    const Groups *stalls = report->groups;
+    const Group *worst = NULL;
+    double percent = 0;
+    for (guint i = 0; i < stalls->groups->len; i++) {
+        const Group *stall = groups_at(stalls, i);
+        if (worst ? stall->event != worst->event : stall->heaviest.count->key.hold)
+            continue;
+        Cause cause = analysis_cause(report->analysis, stall->heaviest.suspect);
+        if (cause.kind != CAUSE_SHARED || !cause.is_false_sharing)
+            continue;
+        worst = worst ?: stall;
+        percent += group_percent(stalls, stall);
+    }
+    if (worst && percent >= NOTABLE_FALSE_SHARING)
+        table_add_note(table,
+                       "False sharing takes %.0f%% of the samples, most at %s; --by cacheline "
+                       "shows the lines.",
+                       percent,
+                       portion_subject(report->analysis, &report->view->query, &worst->heaviest));
+}
+
 static bool add_stalls(Result *result, Analysis *analysis, const View *view, GError **error)
 {
     Query query = view->query;
@@ -56,6 +81,8 @@ static bool add_stalls(Result *result, Analysis *analysis, const View *view, GEr
         return true;
     }
     Table *table = report_add_running(result, "Stalls", &report);
+    if (table)
+        note_false_sharing(table, &report);
     table = report_add_holding(result, "Stalls in critical sections", &report) ?: table;
     if (table)
         table_add_note(table, "A ? marks uncertain blame; hotlock-annotate FUNCTION says why.");

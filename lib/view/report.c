@@ -1,6 +1,5 @@
 #include "view/report.h"
 
-#include "analysis/lock_costs.h"
 #include "base/text.h"
 #include "events/events.h"
 #include "events/twins.h"

@@ -24,6 +24,7 @@ lib_sources += files(
   'samples/futex.c',
   'samples/key.c',
   'samples/late_chain.c',
+  'samples/late_registers.c',
   'samples/link_register.c',
   'samples/memory.c',
   'samples/off_cpu.c',

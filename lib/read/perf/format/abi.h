@@ -78,6 +78,7 @@ enum {
     HAS_WEIGHT = 1 << 14,
     HAS_DATA_SRC = 1 << 15,
     HAS_IDENTIFIER = 1 << 16,
+    HAS_REGS_INTR = 1 << 18,
     HAS_WEIGHT_STRUCT = 1 << 24,
 };
 

@@ -181,3 +181,15 @@ bool sample_registers(const Sample *sample, Machine machine, Registers *register
     }
     return registers->known != 0;
 }
+
+bool sample_has_faulted(const Sample *sample, Machine machine)
+{
+    enum { FLAGS_REGISTER = 9, RESUME_FLAG = 1 << 16 };
+    uint64_t mask = sample->attr->user_registers;
+    if ((machine != MACHINE_X86_64 && machine != MACHINE_I386) || sample->mode != MODE_USER ||
+        sample->is_exact || sample->attr->marker || !(mask >> FLAGS_REGISTER & 1))
+        return false;
+    unsigned before = (unsigned)__builtin_popcountll(mask & ((1 << FLAGS_REGISTER) - 1));
+    Cursor flags = cursor_ahead(sample->registers, before * WORD);
+    return cursor_u64(&flags) & RESUME_FLAG;
+}

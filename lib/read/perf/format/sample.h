@@ -49,3 +49,6 @@ bool sample_registers(const Sample *sample, Machine machine, Registers *register
 
 /* Where a memory sample found its data, to be freed: "L2 hit". NULL if it is no memory sample. */
 char *level_name(uint64_t data_source);
+
+/* An x86 processor sets a flag from when an instruction faults until it has run again. */
+bool sample_has_faulted(const Sample *sample, Machine machine);

@@ -1,6 +1,7 @@
 #include "read/perf/samples/accesses.h"
 
 #include "read/perf/samples/futex.h"
+#include "read/perf/samples/late_registers.h"
 
 enum {
     LOWEST_ADDRESS = 4096,
@@ -45,6 +46,7 @@ struct AccessReader {
     MemoryMap *memory;
     Interner sites;
     RecentValue *recent_values; /* made on first use */
+    bool has_warned;
 };
 
 /* An Access by its run-time address. It is none if its address is zero. */
@@ -225,6 +227,22 @@ static RawAccess futex_word(AccessReader *reader, const Task *task, const Sample
                         call == CALL_FUTEX || (call == CALL_BY_NUMBER && futex.is_private));
 }
 
+/* An address that needs no register is still known. */
+static void forget_late_registers(AccessReader *reader, const Sample *sample, Registers *registers)
+{
+    Profile *profile = reader->resolver->profile;
+    bool is_x86 = registers->machine == MACHINE_X86_64 || registers->machine == MACHINE_I386;
+    if (!sample->is_exact || !is_x86 || !registers_are_late(&profile->origin, sample->attr))
+        return;
+    registers->known = 0;
+    if (!reader->has_warned)
+        diagnose(profile->diagnostics, SEVERITY_WARNING,
+                 "%s: the registers of its precise samples were saved too late to give addresses "
+                 "of locks or data; record without :p",
+                 profile->origin.name);
+    reader->has_warned = true;
+}
+
 static RawAccess find_raw_access(AccessReader *reader, const Task *task, const Sample *sample,
                                  const SampleKey *key)
 {
@@ -241,6 +259,7 @@ static RawAccess find_raw_access(AccessReader *reader, const Task *task, const S
         return (RawAccess){0};
     if (sample->mode == MODE_KERNEL)
         return futex_word(reader, task, sample, &registers);
+    forget_late_registers(reader, sample, &registers);
     return sample->mode == MODE_USER ? computed(reader, sample, &registers, key) : (RawAccess){0};
 }
 

@@ -40,6 +40,9 @@ bool count_needs_all(const CountPlan *plan, uint64_t samples)
     Keep kept = recording->profile->kept;
     /* Which addresses find room in a profile depends on all those before them. */
     bool may_run_out = kept & KEEP_ACCESS && samples >= MOST_DATA_ACCESSES;
+    /* So does whether a value has changed. */
+    if (kept & KEEP_DATA && recording->profile->origin.has_registers)
+        return true;
     for (guint i = 0; i < recording->attrs->len; i++) {
         const Attr *attr = recording->attrs->pdata[i];
         if (attr->fields & HAS_READ || (attr->fields & ACCESS_FIELDS && may_run_out) ||

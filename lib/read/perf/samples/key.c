@@ -9,7 +9,7 @@ typedef struct {
 
 void key_reader_init(KeyReader *reader, Profile *profile, const Tasks *tasks, const CodeView *code)
 {
-    *reader = (KeyReader){resolver_new(tasks, profile)};
+    *reader = (KeyReader){resolver_new(tasks, profile), .machine = code->machine};
     if (profile->kept & (KEEP_CALLER | KEEP_STACK))
         reader->stacks = stack_reader_new(reader->resolver, code);
     if (profile->kept & KEEP_ACCESS)
@@ -45,7 +45,8 @@ SampleKey key_of_sample(KeyReader *reader, const Sample *sample)
         .thread = task->thread,
         .cpu = sample->cpu,
         .location = resolve_location(reader->resolver, space, sample->ip, false),
-        .flags = sample->is_exact ? SAMPLE_EXACT : 0,
+        .flags = (sample->is_exact ? SAMPLE_EXACT : 0) |
+                 (sample_has_faulted(sample, reader->machine) ? SAMPLE_FAULTED : 0),
         .time = slice_at(&reader->resolver->profile->origin, sample->time),
     };
     SavedFrames saved;

@@ -10,6 +10,7 @@ typedef struct {
     StackReader *stacks;    /* NULL unless stacks are kept */
     AccessReader *accesses; /* NULL unless they are kept */
     Interner levels;
+    Machine machine;
 } KeyReader;
 
 /* `profile` must have the events, strings and modules of the recording's, with the same ids. */
