@@ -22,6 +22,7 @@ lib_sources += files(
   'lock_usage.c',
   'near.c',
   'open.c',
+  'own_line.c',
   'query.c',
   'selection.c',
   'shares.c',

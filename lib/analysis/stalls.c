@@ -1,5 +1,7 @@
 #include "analysis/stalls.h"
 
+#include "analysis/own_line.h"
+
 /* A listing without line numbers shows its source only above the first instruction from it. */
 static const char *source_of(const Annotation *annotation, const Annotated *at)
 {
@@ -8,6 +10,15 @@ static const char *source_of(const Annotation *annotation, const Annotated *at)
                !annotation_source(annotation, at))
             at--;
     return annotation_source_line(annotation, at);
+}
+
+/* Packs and listings keep source by instruction, so it takes one that is of the line itself. */
+static const char *source_of_line(const Annotation *annotation, SourceLine line)
+{
+    for (const Annotated *at = annotation->code; at < annotation->code + annotation->count; at++)
+        if (at->line.line == line.line && g_strcmp0(at->line.file, line.file) == 0)
+            return annotation_source_line(annotation, at);
+    return "";
 }
 
 static InlineFrame outermost_inlined(Image *image, uint64_t address)
@@ -55,7 +66,11 @@ GArray *stalls_find(const Annotation *annotation, double least_percent, size_t m
     for (guint i = 0; i < stalls->len; i++) {
         Stall *stall = &g_array_index(stalls, Stall, i);
         const Instruction *instruction = stall->at->instruction;
-        stall->source = source_of(annotation, stall->at);
+        InlineFrame library = library_call_at(annotation->cost->image, instruction->address);
+        stall->library_function = library.name;
+        stall->line = library.name ? library.call : stall->at->line;
+        stall->source = library.name ? source_of_line(annotation, library.call)
+                                     : source_of(annotation, stall->at);
         stall->inlined = outermost_inlined(annotation->cost->image, instruction->address);
         stall->chain = chain_find(annotation->cost->function, instruction);
         stall->callers = callers_at(annotation, instruction);

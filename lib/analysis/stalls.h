@@ -7,7 +7,9 @@
 
 typedef struct {
     const Annotated *at;
-    const char *source;  /* one line; empty if unknown */
+    SourceLine line;    /* the program's own, where the instruction is from a library's header */
+    const char *source; /* of that line; empty if unknown */
+    const char *library_function; /* that the line calls, in that case; else NULL */
     InlineFrame inlined; /* what the function itself inlined there; no name if it is its own code */
     Chain chain;         /* the loads that give it its address */
     Shares *callers;     /* of the function, by this stall's blame */

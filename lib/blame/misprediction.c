@@ -51,21 +51,27 @@ static bool is_step(const Instruction *instruction)
            effect->other == NO_REGISTER && effect->constant;
 }
 
-/* The registers that decide a branch, or all if memory does. Its flags are set shortly before. */
+/*
+ * The registers that decide a branch, or all if memory does. Its flags come from a comparison
+ * shortly before, or failing that from a step, since not every step sets them.
+ */
 static uint64_t tested_registers(const Function *function, uint32_t branch)
 {
     const Instruction *at = &function->instructions[branch];
+    uint64_t stepped = 0;
     if (at->reads)
         return at->reads;
     for (uint32_t distance = 1; distance <= MIN(branch, FARTHEST_FLAGS); distance++) {
         const Instruction *setter = at - distance;
-        if (setter->traits & TRAIT_COMPARE || is_step(setter))
+        if (setter->traits & TRAIT_COMPARE)
             return setter->memory.reads ? UINT64_MAX : setter->reads;
-        if (!instruction_is_copy(setter) && setter->effect.kind != EFFECT_LOAD &&
-            setter->effect.kind != EFFECT_STORE)
+        if (is_step(setter))
+            stepped |= setter->reads;
+        else if (!instruction_is_copy(setter) && setter->effect.kind != EFFECT_LOAD &&
+                 setter->effect.kind != EFFECT_STORE)
             break;
     }
-    return UINT64_MAX;
+    return stepped ?: UINT64_MAX;
 }
 
 /* Such a branch goes one way until a count runs out, and then the loop is over for good. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_HOT_LINES = CORE_CACHE_SIZE >> LINE_BITS, LEAST_STEPS = 12 };
+enum { MOST_HOT_LINES = CORE_CACHE_SIZE >> LINE_BITS, LEAST_STEPS = 12, REGION_BITS = 18 };
 
 /* Added to the pages that were seen twice, so that a lucky few cannot make much of little. */
 static const double CAUTION = 3;
@@ -15,6 +15,7 @@ typedef struct {
 
 /* Pages are told apart within one thread, since each thread has the caches of a core to fill. */
 typedef struct {
+    unsigned bits;
     double pairs;  /* of pages that were seen once */
     double once;   /* the samples on those */
     double twice;  /* pages */
@@ -47,18 +48,18 @@ static void find_hot_lines(Footprint *footprint, Interner *lines)
     }
 }
 
-/* With `lines`, only the samples on cold ones count. */
-static PageCounts count_pages(UseList rest, Interner *lines)
+/* A page has so many `bits`. With `lines`, only the samples on cold ones count. */
+static PageCounts count_pages(UseList rest, unsigned bits, Interner *lines)
 {
-    PageCounts counts = {0};
+    PageCounts counts = {bits};
     g_auto(Interner) pages;
     interner_init(&pages, sizeof(uint64_t), sizeof(Tally));
     while (rest.count) {
         UseList thread = take_thread(&rest);
         for (const Use *use = thread.uses; use < thread.uses + thread.count; use++)
             if (!lines || !tally_of(lines, use->line)->is_hot)
-                tally_of(&pages, (use->access->address + use->access->bias) >> PAGE_BITS)
-                    ->samples += use->samples;
+                tally_of(&pages, (use->access->address + use->access->bias) >> bits)->samples +=
+                    use->samples;
         double once = 0;
         for (uint32_t id = 0; id < pages.count; id++) {
             double samples = ((const Tally *)interner_item(&pages, id))->samples;
@@ -77,7 +78,7 @@ static PageCounts count_pages(UseList rest, Interner *lines)
 static uint64_t estimate_bytes(PageCounts counts)
 {
     return (uint64_t)fmin(counts.seen + counts.pairs / (counts.twice + CAUTION), 0x1p40)
-           << PAGE_BITS;
+           << counts.bits;
 }
 
 static double ordered_share(UseList uses)
@@ -102,8 +103,9 @@ Footprint footprint_of(UseList uses)
         footprint.samples += use->samples;
     }
     find_hot_lines(&footprint, &lines);
-    footprint.cold_bytes = estimate_bytes(count_pages(uses, &lines));
-    PageCounts all = count_pages(uses, NULL);
+    footprint.cold_bytes = estimate_bytes(count_pages(uses, PAGE_BITS, &lines));
+    footprint.extent = estimate_bytes(count_pages(uses, REGION_BITS, &lines));
+    PageCounts all = count_pages(uses, PAGE_BITS, NULL);
     footprint.repeated_page_share = 1 - all.once / footprint.samples;
     footprint.page_bytes = (uint64_t)all.seen << PAGE_BITS;
     return footprint;

@@ -14,6 +14,7 @@ typedef struct {
     double hot_share;
     uint64_t hot_bytes;
     uint64_t cold_bytes; /* an estimate, on the low side, of the pages of all the other lines */
+    uint64_t extent;     /* the same for larger regions, which few samples can follow further */
 
     /* Few samples may show that they keep to a few pages before they show that of lines. */
     double repeated_page_share;

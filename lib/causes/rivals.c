@@ -60,22 +60,25 @@ static void note_rival(Search *search, const Use *rival)
 static void search_line(Search *search, const OwnLine *own, SliceRange when)
 {
     UseList all = uses_of_line(search->index, (uint32_t)own->line, when);
-    double samples = 0, on_same_bytes = 0;
+    double possible = 0, samples = 0, on_same_bytes = 0;
     bool is_frequented = false, is_rewritten = false;
     for (const Use *other = all.uses; other < all.uses + all.count; other++) {
         bool is_own = other->tid == own->first->tid, writes = other->access->flags & ACCESS_WRITE;
-        if (!is_own && !is_concurrent(search->index, other, when))
-            continue;
-        is_frequented |= !is_own;
+        Overlap overlap = is_own ? OVERLAP_NONE : overlap_of_work(search->index, other, when);
+        is_frequented |= overlap == OVERLAP_SURE;
         is_rewritten |= is_own && writes;
-        if (is_own || !(writes || own->first->access->flags & ACCESS_WRITE))
+        if (!overlap || !(writes || own->first->access->flags & ACCESS_WRITE))
             continue;
         note_rival(search, other);
+        possible += other->samples;
+        if (overlap != OVERLAP_SURE)
+            continue;
         samples += other->samples;
         on_same_bytes += bytes_of(other->access) & own->bytes ? other->samples : 0;
     }
     Rivals *rivals = &search->rivals;
     rivals->share += fmin(own->samples, MOST_MULTIPLE * samples) / search->samples;
+    rivals->possible_share += fmin(own->samples, MOST_MULTIPLE * possible) / search->samples;
     rivals->certain_share += fmin(own->samples, CERTAIN_MULTIPLE * samples) / search->samples;
     rivals->same_byte_share +=
         samples ? own->samples * on_same_bytes / samples / search->samples : 0;

@@ -7,6 +7,7 @@
 typedef struct {
     double samples;         /* of the rivals */
     double share;           /* on their lines, as far as so few samples could account for it */
+    double possible_share;  /* the same, with those that may have come just before or after */
     double certain_share;   /* the same, by a stricter account */
     double same_byte_share; /* that rivals on the very same bytes account for */
     uint32_t threads;

@@ -1,8 +1,6 @@
 /* A wrong cause is worse than none, so each needs a clear majority, and there are gaps between. */
 #include "causes/rule.h"
 
-#include <math.h>
-
 static const double SOME = 0.1, MANY = 0.25, MOST = 0.5, NEARLY_ALL = 0.8;
 static const double LEAST_RIVAL_SAMPLES = 3, LEAST_CHANGES = 4;
 
@@ -73,8 +71,8 @@ static Cause cause_on_few_lines(const Findings *findings)
     bool writes_alone = rivals->rewritten_share >= MOST && rivals->frequented_share < MOST;
     if (has_changes(findings) && rivals->has_company && !writes_alone)
         return cause_of_changes(findings);
-    if (rivals->share >= SOME)
-        return decided(findings, CAUSE_UNKNOWN, GROUND_RIVALS, rivals->share);
+    if (rivals->possible_share >= SOME)
+        return decided(findings, CAUSE_UNKNOWN, GROUND_RIVALS, rivals->possible_share);
     /* Offsets say nothing of their pointer, and lists that end at one node may start anywhere. */
     if (findings->offset_share >= MANY ||
         (findings->next_share >= MANY && footprint->busiest_share >= MOST))
@@ -87,12 +85,12 @@ static Cause cause_on_few_lines(const Findings *findings)
 }
 
 /* The least memory over which samples in no order mean accesses in no order. */
-static double least_spread(const Findings *findings)
+static double least_extent(const Findings *findings)
 {
     double reach = findings->step_share >= MOST   ? ARRAY_REACH
                    : findings->next_share >= MOST ? LIST_REACH
                                                   : 0;
-    return fmax(LEAST_SPREAD, reach * findings->gap);
+    return reach * findings->gap;
 }
 
 static Cause cause_on_many_lines(const Findings *findings)
@@ -107,7 +105,7 @@ static Cause cause_on_many_lines(const Findings *findings)
     /* With so many lines, most of their writers go unseen. */
     if (has_rivals(findings, MANY))
         return decided(findings, CAUSE_UNKNOWN, GROUND_RIVALS, findings->rivals.share);
-    if (!is_wide || bytes < least_spread(findings))
+    if (!is_wide || (double)footprint->extent < least_extent(findings))
         return decided(findings, CAUSE_UNKNOWN, GROUND_FOOTPRINT, cold_share);
     if (findings->touched_share >= MOST)
         return decided(findings, CAUSE_UNKNOWN, GROUND_JUST_TOUCHED, findings->touched_share);

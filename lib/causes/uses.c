@@ -29,6 +29,7 @@ struct UseIndex {
     Interner instructions;               /* InstructionUses */
     GArray *by_line;                     /* Use, in order of line and time */
     Interner in_processes, at_locations; /* Presence */
+    bool has_slices;                     /* more than one */
 };
 
 /* Holders' samples repeat others, and a wait touches nothing. */
@@ -101,6 +102,7 @@ static uint32_t add_location(UseIndex *index, Blame *blame, uint32_t first)
             continue;
         const Thread *thread = profile_thread(profile, count->key.thread);
         note_presence(&index->in_processes, thread->pid, thread->tid, count->key.time);
+        index->has_slices |= count->key.time != profile_count(profile, 0)->key.time;
         if (has_address)
             add_count(index, blame, i);
     }
@@ -219,20 +221,22 @@ UseList uses_of_line(const UseIndex *index, uint32_t line, SliceRange when)
                        : (UseList){0};
 }
 
-/* One phase of a program follows another within a slice, so one slice at their ends proves nothing.
- */
-static bool overlap(SliceRange a, SliceRange b)
+/* One phase of a program follows another within a slice, so one slice in common proves nothing. */
+static Overlap overlap(const UseIndex *index, SliceRange a, SliceRange b)
 {
-    bool are_one_slice = a.first == a.last && b.first == b.last && a.first == b.first;
-    return are_one_slice || (a.first < b.last && b.first < a.last);
+    if ((a.first < b.last && b.first < a.last) || !index->has_slices)
+        return OVERLAP_SURE;
+    bool meet = a.first <= b.last && b.first <= a.last;
+    return meet && (a.first == a.last || b.first == b.last) ? OVERLAP_POSSIBLE : OVERLAP_NONE;
 }
 
-bool is_concurrent(const UseIndex *index, const Use *use, SliceRange when)
+Overlap overlap_of_work(const UseIndex *index, const Use *use, SliceRange when)
 {
     uint32_t id = interner_find(&index->at_locations,
                                 (int32_t[]){(int32_t)use->count->key.location, use->tid},
                                 offsetof(Presence, sampled));
-    return overlap(((const Presence *)interner_item(&index->at_locations, id))->sampled, when);
+    return overlap(index, ((const Presence *)interner_item(&index->at_locations, id))->sampled,
+                   when);
 }
 
 bool has_company(const UseIndex *index, const Use *use, SliceRange when)
@@ -240,7 +244,7 @@ bool has_company(const UseIndex *index, const Use *use, SliceRange when)
     int32_t pid = profile_thread(index->profile, use->count->key.thread)->pid;
     for (uint32_t id = 0; id < index->in_processes.count; id++) {
         const Presence *other = interner_item(&index->in_processes, id);
-        if (other->where == pid && other->tid != use->tid && overlap(other->sampled, when))
+        if (other->where == pid && other->tid != use->tid && overlap(index, other->sampled, when))
             return true;
     }
     return false;

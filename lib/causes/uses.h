@@ -48,8 +48,10 @@ double period_of_function(const UseIndex *index, Images *images, const Instructi
 /* Those that really touched a line within some slices, in order of time. */
 UseList uses_of_line(const UseIndex *index, uint32_t line, SliceRange when);
 
+typedef enum { OVERLAP_NONE, OVERLAP_POSSIBLE, OVERLAP_SURE } Overlap;
+
 /* Whether one of those was part of work that went on during a time, and not just next to it. */
-bool is_concurrent(const UseIndex *index, const Use *use, SliceRange when);
+Overlap overlap_of_work(const UseIndex *index, const Use *use, SliceRange when);
 
 /* Whether another thread of a use's process ran during a time. */
 bool has_company(const UseIndex *index, const Use *use, SliceRange when);

@@ -205,13 +205,18 @@ static void shift_left(const Statement *statement, Instruction *instruction)
         instruction->effect.bits = (64 - by - statement->operands[3].number) & 63;
 }
 
-/* rldicl is how a field of bits is extracted. */
+/* rldicl extracts a field of bits, or shifts right when disassemblers do not say so themselves. */
 static void rotate_and_keep(const Statement *statement, Instruction *instruction)
 {
     const Operand *operands = statement->operands;
+    uint8_t kept = -(uint64_t)operands[3].number & 63;
     form_defines(statement, instruction);
-    set_combination(statement, instruction, OPERATOR_ROTATE_LEFT, &operands[1], &operands[2]);
-    instruction->effect.bits = -(uint64_t)operands[3].number & 63;
+    if (kept == operands[2].number) {
+        set_combination(statement, instruction, OPERATOR_SHIFT_RIGHT, &operands[1], &operands[3]);
+    } else if (kept) {
+        set_combination(statement, instruction, OPERATOR_ROTATE_LEFT, &operands[1], &operands[2]);
+        instruction->effect.bits = kept;
+    }
 }
 
 static void set_mask(const Statement *statement, Instruction *instruction, uint64_t bits)

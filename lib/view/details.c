@@ -49,7 +49,9 @@ static void fill_stall(Table *table, Analysis *analysis, const Query *query, con
     table_set_text(table, "evidence", cause_evidence(analysis, &cause));
     table_set_whole(table, "address", suspect->instruction->address);
     table_set_text(table, "line",
-                   line_label(analysis, portion_site(analysis, portion)->image, line));
+                   table->audience == FOR_PEOPLE && !query->raw
+                       ? portion_own_line(analysis, portion)
+                       : line_label(analysis, portion_site(analysis, portion)->image, line));
     table_set_text(table, "instruction", portion_instruction(analysis, query, portion));
     table_set_text(table, "field", field_name(portion_field(analysis, portion)));
     table_set_text(table, "subject", portion_subject(analysis, query, portion));

@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-enum { LONGEST_NAME = 48 };
-
 static const double NOTABLE_FAULTS = 0.1;
 
 /* An estimate deserves two digits at most. */
@@ -38,11 +36,9 @@ static void append_rivals(GString *text, const Cause *cause)
         g_string_append_printf(text, "%s threads", text_grouped(cause->rival_threads).text);
     g_string_append_printf(text, " %s%s", cause->rivals_write ? "write" : "read",
                            is_one ? "s" : "");
-    if (cause->rival_code) {
-        g_autofree char *brief = name_unqualified(cause->rival_code);
-        g_string_append_printf(
-            text, ", in %s", strlen(cause->rival_code) > LONGEST_NAME ? brief : cause->rival_code);
-    }
+    g_autofree char *code = cause->rival_code ? name_brief(cause->rival_code) : NULL;
+    if (code)
+        g_string_append_printf(text, ", in %s", code);
     if (cause->kind == CAUSE_SHARED && cause->is_false_sharing)
         g_string_append(text, ", at other bytes: false sharing");
 }

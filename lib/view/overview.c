@@ -3,7 +3,7 @@
 #include "analysis/selection.h"
 #include "view/phrases.h"
 
-enum { USUAL_FUNCTIONS = 15, USUAL_STALLS = 10 };
+enum { USUAL_FUNCTIONS = 15, USUAL_STALLS = 10, KIND_WIDTH = 7, WIDTH_WITH_CAUSE = 13 };
 
 /* A stall that takes less of its function than this is not what the function waits on. */
 static const double NOTABLE_SHARE = 0.15;
@@ -17,7 +17,9 @@ static const char *waiting_on(const Report *report, const Group *function)
     double share = stall ? sum_value(stall->period) / sum_value(function->period) : 0;
     if (!stall || !(share >= NOTABLE_SHARE))
         return NULL;
-    return string_pool_printf(analysis->strings, "%3.0f%% %-7s %s", 100 * share,
+    return string_pool_printf(analysis->strings, "%3.0f%% %-*s %s", 100 * share,
+                              profile_has_data_addresses(analysis->profile) ? WIDTH_WITH_CAUSE
+                                                                            : KIND_WIDTH,
                               suspect_label(analysis, stall->heaviest.suspect),
                               portion_subject(analysis, &report->view->query, &stall->heaviest));
 }

@@ -1,5 +1,4 @@
 /* Who blocked the waiters of each lock, and how far the lock lets throughput grow. */
-#include "analysis/keys/line_labels.h"
 #include "base/text.h"
 #include "runs/beside.h"
 #include "view/overview.h"
@@ -25,8 +24,7 @@ static void append_stall(GString *text, const Overview *overview, const Group *g
     if (!portion->count || !portion_is_stall(portion) ||
         group->heaviest_period < NOTABLE_SHARE * sum_value(group->period))
         return;
-    const char *line = line_label(analysis, portion_site(analysis, portion)->image,
-                                  portion_line(analysis, portion));
+    const char *line = portion_own_line(analysis, portion);
     g_string_append_printf(text, "; %s%s%s %s", line, *line ? ", " : "",
                            suspect_label(analysis, portion->suspect),
                            portion_subject(analysis, &overview->view->query, portion));

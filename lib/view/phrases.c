@@ -1,5 +1,8 @@
 #include "view/phrases.h"
 
+#include "analysis/keys/line_labels.h"
+#include "analysis/own_line.h"
+
 enum { MOST_SHARES = 3, LEAST_PERCENT = 2, NEARLY_ALL = 85 };
 
 const char *suspect_kind_label(Analysis *analysis, const Suspect *suspect)
@@ -13,6 +16,14 @@ const char *suspect_label(Analysis *analysis, const Suspect *suspect)
     const char *cause = cause_name(analysis_cause(analysis, suspect).kind);
     return string_pool_printf(analysis->strings, "%s%s%s", cause, *cause ? " " : "",
                               suspect_kind_label(analysis, suspect));
+}
+
+const char *portion_own_line(Analysis *analysis, const Portion *portion)
+{
+    Image *image = portion_site(analysis, portion)->image;
+    InlineFrame library = library_call_at(image, portion->suspect->instruction->address);
+    return line_label(analysis, image,
+                      library.name ? library.call : portion_line(analysis, portion));
 }
 
 const char *portion_instruction(Analysis *analysis, const Query *query, const Portion *portion)

@@ -16,6 +16,9 @@ static inline const char *field_label(const Field *field)
     return field ? field->name ?: field->expression : NULL;
 }
 
+/* The line of a blamed portion that its program's author would know. */
+const char *portion_own_line(Analysis *analysis, const Portion *portion);
+
 /* A blamed portion's instruction, and what it waits on: its field, or else that instruction. */
 const char *portion_instruction(Analysis *analysis, const Query *query, const Portion *portion);
 const char *portion_subject(Analysis *analysis, const Query *query, const Portion *portion);

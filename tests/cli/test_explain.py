@@ -119,3 +119,14 @@ def test_the_callers_of_a_stall_whose_samples_fall_in_its_callee(tmp_path):
                                               code["main"][3][0]])
     text = hotlock("annotate", "-i", recording.save(tmp_path / "data"), "dispatch").stdout
     assert re.search(r"from +one 75%, two 25%\n", text)
+
+
+def test_a_stall_in_a_library_header_leads_with_the_programs_line(tmp_path):
+    source = tmp_path / "mine.cc"
+    source.write_text('#include <atomic>\nextern "C" long count(std::atomic<long> *hits)\n{\n'
+                      "    return 3 * hits->fetch_add(2);\n}\n")
+    binary = build(tmp_path / "mine", "-shared", "-fPIC", "-nostdlib", source=source, compiler="g++")
+    text = explain(binary, "count", lambda row: row["kind"] == "atomic")
+    assert re.search(r"line +mine\.cc:4 +return 3 \* hits", text)
+    assert re.search(r"in +\S*fetch_add,\s+at atomic_base\.h:\d+", text)
+    assert re.search(r"atomic +mine\.cc:4", hotlock("report", tmp_path / "stall.data").stdout)

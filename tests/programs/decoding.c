@@ -45,7 +45,8 @@ static bool same_address(const MemoryOperand *a, const MemoryOperand *b)
 static bool same_effect(const Effect *a, const Effect *b)
 {
     return a->kind == b->kind && a->destination == b->destination && a->source == b->source &&
-           a->other == b->other && a->scale == b->scale && a->constant == b->constant;
+           a->other == b->other && a->scale == b->scale && a->constant == b->constant &&
+           a->operation == b->operation;
 }
 
 static const char *difference(const Instruction *a, const Instruction *b)

@@ -1,7 +1,7 @@
 /* What holds for every Function, whatever bytes or text it came from. */
 #pragma once
 
-#include "code/code.h"
+#include "code/replay.h"
 
 static inline bool indexes_hold(Indexes list, uint32_t index)
 {
@@ -24,6 +24,19 @@ static inline void check_edges(const Function *function, uint32_t index)
         g_assert_true(indexes_hold(function_successors(function, before.indexes[i]), index));
 }
 
+enum { MOST_REPLAYED = 64 };
+
+/* With every register known, any expression has a value. */
+static inline void check_expression(Expression *expression)
+{
+    const uint64_t registers[MOST_REGISTERS] = {0, UINT64_MAX, 64};
+    uint64_t value;
+    g_assert_true(
+        !expression ||
+        expression_evaluate(expression, (ExpressionInputs){registers, UINT64_MAX}, &value));
+    g_free(expression);
+}
+
 static inline void check_function(const Function *function)
 {
     for (uint32_t i = 0; i < function->count; i++) {
@@ -36,6 +49,12 @@ static inline void check_function(const Function *function)
             g_assert_true(instruction_accesses_memory(instruction));
         g_free(instruction_shape(function->machine, instruction));
         check_edges(function, i);
+        if (instruction_accesses_memory(instruction) && i < MOST_REPLAYED &&
+            i + 1 < function->count) {
+            check_expression(replay_last_address(function, i, i + 1));
+            check_expression(replay_next_address(function, i, i + 1));
+            replay_feeds_itself(function, i);
+        }
     }
 }
 

@@ -4,6 +4,7 @@ foreach area : [
   'events',
   'code',
   'flow',
+  'replay',
   'image',
   'titles',
   'runs',

@@ -160,6 +160,42 @@ static void the_first_load_after_a_branch_is_doubtful(UNUSED_STATE)
     expect("f: mov (%rdi),%rbx; @ret", "100 load?");
 }
 
+static void a_counted_loop_and_a_chase_are_not(UNUSED_STATE)
+{
+    expect("f: mov (%rdi),%rbx; @add $8,%rdi; sub $1,%rcx; jne 100; ret", "100 load");
+    expect("f: test %rcx,%rcx; je 118; mov (%rdi),%rbx; @add $8,%rdi; cmp %rdi,%rcx; jne 108; ret",
+           "108 load");
+    expect("f: nop; mov (%rdi),%rdi; @test %rdi,%rdi; jne 104; ret", "104 load");
+    expect("f: nop; mov (%rsi,%rax,4),%eax; @test %eax,%eax; jne 104; ret", "104 load");
+    expect_with((Setting){.architecture = "ppc64le"},
+                "f: nop; ld r9,0(r3); @addi r3,r3,8; bdnz 104; blr", "104 load");
+
+    /* The data ends the loop; an outer loop starts it again; a branch picks one of two children. */
+    expect("f: nop; mov (%rdi),%rbx; @add $8,%rdi; test %rbx,%rbx; jne 104; ret", "104 load?");
+    expect("f: nop; mov (%rdi),%rbx; @sub $1,%rcx; jne 104; mov %rbx,%rcx; jmp 104", "104 load?");
+    expect("f: nop; cmp %rax,%rbx; jb 114; mov 8(%rdi),%rdi; @jmp 104; mov 16(%rdi),%rdi; jmp 104",
+           "10c load?");
+}
+
+static void a_fault_keeps_its_samples(UNUSED_STATE)
+{
+    expect_with((Setting){.flags = SAMPLE_FAULTED}, WARM "@mov %rax,(%rdi); ret", "104 store");
+}
+
+static void exact_samples_are_only_as_good_as_the_processor(UNUSED_STATE)
+{
+    const char *pair = WARM "cmp %rax,(%rdi); @jne 100; ret", *load = "f: @mov (%rdi),%rax; ret";
+    Setting intel = {.flags = SAMPLE_EXACT, .cpu_id = "GenuineIntel,6,79,1"};
+    Setting amd = {.flags = SAMPLE_EXACT, .cpu_id = "AuthenticAMD,25,17,1"};
+    expect_with(intel, pair, "104 load?");
+    expect_with(intel, load, "100 load!");
+    expect_with(amd, pair, "108 other?");
+    expect_with(amd, load, "100 load?");
+    intel.event = amd.event = EVENT_CACHE_MISS;
+    expect_with(intel, pair, "104 load!");
+    expect_with(amd, load, "100 load!");
+}
+
 static void fences_and_cheap_stores_wait_for_earlier_stores(UNUSED_STATE)
 {
     expect("f: mov %rax,(%rdi); mov %rax,0x8(%rsp); mfence; @ret", "100 store?");
@@ -287,6 +323,9 @@ int main(void)
         cmocka_unit_test(at_a_join_the_costly_ways_share),
         cmocka_unit_test(the_stack_is_not_costly),
         cmocka_unit_test(the_first_load_after_a_branch_is_doubtful),
+        cmocka_unit_test(a_counted_loop_and_a_chase_are_not),
+        cmocka_unit_test(a_fault_keeps_its_samples),
+        cmocka_unit_test(exact_samples_are_only_as_good_as_the_processor),
         cmocka_unit_test(fences_and_cheap_stores_wait_for_earlier_stores),
         cmocka_unit_test(returns_and_cold_parts_are_followed),
         cmocka_unit_test(an_entry_is_blamed_on_its_caller),

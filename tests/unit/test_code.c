@@ -33,8 +33,9 @@ static char *describe_access(const Instruction *instruction)
 /* "EFFECT DESTINATION=SUM", then the masks of the registers read and written. */
 static char *describe_effect(const Instruction *instruction)
 {
-    static const char *const names[] = {"other",      "sum",   "mask",     "select",  "load",
-                                        "add-loaded", "store", "exchange", "compare", "go"};
+    static const char *const names[] = {"other",   "sum",        "mask",  "select",
+                                        "load",    "add-loaded", "store", "exchange",
+                                        "compare", "combine",    "go"};
     const Effect *effect = &instruction->effect;
     GString *text = g_string_new(names[effect->kind]);
     if (effect->kind != EFFECT_OTHER) {
@@ -128,7 +129,9 @@ static void effects_on_registers_are_exact(UNUSED_STATE)
         {MACHINE_X86_64, "mov %rdx,(%rdi)", "store r1 22>0"},
         {MACHINE_X86_64, "xchg %rdx,(%rdi)", "exchange r1=r1 22>2"},
         {MACHINE_X86_64, "lock cmpxchg %edx,(%rdi)", "other 23>1"},
-        {MACHINE_X86_64, "div %rcx", "other 7>3"},
+        {MACHINE_X86_64, "div %rcx", "combine r1=r0+0*r2 7>3"},
+        {MACHINE_X86_64, "idiv %rcx", "other 7>3"},
+        {MACHINE_X86_64, "shr %rax", "combine r0=r0+1 1>1"},
         {MACHINE_X86_64, "call *%rbx", "go r3 8>f37"},
         {MACHINE_I386, "pop %ebx", "load r3=+0 10>18"},
         {MACHINE_AARCH64, "cmp w1, #0x7", "compare r1+7 2>0"},

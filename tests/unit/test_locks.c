@@ -105,7 +105,7 @@ static void assert_address(AccessRule rule, Register base, int64_t displacement,
     assert_true(rule.address.is_known);
     assert_int_equal(rule.address.base, base);
     assert_int_equal(rule.address.displacement, displacement);
-    assert_int_equal(rule.flags, flags);
+    assert_int_equal(rule.flags & ~ACCESS_AWAITED, flags);
 }
 
 static void an_overwritten_register_gives_no_address(UNUSED_STATE)
@@ -213,6 +213,13 @@ static void sharing_needs_a_writer_and_evidence(UNUSED_STATE)
     assert_int_equal(SHARING_OF({1, 0, 8, true, 20}, {2, 4, 8, false, 900}), SHARING_TRUE);
     assert_int_equal(SHARING_OF({1, 0, 8, false, 50}, {2, 8, 16, false, 50}), SHARING_NONE);
     assert_int_equal(SHARING_OF({1, 0, 8, true, 50}, {1, 8, 16, true, 50}), SHARING_NONE);
+    /* Both count, and both read a setting beside the counter; unless that is seen to change. */
+    assert_int_equal(SHARING_OF({1, 0, 8, true, 400}, {2, 0, 8, true, 400}, {1, 8, 16, false, 30},
+                                {2, 8, 16, false, 30}),
+                     SHARING_FALSE);
+    assert_int_equal(SHARING_OF({1, 0, 8, true, 400}, {2, 0, 8, true, 400}, {1, 8, 16, false, 30},
+                                {2, 8, 16, false, 30, 0, true}),
+                     SHARING_TRUE);
     assert_int_equal(SHARING_OF({1, 0, 8, true, 1}, {2, 8, 16, true, 1}), SHARING_UNKNOWN);
     /* One sample of setting up; a lock beside its data; neighbours that rarely meet on purpose. */
     assert_int_equal(SHARING_OF({1, 8, 16, true, 1}, {2, 0, 8, true, 900}), SHARING_NONE);

@@ -70,6 +70,25 @@ char *name_unqualified(const char *name)
     return g_strdup_printf("%.*s%.*s", (int)start, name, (int)(length - ending), name + ending);
 }
 
+char *name_brief(const char *name)
+{
+    char *brief = name_unqualified(name), *out = brief;
+    unsigned depth = 0;
+    for (const char *at = brief; *at; at++) {
+        if (!depth && g_str_has_prefix(at, "operator")) {
+            memmove(out, at, strlen(at) + 1);
+            return brief;
+        }
+        depth -= depth && *at == '>';
+        char letter = *at;
+        if (!depth)
+            *out++ = letter;
+        depth += letter == '<' && at > brief;
+    }
+    *out = '\0';
+    return brief;
+}
+
 static void free_group(void *group)
 {
     g_ptr_array_unref(group);

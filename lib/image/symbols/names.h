@@ -23,6 +23,9 @@ char *name_without_suffixes(const char *name);
 /* A name without qualifiers. To be freed. */
 char *name_unqualified(const char *name);
 
+/* The same without the arguments of templates either: "std::vector<>::size". To be freed. */
+char *name_brief(const char *name);
+
 /* One of several different functions that have one name. */
 typedef struct {
     const char *signature; /* the name with parameters, where those are known */

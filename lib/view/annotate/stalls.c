@@ -38,7 +38,7 @@ static char **pieces_finish(GPtrArray *pieces)
 
 static char **line_pieces(const Annotation *annotation, const Stall *stall)
 {
-    const char *label = annotation_line_label(annotation, stall->at->line);
+    const char *label = annotation_line_label(annotation, stall->line);
     GPtrArray *pieces = pieces_new();
     if (*label)
         g_ptr_array_add(pieces, g_strconcat(label, " ", NULL));
@@ -51,7 +51,12 @@ static char **line_pieces(const Annotation *annotation, const Stall *stall)
 static char **inlined_pieces(const Annotation *annotation, const Stall *stall)
 {
     GPtrArray *pieces = pieces_new();
-    if (stall->inlined.name) {
+    if (stall->library_function) {
+        g_autofree char *name = name_brief(stall->library_function);
+        g_ptr_array_add(pieces, g_strconcat(name, ",", NULL));
+        g_ptr_array_add(
+            pieces, g_strconcat("at ", annotation_line_label(annotation, stall->at->line), NULL));
+    } else if (stall->inlined.name) {
         const char *call = annotation_line_label(annotation, stall->inlined.call);
         g_autofree char *name = name_unqualified(stall->inlined.name);
         g_ptr_array_add(pieces, g_strconcat(name, ",", NULL));
