@@ -121,7 +121,7 @@ static Cause cause_of_uses(const Causes *causes, const Suspect *suspect, UseList
         footprint_of(uses),
         rivals_of(causes->index, causes->images, uses),
         .next_share = share_with(uses, ACCESS_NEXT),
-        .offset_share = share_with(uses, ACCESS_OFFSET),
+        .partial_share = share_with(uses, ACCESS_PARTIAL),
         .step_share = share_with(uses, ACCESS_STEPS),
         .leap_share = share_with(uses, ACCESS_LEAPS),
         .touched_share = touched_share(function, suspect->instruction, uses),

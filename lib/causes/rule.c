@@ -6,7 +6,7 @@ static const double LEAST_RIVAL_SAMPLES = 3, LEAST_CHANGES = 4;
 
 /* Below the first, a miss is likely; past the second, it costs more than a wrong guess at a branch.
  */
-static const double LEAST_SPREAD = 2 * CORE_CACHE_SIZE, LEAST_PROVEN_SPREAD = 2 << 20;
+static const double LEAST_SPREAD = 2 * CORE_CACHE_SIZE, LEAST_PROVEN_SPREAD = 1 << 20;
 
 /*
  * Samples show the order of a scan only if it covers a small part of its memory between two of
@@ -73,8 +73,9 @@ static Cause cause_on_few_lines(const Findings *findings)
         return cause_of_changes(findings);
     if (rivals->possible_share >= SOME)
         return decided(findings, CAUSE_UNKNOWN, GROUND_RIVALS, rivals->possible_share);
-    /* Offsets say nothing of their pointer, and lists that end at one node may start anywhere. */
-    if (findings->offset_share >= MANY ||
+    /* Part of an address says nothing of the rest, and lists that end at one node may start
+     * anywhere. */
+    if (findings->partial_share >= MANY ||
         (findings->next_share >= MANY && footprint->busiest_share >= MOST))
         return decided(findings, CAUSE_UNKNOWN, GROUND_ADDRESS_LOST, 0);
     bool is_by_lines = footprint->hot_share >= NEARLY_ALL;

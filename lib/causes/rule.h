@@ -13,7 +13,7 @@ typedef struct {
     Footprint footprint;
     Rivals rivals;
     double gap; /* for how long its function ran between two of them: nanoseconds, or cycles */
-    double next_share, offset_share; /* whose address is only a stand-in */
+    double next_share, partial_share; /* whose address is only a stand-in */
     double step_share, leap_share;
     double touched_share;  /* on the line of an earlier access by the same pointer */
     double changes;        /* samples that found another value than the last one there */

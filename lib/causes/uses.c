@@ -64,7 +64,7 @@ static void add_blamed(UseIndex *index, const Suspect *suspect, Use use, uint32_
     use.samples *= suspect->share;
     known->samples += use.samples;
     known->count = count;
-    if (!(flags & (ACCESS_READ | ACCESS_WRITE | ACCESS_NEXT | ACCESS_OFFSET)) ||
+    if (!(flags & (ACCESS_READ | ACCESS_WRITE | ACCESS_NEXT | ACCESS_PARTIAL)) ||
         flags & ACCESS_AWAITED)
         return;
     known->uses = known->uses ?: g_array_new(FALSE, FALSE, sizeof(Use));

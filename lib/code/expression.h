@@ -25,7 +25,7 @@ typedef struct {
 /* Its value is that of its last term. */
 typedef struct {
     uint32_t count;
-    bool is_offset; /* it lacks a pointer that no register holds any longer */
+    bool is_partial; /* it lacks a pointer or an index that no register holds any longer */
     Term terms[];
 } Expression;
 

@@ -160,7 +160,7 @@ typedef struct {
     uint32_t count;
     uint32_t steps_left;
     bool has_register;
-    bool is_offset;
+    bool is_partial;
 } Writer;
 
 static int emit(Writer *writer, Term term)
@@ -204,9 +204,9 @@ static int emit_node(Writer *writer, NodeId id, bool is_addend)
     if (found != NO_TERM)
         return found;
     if (node->is_opaque) {
-        if (!is_addend || writer->is_offset || !node->load || node->load->memory.size < 8)
+        if (!is_addend || writer->is_partial || !node->load || node->load->memory.size < 8)
             return NO_TERM;
-        writer->is_offset = true;
+        writer->is_partial = true;
         return emit(writer, (Term){.kind = TERM_CONSTANT});
     }
     Term term = node->term;
@@ -223,10 +223,10 @@ static int emit_node(Writer *writer, NodeId id, bool is_addend)
 static Expression *express(const Replay *replay, NodeId id, const NodeId *live)
 {
     Writer writer = {replay, live, .steps_left = 2 * MOST_TERMS};
-    if (emit_node(&writer, id, true) == NO_TERM || (writer.is_offset && !writer.has_register))
+    if (emit_node(&writer, id, true) == NO_TERM || (writer.is_partial && !writer.has_register))
         return NULL;
     Expression *expression = g_malloc(sizeof *expression + writer.count * sizeof(Term));
-    *expression = (Expression){writer.count, writer.is_offset};
+    *expression = (Expression){writer.count, writer.is_partial};
     memcpy(expression->terms, writer.terms, writer.count * sizeof(Term));
     return expression;
 }
@@ -262,13 +262,21 @@ Expression *replay_last_address(const Function *function, uint32_t access, uint3
     Replay replay;
     replay_init(&replay);
     uint32_t run[LONGEST_RUN];
-    NodeId address = UNKNOWN;
+    const MemoryOperand *memory = &function->instructions[access].memory;
+    NodeId address = UNKNOWN, array = UNKNOWN;
     for (uint32_t i = run_before(function, access, sampled, run); i-- > 0;) {
         if (run[i] == access)
             address = address_of(&replay, &function->instructions[access]);
+        if (run[i] == access && memory->scale > 1 && memory->base != NO_REGISTER)
+            array = replay.registers[memory->base];
         execute(&replay, &function->instructions[run[i]]);
     }
-    return express(&replay, address, replay.registers);
+    Expression *whole = express(&replay, address, replay.registers);
+    /* Arrays that lie far apart have elements that do, whatever the index was. */
+    Expression *part = whole ? NULL : express(&replay, array, replay.registers);
+    if (part)
+        part->is_partial = true;
+    return whole ?: part;
 }
 
 /* Runs the loop from a position up to its first member, and gives the address of that. */

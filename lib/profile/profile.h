@@ -200,8 +200,8 @@ typedef enum {
     ACCESS_IN_FRAME = 1 << 7, /* the word that a lock function further out was called with */
     ACCESS_AWAITED = 1 << 8,  /* a lock's word, which the instruction itself does not touch */
     /* Where the instruction overwrote its address, these stand for it. */
-    ACCESS_NEXT = 1 << 9,    /* the address of its loop's next turn */
-    ACCESS_OFFSET = 1 << 10, /* from a pointer that is unknown, and so in MEMORY_NONE */
+    ACCESS_NEXT = 1 << 9,     /* the address of its loop's next turn */
+    ACCESS_PARTIAL = 1 << 10, /* without its pointer or its index, and so in MEMORY_NONE */
     /* How far it is to the address of the next turn, if that is known. */
     ACCESS_STEPS = 1 << 11, /* a few lines at most */
     ACCESS_LEAPS = 1 << 12, /* more than a page */

@@ -25,6 +25,7 @@ CODE = {
     "hashed": "mov %rsi,%rax; shr $8,%rax; shl $6,%rax; add %rdi,%rax; mov (%rax),%rax; "
               "hashed_at: ret",
     "indexed": "mov 8(%rdi),%rax; jz 1f; mov (%rax,%rsi),%rax; indexed_at: nop; 1: ret",
+    "element": "mov (%rdi,%rax,8),%rax; element_at: ret",
     "chase": "nop; 1: mov (%rdi),%rdi; chase_at: test %rdi,%rdi; jne 1b; ret",
     "scan": "nop; 1: cmp (%rdi),%rsi; scan_at: lea 8(%rdi),%rdi; jne 1b; ret",
     "twice": "cmp 8(%rdi),%rsi; jz 1f; mov (%rdi),%rax; twice_at: nop; 1: ret",
@@ -118,7 +119,7 @@ def test_small_tables_of_many_threads_are_not_spread(program, tmp_path):
 
 @pytest.mark.parametrize("function, registers", [
     ("hashed", lambda address: {"rdi": HEAP, "rsi": (address - HEAP) << 2 | 0xff}),
-    ("chase", lambda address: {"rdi": address}),
+    ("chase", lambda address: {"rdi": address}), ("element", lambda address: {"rdi": address}),
     ("indexed", lambda address: {"rsi": address - HEAP})])
 def test_an_overwritten_address_is_recovered(program, tmp_path, function, registers):
     scene = Scene(program)
@@ -128,6 +129,7 @@ def test_an_overwritten_address_is_recovered(program, tmp_path, function, regist
 
 @pytest.mark.parametrize("function, registers, steps, advice", [
     ("lost", {"rdi": HEAP}, 400, "do not show its address"),
+    ("element", {"rdi": HEAP}, 400, "do not show its address"),
     ("indexed", {"rsi": 64}, 400, "do not show its address"),
     ("chase", {"rdi": HEAP}, 400, "do not show its address"),
     ("probe", {"rdi": HEAP}, 10, "a longer recording")])

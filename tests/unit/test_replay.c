@@ -19,7 +19,8 @@ static uint64_t replayed(Replayer *replayer, Machine machine, const char *listin
     g_autoptr(Function) function = parse_checked(machine, listing);
     g_autofree Expression *expression = replayer(function, access, access + 1);
     ExpressionInputs inputs = {values, UINT64_MAX, .bias = 0x500000};
-    return expression && !expression->is_offset && expression_evaluate(expression, inputs, &address)
+    return expression && !expression->is_partial &&
+                   expression_evaluate(expression, inputs, &address)
                ? address
                : NONE;
 }

@@ -160,20 +160,20 @@ static uint16_t stride_flag(uint64_t address, uint64_t next)
     return distance <= LONGEST_STEP ? ACCESS_STEPS : distance > SHORTEST_LEAP ? ACCESS_LEAPS : 0;
 }
 
-/* The best that is to be had: the address itself, else the next, else its offset. */
+/* The best that is to be had: the address itself, else the next, else a part of it. */
 static void complete_by_replay(RawAccess *raw, const AccessRule *rule, ExpressionInputs inputs)
 {
     uint64_t last = raw->address, next;
     bool has_last = last || replay(rule->replayed, inputs, &last);
     bool has_next = replay(rule->next, inputs, &next);
-    bool is_offset = rule->replayed && rule->replayed->is_offset;
-    if (has_next && !rule->next->is_offset && (!has_last || is_offset)) {
+    bool is_partial = rule->replayed && rule->replayed->is_partial;
+    if (has_next && !rule->next->is_partial && (!has_last || is_partial)) {
         *raw = (RawAccess){next, ACCESS_NEXT, rule->size};
     } else if (has_last) {
         raw->address = last;
-        if (is_offset)
-            *raw = (RawAccess){last, ACCESS_OFFSET, rule->size};
-        if (has_next && rule->next->is_offset == is_offset)
+        if (is_partial)
+            *raw = (RawAccess){last, ACCESS_PARTIAL, rule->size};
+        if (has_next && rule->next->is_partial == is_partial)
             raw->flags |= stride_flag(last, next);
     }
 }
@@ -299,12 +299,12 @@ AccessId access_of_sample(AccessReader *reader, const Task *task, const Sample *
 {
     Profile *profile = reader->resolver->profile;
     RawAccess raw = prefer_frame(reader, find_raw_access(reader, task, sample, key), saved);
-    bool is_offset = raw.flags & ACCESS_OFFSET;
-    if ((raw.address < LOWEST_ADDRESS && !is_offset) ||
+    bool is_partial = raw.flags & ACCESS_PARTIAL;
+    if ((raw.address < LOWEST_ADDRESS && !is_partial) ||
         !(raw.flags & ACCESS_LOCK || profile->kept & KEEP_DATA))
         return 0;
-    Access access = is_offset ? (Access){raw.address, .owner = (uint32_t)task->state.pid}
-                              : memory_map_locate(reader->memory, task, raw.address);
+    Access access = is_partial ? (Access){raw.address, .owner = (uint32_t)task->state.pid}
+                               : memory_map_locate(reader->memory, task, raw.address);
     access.size = raw.size;
     access.word_offset = raw.word_offset;
     access.flags = raw.flags | (raw.has_value ? change_flag(reader, &access, raw.value) : 0);
