@@ -21,7 +21,8 @@ static const Command command = {
     "[FILE...]",
     "Show the hot functions of a profile, and the loads and locks that they wait on.\n"
     "FILE is perf.data by default, and - is standard input. Several files add up.\n"
-    "Keys: comm role pid tid cpu image symbol line caller stack stall field level lock partition "
+    "Keys: comm role pid tid cpu image symbol line caller stack stall field cause level lock "
+    "partition "
     "reason holder cacheline time",
     (const FlagGroup[]){
         {"Options", flags},

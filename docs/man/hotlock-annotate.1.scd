@@ -14,7 +14,8 @@ A sample lands after the slow instruction. For each _symbol_, or for the three
 hottest functions, this explains the stalls that matter and then lists source
 and instructions with two columns: _raw_, where samples fell, and _blamed_,
 what they waited for. Each is a percentage of the function. An arrow joins a hot
-sample to its cause, and *?* marks blame that is uncertain.
+sample to what it waited for, and *?* marks blame that is uncertain. If the
+recording has registers, each stall also has its _cause_ and the _evidence_ for it.
 
 A _symbol_ may use *\** and *?*, and also means its clones and parts, such as
 _symbol_.cold. Static functions of one name are all shown. Formats for machines

@@ -80,6 +80,11 @@ These count samples by what they are blamed on:
 *line*, *stall*, *field*
 	The source line, the instruction, and the struct member that it touches.
 
+*cause*
+	Why that access is slow: _spread_ over much memory, _shared_ with a writer,
+	_compact_ or _sequential_. It needs registers or memory samples. The key
+	*stall* has it as a column, with its _evidence_.
+
 *lock*, *cacheline*
 	The lock, and the line of data with its _sharing_.
 

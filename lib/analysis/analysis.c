@@ -77,9 +77,13 @@ Cause analysis_cause(Analysis *analysis, const Suspect *suspect)
 Suspect analysis_judge(Analysis *analysis, const Suspect *suspect)
 {
     Suspect judged = *suspect;
-    if (suspect->doubt && suspect->may_be_quick && analysis_cause(analysis, suspect).is_proof) {
+    Cause cause = analysis_cause(analysis, suspect);
+    if (suspect->confidence == CONFIDENCE_LOW && suspect->may_be_quick && cause.is_proof) {
         judged.confidence = CONFIDENCE_HIGH;
         judged.doubt = NULL;
+    } else if (suspect->confidence == CONFIDENCE_HIGH && cause.should_be_quick) {
+        judged.confidence = CONFIDENCE_LOW;
+        judged.doubt = "it keeps to a few lines and should hit, so the time may be another's";
     }
     return judged;
 }

@@ -48,7 +48,7 @@ bool analysis_find_locks(Analysis *analysis, const Query *query, GError **error)
 /* Why a suspect is slow. It is unknown unless the profile has all of KEEP_FOR_CAUSES. */
 Cause analysis_cause(Analysis *analysis, const Suspect *suspect);
 
-/* The suspect, without a doubt that its cause answers. */
+/* The suspect, without a doubt that its cause answers, or with one that it raises. */
 Suspect analysis_judge(Analysis *analysis, const Suspect *suspect);
 
 /* The warning about the unusable binary that has the most samples, or NULL if there is none. */

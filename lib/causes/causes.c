@@ -1,6 +1,7 @@
 /* Gathers what the rule needs to know of an instruction, and remembers its answer. */
 #include "blame/ways.h"
 #include "causes/rule.h"
+#include "code/replay.h"
 
 enum { FARTHEST_TOUCH = 8 /* instructions */ };
 
@@ -133,7 +134,11 @@ static Cause cause_of_uses(const Causes *causes, const Suspect *suspect, UseList
     findings.changed_share =
         share_with(uses, ACCESS_CHANGED) / share_with(uses, ACCESS_CHANGED | ACCESS_UNCHANGED);
     add_levels(&findings, causes->profile, uses);
-    return cause_from(&findings);
+    Cause cause = cause_from(&findings);
+    cause.should_be_quick =
+        cause.kind == CAUSE_COMPACT && suspect->kind != KIND_ATOMIC &&
+        !replay_feeds_itself(function, function_index(function, suspect->instruction));
+    return cause;
 }
 
 static Cause find_cause(const Causes *causes, const Suspect *suspect)

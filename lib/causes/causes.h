@@ -31,7 +31,8 @@ typedef enum {
 typedef struct {
     CauseKind kind;
     Ground ground;
-    bool is_proof; /* that the access is slow itself, whatever came before it */
+    bool is_proof;        /* that the access is slow itself, whatever came before it */
+    bool should_be_quick; /* it is compact, and neither atomic nor a link in a chain of itself */
     double samples;
     double share;         /* of those, that bears the ground out */
     double faulted_share; /* that follow a page fault */

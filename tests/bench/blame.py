@@ -75,11 +75,11 @@ def score(name: str, rows: list[Row], slow: set[int]) -> Score:
                  share("blamed", sure), share("blamed", [row for row in sure if row not in right]))
 
 
-def measure(binary: Path, seconds: float) -> list[Score]:
+def measure(binary: Path, seconds: float, with_registers: bool) -> list[Score]:
     names = re.findall(r"^LOOP\((\w+)\)", SOURCE.read_text(), re.M)
     data = binary.with_suffix(".data")
-    output("perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", 5000, "--call-graph", "dwarf,64",
-           "-o", data, binary, "large", seconds)
+    output("perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", 5000, "--call-graph",
+           "dwarf,64" if with_registers else "fp", "-o", data, binary, "large", seconds)
     loops = defaultdict(list)
     for row in annotate(data):
         loops[row["symbol"].split("__")[0]].append(row)
@@ -91,10 +91,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--compiler", default="gcc")
     parser.add_argument("--seconds", type=float, default=0.5, help="for each loop")
+    parser.add_argument("--no-registers", action="store_true", help="so that no cause is known")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         binary = build(Path(folder), options.compiler)
-        scores = measure(binary, options.seconds)
+        scores = measure(binary, options.seconds, not options.no_registers)
         large, small = step_times(binary, "large"), step_times(binary, "small")
 
     print(f"{'loop':18}{'time gone':>10}{'raw':>8}{'blamed':>8}{'sure':>8}{'wrongly':>8}")
@@ -105,6 +106,8 @@ def main() -> None:
     print(f"{'mean of the slow':28}" + "".join(
         f"{mean(getattr(one, column) for one in slow):8.1%}"
         for column in ("raw", "blamed", "sure", "sure_wrong")))
+    wrong = sum(one.sure_wrong for one in scores) / sum(one.sure for one in scores)
+    print(f"over all loops, high confidence is right for {1 - wrong:.1%} of its samples")
 
 
 if __name__ == "__main__":

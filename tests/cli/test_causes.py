@@ -30,6 +30,7 @@ CODE = {
     "scan": "nop; 1: cmp (%rdi),%rsi; scan_at: lea 8(%rdi),%rdi; jne 1b; ret",
     "twice": "cmp 8(%rdi),%rsi; jz 1f; mov (%rdi),%rax; twice_at: nop; 1: ret",
     "lost": "mov (%rdi),%rdi; lost_at: ret",
+    "second": "mov (%rsi),%rdx; mov (%rdi),%rax; second_at: ret",
     "reckon": "add %rsi,%rax; reckon_at: ret",
     "pin": "lock incl (%rdi); pin_at: ret",
 }
@@ -86,11 +87,18 @@ KB, MB = 1 << 10, 1 << 20
 
 @pytest.mark.parametrize("size, expected", [
     (8 * KB, ("compact", "low")), (128 * KB, ("compact", "low")), (384 * KB, ("", "low")),
-    (1 * MB, ("spread", "low")), (512 * MB, ("spread", "high"))])
+    (768 * KB, ("spread", "low")), (512 * MB, ("spread", "high"))])
 def test_the_size_of_the_memory_decides(program, tmp_path, size, expected):
     scene = Scene(program)
     scene.run((100, "probe", lambda step: {"rdi": scene.anywhere(size)}))
     assert verdict(scene.save(tmp_path), "probe") == expected
+
+
+@pytest.mark.parametrize("function, confidence", [("second", "low"), ("chase", "high")])
+def test_a_compact_load_is_doubted_unless_it_is_a_chase(program, tmp_path, function, confidence):
+    scene = Scene(program)
+    scene.run((100, function, lambda step: {"rdi": scene.anywhere(8 * KB)}))
+    assert verdict(scene.save(tmp_path), function) == ("compact", confidence)
 
 
 def test_the_evidence_says_how_much_memory(program, tmp_path):
