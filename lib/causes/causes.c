@@ -160,6 +160,7 @@ static Cause find_cause(const Causes *causes, const Suspect *suspect)
         return (Cause){.ground = GROUND_FEW_SAMPLES, .samples = samples};
     Cause cause = cause_of_uses(causes, suspect, uses);
     cause.faulted_share = faulted / samples;
+    cause.should_be_quick &= cause.faulted_share < NOTABLE_FAULTS;
     return cause;
 }
 

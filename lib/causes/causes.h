@@ -45,6 +45,9 @@ typedef struct {
     bool is_false_sharing;  /* they use other bytes of the line */
 } Cause;
 
+/* The share of an access's samples from which page faults are part of why it is slow. */
+#define NOTABLE_FAULTS 0.1
+
 typedef struct Causes Causes;
 
 Causes *causes_new(const Profile *profile, Images *images, Blame *blame);

@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-static const double NOTABLE_FAULTS = 0.1;
-
 /* An estimate deserves two digits at most. */
 static NumberText size_text(uint64_t bytes)
 {
