@@ -22,6 +22,7 @@ typedef struct {
     char *dwarf_problem; /* why DWARF that is there cannot be used */
     Sources *sources;
     SourceFiles *source_files;
+    Expander *expander;
     InlinedNames *inlined_names;
     Dwarf_CFI *eh_frame;
     GArray *slots; /* GotSlot */
@@ -263,6 +264,14 @@ static const char *source_at(Image *image, uint64_t address)
     return line.file ? sources_line(elf_backing(image)->sources, line, image->diagnostics) : NULL;
 }
 
+Expander *image_expander(Image *image)
+{
+    ElfBacking *elf = elf_backing(image);
+    if (!image_debug_info(image))
+        return NULL;
+    return elf->expander = elf->expander ?: expander_new(elf->sources, elf->debug_info);
+}
+
 static bool has_debug_frame(const ElfFile *file)
 {
     return file && (elf_file_section(file, ".debug_frame", NULL) ||
@@ -302,6 +311,7 @@ static void elf_backing_free(Backing *backing)
         dwarf_cfi_end(elf->eh_frame);
     g_clear_pointer(&elf->slots, g_array_unref);
     inlined_names_free(elf->inlined_names);
+    expander_free(elf->expander);
     source_files_free(elf->source_files);
     sources_free(elf->sources);
     debug_info_free(elf->debug_info);

@@ -3,6 +3,7 @@
 
 #include "image/backing.h"
 #include "image/dwarf/debug_info.h"
+#include "image/source/expansion.h"
 
 /* The backing of one of the store's files. `recorded_path` is where it was when it ran, or NULL. */
 Backing *store_elf_backing(ImageStore *store, ElfFile *file, const char *recorded_path);
@@ -19,3 +20,6 @@ const ElfFile *image_symbol_file(Image *image);
 
 /* The value of any symbol, a mere label too. It looks at them all. */
 bool image_elf_symbol_value(Image *image, const char *name, uint64_t *value);
+
+/* NULL if the image has no debug information. */
+Expander *image_expander(Image *image);

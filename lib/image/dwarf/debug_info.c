@@ -316,15 +316,61 @@ const char *debug_info_file_at(DebugInfo *info, uint64_t address)
     return string_pool_keep(info->strings, path);
 }
 
-SourceLine debug_info_line_at(DebugInfo *info, uint64_t address)
+const char *debug_info_nth_file(DebugInfo *info, uint64_t address, size_t index)
 {
     const UnitRange *found = range_holding(info->unit_ranges, address);
-    Dwarf_Line *row = found ? dwarf_getsrc_die(&found->unit->skeleton, address) : NULL;
+    Dwarf_Files *files;
+    if (!found || dwarf_getsrcfiles(&found->unit->skeleton, &files, NULL) != 0)
+        return NULL;
+    return full_path(info, &found->unit->skeleton, dwarf_filesrc(files, index, NULL, NULL));
+}
+
+static SourceLine line_of_row(DebugInfo *info, const UnitRange *found, Dwarf_Line *row)
+{
     int line;
     if (!row || dwarf_lineno(row, &line) != 0 || line <= 0)
         return (SourceLine){0};
     const char *file = full_path(info, &found->unit->skeleton, dwarf_linesrc(row, NULL, NULL));
     return (SourceLine){file, file ? (uint32_t)line : 0};
+}
+
+SourceLine debug_info_line_at(DebugInfo *info, uint64_t address)
+{
+    const UnitRange *found = range_holding(info->unit_ranges, address);
+    return line_of_row(info, found,
+                       found ? dwarf_getsrc_die(&found->unit->skeleton, address) : NULL);
+}
+
+static size_t rows_up_to(Dwarf_Lines *rows, size_t count, uint64_t address)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        Dwarf_Addr start = 0;
+        dwarf_lineaddr(dwarf_onesrcline(rows, middle), &start);
+        if (start <= address)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+SourceLine debug_info_statement_at(DebugInfo *info, uint64_t address)
+{
+    enum { MOST_ROWS = 16 };
+    const UnitRange *found = range_holding(info->unit_ranges, address);
+    Dwarf_Lines *rows;
+    size_t count;
+    if (!found || dwarf_getsrclines(&found->unit->skeleton, &rows, &count) != 0)
+        return (SourceLine){0};
+    for (size_t end = rows_up_to(rows, count, address), i = end; i-- > end - MIN(end, MOST_ROWS);) {
+        bool begins = false;
+        dwarf_linebeginstatement(dwarf_onesrcline(rows, i), &begins);
+        if (begins)
+            return line_of_row(info, found, dwarf_onesrcline(rows, i));
+    }
+    return (SourceLine){0};
 }
 
 const char *debug_info_function_name(DebugInfo *info, Dwarf_Die *function)

@@ -31,6 +31,9 @@ void debug_info_scopes_at(DebugInfo *info, uint64_t address, GArray *scopes);
 
 SourceLine debug_info_line_at(DebugInfo *info, uint64_t address);
 
+/* The line of the statement that last began, at `address` or before it. */
+SourceLine debug_info_statement_at(DebugInfo *info, uint64_t address);
+
 /* Appends the inlined calls at `address`, innermost first: InlineFrames, and their Dwarf_Dies. */
 void debug_info_inline_frames(DebugInfo *info, uint64_t address, GArray *frames, GArray *dies);
 
@@ -42,6 +45,9 @@ const char *debug_info_function_name(DebugInfo *info, Dwarf_Die *function);
 const char *debug_info_declared_file(DebugInfo *info, Dwarf_Die *die);
 /* As SourceFinder's file_at. */
 const char *debug_info_file_at(DebugInfo *info, uint64_t address);
+
+/* The files in the line table of the unit that holds `address`; NULL after the last. */
+const char *debug_info_nth_file(DebugInfo *info, uint64_t address, size_t index);
 
 /* The path that a unit means by `name`. `built_in` is its directory, or NULL. To be freed. */
 char *source_path_from(const char *built_in, const char *name);

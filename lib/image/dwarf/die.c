@@ -68,3 +68,10 @@ bool die_peel_type(Dwarf_Die *die, Dwarf_Die *result)
     }
     return false;
 }
+
+bool die_is_c(Dwarf_Die *die)
+{
+    Dwarf_Die unit;
+    int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+    return language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
+}

@@ -19,6 +19,9 @@ Dwarf_Word die_number(Dwarf_Die *die, unsigned name, Dwarf_Word otherwise);
 /* The type behind any typedefs and qualifiers. */
 bool die_peel_type(Dwarf_Die *die, Dwarf_Die *result);
 
+/* Whether its unit says that it is written in C. */
+bool die_is_c(Dwarf_Die *die);
+
 #define FOR_EACH_CHILD(child, parent)                                                              \
     for (Dwarf_Die child, *more_ = dwarf_child(parent, &(child)) == 0 ? &(child) : NULL; more_;    \
          more_ = dwarf_siblingof(&(child), &(child)) == 0 ? more_ : NULL)

@@ -17,6 +17,7 @@ struct Sources {
     ImageStore *store;
     const ElfFile *binary;
     GHashTable *files; /* path to SourceFile */
+    GHashTable *local; /* the same, without downloads */
 };
 
 static void source_file_free(SourceFile *file)
@@ -33,12 +34,14 @@ Sources *sources_new(ImageStore *store, const ElfFile *binary)
     Sources *sources = g_new(Sources, 1);
     *sources = (Sources){
         store, binary,
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)source_file_free),
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)source_file_free)};
     return sources;
 }
 
 void sources_free(Sources *sources)
 {
+    g_hash_table_unref(sources->local);
     g_hash_table_unref(sources->files);
     g_free(sources);
 }
@@ -79,7 +82,7 @@ static char *remapped(const char *path, const char *map)
     return g_build_filename(equals[1] ? equals + 1 : ".", path + length, NULL);
 }
 
-static SourceFile *find_source(ImageStore *store, const char *path, const ElfFile *binary)
+static SourceFile *find_local(ImageStore *store, const char *path, const ElfFile *binary)
 {
     SourceFile *file = g_new0(SourceFile, 1);
     file->lines = g_ptr_array_new();
@@ -92,7 +95,15 @@ static SourceFile *find_source(ImageStore *store, const char *path, const ElfFil
     store_add_beside(store, paths, path, binary);
     for (guint i = 0; i < paths->len; i++)
         if (load(store, file, paths->pdata[i]))
-            return file;
+            break;
+    return file;
+}
+
+static SourceFile *find_source(ImageStore *store, const char *path, const ElfFile *binary)
+{
+    SourceFile *file = find_local(store, path, binary);
+    if (file->text)
+        return file;
     g_auto(Fetched) fetched =
         debuginfod_fetch_source(store_debuginfod(store), &binary->build_id, path);
     if (fetched.path && load(store, file, fetched.path))
@@ -102,22 +113,53 @@ static SourceFile *find_source(ImageStore *store, const char *path, const ElfFil
     return file;
 }
 
-const char *sources_line(Sources *sources, SourceLine line, Diagnostics *diagnostics)
+static bool is_newer(const SourceFile *file, const ElfFile *binary)
+{
+    return file->modified.tv_sec && binary->status.st_mtime > 0 &&
+           is_later(file->modified, binary->status.st_mtim);
+}
+
+static const SourceFile *open_source(Sources *sources, const char *path, Diagnostics *diagnostics)
 {
     const ElfFile *binary = sources->binary;
-    SourceFile *file = g_hash_table_lookup(sources->files, line.file);
+    SourceFile *file = g_hash_table_lookup(sources->files, path);
     if (!file) {
-        file = find_source(sources->store, line.file, binary);
-        g_hash_table_insert(sources->files, g_strdup(line.file), file);
+        file = find_source(sources->store, path, binary);
+        g_hash_table_insert(sources->files, g_strdup(path), file);
     }
     if (file->fetch_failure)
         diagnose(diagnostics, SEVERITY_WARNING, "some source is missing: %s", file->fetch_failure);
     if (!file->text)
         diagnose(diagnostics, SEVERITY_DETAIL,
-                 "%s: source not found; if it has moved, use --source-map OLD=NEW", line.file);
-    else if (file->modified.tv_sec && binary->status.st_mtime > 0 &&
-             is_later(file->modified, binary->status.st_mtim))
+                 "%s: source not found; if it has moved, use --source-map OLD=NEW", path);
+    else if (is_newer(file, binary))
         diagnose(diagnostics, SEVERITY_WARNING, "%s is newer than %s; its lines may be out of step",
                  file->path, binary->path);
+    return file;
+}
+
+const char *sources_line(Sources *sources, SourceLine line, Diagnostics *diagnostics)
+{
+    const SourceFile *file = open_source(sources, line.file, diagnostics);
     return line.line - 1 < file->lines->len ? file->lines->pdata[line.line - 1] : NULL;
+}
+
+static const GPtrArray *lines_if_current(const Sources *sources, const SourceFile *file)
+{
+    return file->text && !is_newer(file, sources->binary) ? file->lines : NULL;
+}
+
+const GPtrArray *sources_current_lines(Sources *sources, const char *path, Diagnostics *diagnostics)
+{
+    return lines_if_current(sources, open_source(sources, path, diagnostics));
+}
+
+const GPtrArray *sources_local_lines(Sources *sources, const char *path)
+{
+    SourceFile *file = g_hash_table_lookup(sources->local, path);
+    if (!file) {
+        file = find_local(sources->store, path, sources->binary);
+        g_hash_table_insert(sources->local, g_strdup(path), file);
+    }
+    return lines_if_current(sources, file);
 }
