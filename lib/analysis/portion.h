@@ -62,6 +62,11 @@ static inline bool portion_is_stall(const Portion *portion)
     return portion->suspect && portion->suspect->kind != KIND_OTHER;
 }
 
+static inline bool portion_is_access(const Portion *portion)
+{
+    return portion_is_stall(portion) && instruction_accesses_memory(portion->suspect->instruction);
+}
+
 static inline const Site *portion_site(Analysis *analysis, const Portion *portion)
 {
     return images_site(analysis->images, portion->count->key.location);
@@ -102,7 +107,8 @@ static inline const Field *portion_field(Analysis *analysis, const Portion *port
                           portion->suspect->instruction);
 }
 
+/* The member, or else the variable or element. May be NULL. */
 static inline const char *field_name(const Field *field)
 {
-    return field ? field->name : NULL;
+    return field ? field->name ?: field->plain_name : NULL;
 }

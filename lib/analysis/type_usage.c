@@ -3,14 +3,7 @@
 #include "analysis/near.h"
 #include "base/error.h"
 
-enum { MOST_OVERLAPS = 256 };
-
-static void use_add(MemberUse *use, const Portion *portion)
-{
-    use->samples += portion_samples(portion);
-    *(portion->suspect->instruction->memory.writes ? &use->written : &use->read) +=
-        portion_period(portion);
-}
+enum { MOST_OVERLAPS = 256, MOST_NAMESAKES = 8 };
 
 size_t members_up_to(const TypeLayout *layout, uint64_t offset)
 {
@@ -54,49 +47,349 @@ static size_t member_at(const TypeLayout *layout, uint64_t offset, const Field *
     return found;
 }
 
-static void add_portion(TypeUsage *usage, Analysis *analysis, const Portion *portion)
+/* An address as all threads that share it see it. It has no padding. */
+typedef struct {
+    uint64_t address, owner;
+    uint32_t kind, source;
+} Place;
+
+/* An access that samples waited for. */
+typedef struct {
+    const Portion *portion;
+    const FunctionCost *function;
+    const Field *field; /* or NULL */
+    Place place;        /* of kind MEMORY_NONE if unknown */
+} Touch;
+
+static Place place_of(Analysis *analysis, const Portion *portion)
 {
-    if (!portion_is_stall(portion) || !instruction_accesses_memory(portion->suspect->instruction))
+    const Access *access = profile_access(analysis->profile, portion->count->key.access);
+    /* A sample may have the address of a lock that its own instruction does not touch. */
+    bool is_own = access->flags & ACCESS_MEASURED
+                      ? !portion_has_moved(analysis, portion)
+                      : access->size == portion->suspect->instruction->memory.size;
+    if (!is_own || !(access->flags & (ACCESS_READ | ACCESS_WRITE)) ||
+        access->flags & (ACCESS_FUTEX | ACCESS_IN_FRAME))
+        return (Place){0};
+    return (Place){access->address, access->owner, access->kind,
+                   access->kind == MEMORY_STATIC ? access->module : access->mapping};
+}
+
+static Place place_before(Place place, uint64_t distance)
+{
+    place.address -= distance;
+    return place;
+}
+
+static GArray *list_touches(Analysis *analysis, const Costs *costs)
+{
+    GArray *touches = g_array_new(FALSE, FALSE, sizeof(Touch));
+    for (guint i = 0; i < costs->functions->len; i++) {
+        const FunctionCost *cost = costs->functions->pdata[i];
+        for (guint p = 0; p < cost->portions->len; p++) {
+            const Portion *portion = &g_array_index(cost->portions, Portion, p);
+            if (portion_is_access(portion))
+                g_array_append_vals(touches,
+                                    &(Touch){portion, cost, portion_field(analysis, portion),
+                                             place_of(analysis, portion)},
+                                    1);
+        }
+    }
+    return touches;
+}
+
+static const Touch *touch_at(const GArray *touches, guint index)
+{
+    return &g_array_index(touches, Touch, index);
+}
+
+static const Holder *holder_in(const Field *field, const TypeLayout *layout)
+{
+    for (size_t i = 0; field && i < field->holder_count; i++)
+        if (holder_is(&field->holders[i], layout))
+            return &field->holders[i];
+    return NULL;
+}
+
+/* Threads at one member, address or cache line. It has no padding. */
+typedef struct {
+    MemberUse *use; /* NULL for an address or a line, whatever its member */
+    uint64_t size;  /* one for an address; that of the line for a line */
+    Place place;
+} Spot;
+
+typedef struct {
+    Spot spot;
+    uint32_t threads[2]; /* that read, and that write */
+} Crowd;
+
+typedef struct {
+    Spot spot;
+    int32_t pid, tid;
+    uint64_t writes;
+} Visit;
+
+typedef struct {
+    Analysis *analysis;
+    TypeUsage *usage;
+    uint64_t line_size;
+    Interner objects; /* the Places at which the type is known to start */
+    Interner crowds;
+    Interner visits;
+} Meter;
+
+static const Crowd *add_visit(Meter *meter, Visit visit, Spot spot)
+{
+    visit.spot = spot;
+    uint32_t known = meter->visits.count;
+    Crowd *crowd = interner_get(&meter->crowds, &spot, sizeof spot);
+    crowd->threads[visit.writes] += interner_add(&meter->visits, &visit, sizeof visit) == known;
+    return crowd;
+}
+
+static Spot line_of(const Meter *meter, Place place)
+{
+    return (Spot){NULL, meter->line_size, place_before(place, place.address % meter->line_size)};
+}
+
+static void count_thread(Meter *meter, MemberUse *use, const Touch *touch)
+{
+    const Thread *thread =
+        profile_thread(meter->analysis->profile, touch->portion->count->key.thread);
+    if (!touch->portion->count->key.thread || thread->tid == UNKNOWN_ID)
         return;
-    const Field *field = portion_field(analysis, portion);
-    usage->accesses += portion_period(portion);
-    usage->unnamed += field ? 0 : portion_period(portion);
-    for (size_t i = 0; field && i < field->holder_count; i++) {
-        const Holder *holder = &field->holders[i];
-        if (holder->size == usage->layout->size && g_str_equal(holder->type, usage->layout->name)) {
-            size_t member = member_at(usage->layout, holder->offset, field);
-            use_add(member < usage->layout->member_count ? &usage->members[member] : &usage->shared,
-                    portion);
-            use_add(&usage->whole, portion);
-            return;
+    Visit visit = {.pid = thread->pid,
+                   .tid = thread->tid,
+                   .writes = touch->portion->suspect->instruction->memory.writes};
+    MemberThreads *threads = &use->threads;
+    const Crowd *crowd = add_visit(meter, visit, (Spot){use});
+    threads->readers = crowd->threads[false];
+    threads->writers = crowd->threads[true];
+    meter->usage->has_threads = true;
+    if (touch->place.kind == MEMORY_NONE)
+        return;
+    meter->usage->addressed += portion_period(touch->portion);
+    uint32_t known = meter->crowds.count;
+    crowd = add_visit(meter, visit, (Spot){use, 1, touch->place});
+    threads->addresses += meter->crowds.count - known;
+    threads->address_readers = MAX(threads->address_readers, crowd->threads[false]);
+    threads->address_writers = MAX(threads->address_writers, crowd->threads[true]);
+    add_visit(meter, visit, (Spot){NULL, 1, touch->place});
+    add_visit(meter, visit, line_of(meter, touch->place));
+}
+
+/* How many threads write a spot, besides that of a visit. */
+static uint32_t other_writers(Meter *meter, Visit visit, Spot spot)
+{
+    visit.spot = spot;
+    visit.writes = true;
+    const Crowd *crowd = interner_get(&meter->crowds, &spot, sizeof spot);
+    return crowd->threads[true] -
+           (interner_find(&meter->visits, &visit, sizeof visit) != NOT_INTERNED);
+}
+
+static void compare_threads(Meter *meter)
+{
+    int32_t pid = 0; /* the last that used memory of an unknown mapping */
+    for (uint32_t i = 0; i < meter->visits.count; i++) {
+        Visit visit = *(const Visit *)interner_item(&meter->visits, i);
+        Place place = visit.spot.place;
+        if (!visit.spot.use || place.kind == MEMORY_NONE)
+            continue;
+        MemberThreads *threads = &visit.spot.use->threads;
+        uint32_t neighbours = other_writers(meter, visit, line_of(meter, place)) -
+                              other_writers(meter, visit, (Spot){NULL, 1, place});
+        threads->neighbours = MAX(threads->neighbours, neighbours);
+        if (place.kind == MEMORY_UNKNOWN) {
+            meter->usage->may_miss_sharing |= pid && pid != visit.pid;
+            pid = visit.pid;
         }
     }
 }
 
-static const char *without_keyword(const char *name)
+static MemberUse *use_at(TypeUsage *usage, uint64_t offset, const Field *field)
 {
-    static const char *const keywords[] = {"struct ", "union ", "class "};
-    for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++)
-        if (g_str_has_prefix(name, keywords[i]))
-            return name + strlen(keywords[i]);
-    return name;
+    size_t member = member_at(usage->layout, offset, field);
+    return member < usage->layout->member_count ? &usage->members[member] : &usage->shared;
 }
 
-/* The image of the hottest function is asked first. */
-static bool find_layout(TypeUsage *usage, Analysis *analysis, const Costs *costs, const char *name,
-                        GError **error)
+static void use_add(MemberUse *use, const Portion *portion)
+{
+    use->samples += portion_samples(portion);
+    *(portion->suspect->instruction->memory.writes ? &use->written : &use->read) +=
+        portion_period(portion);
+}
+
+static void charge(Meter *meter, const Touch *touch, uint64_t offset)
+{
+    MemberUse *use = use_at(meter->usage, offset, touch->field);
+    use_add(use, touch->portion);
+    use_add(&meter->usage->whole, touch->portion);
+    count_thread(meter, use, touch);
+}
+
+/* Offsets leave out the index of an array, so they do not lead from its elements to the start. */
+static bool locates_object(const Touch *touch)
+{
+    return touch->place.kind != MEMORY_NONE && touch->field->name &&
+           !strchr(touch->field->name, '[');
+}
+
+static bool is_same_type(const Holder *a, const Holder *b)
+{
+    return a->size == b->size && g_str_equal(a->type, b->type);
+}
+
+/* A pointer to a member does not say what the member is in. Its address may. */
+static void add_embedded(Meter *meter, const Touch *touch)
+{
+    const TypeLayout *layout = meter->usage->layout;
+    const Holder *outermost = touch->field->holders;
+    g_autoptr(GPtrArray) uses = g_ptr_array_new();
+    for (size_t i = 0; i < layout->embedded_count && uses->len < MOST_OVERLAPS; i++) {
+        if (!is_same_type(&layout->embedded[i], outermost))
+            continue;
+        uint64_t offset = layout->embedded[i].offset + outermost->offset;
+        Place start = place_before(touch->place, offset);
+        if (locates_object(touch) &&
+            interner_find(&meter->objects, &start, sizeof start) != NOT_INTERNED) {
+            charge(meter, touch, offset);
+            return;
+        }
+        MemberUse *use = use_at(meter->usage, offset, touch->field);
+        if (!g_ptr_array_find(uses, use, NULL))
+            g_ptr_array_add(uses, use);
+    }
+    for (guint i = 0; i < uses->len; i++)
+        ((MemberUse *)uses->pdata[i])->perhaps += portion_period(touch->portion);
+    meter->usage->whole.perhaps += uses->len ? portion_period(touch->portion) : 0;
+}
+
+static void add_touch(Meter *meter, const Touch *touch)
+{
+    TypeUsage *usage = meter->usage;
+    const Field *field = touch->field;
+    const Holder *holder = holder_in(field, usage->layout);
+    usage->accesses += portion_period(touch->portion);
+    if (holder)
+        charge(meter, touch, holder->offset);
+    else if (field && field->holder_count && !field->is_in_variable)
+        add_embedded(meter, touch);
+    else if (!field || !field->is_in_variable)
+        usage->unnamed += portion_period(touch->portion);
+}
+
+static void measure(Meter *meter, const GArray *touches, EventId event)
+{
+    meter->usage->members = g_new0(MemberUse, meter->usage->layout->member_count);
+    interner_init(&meter->objects, sizeof(Place), sizeof(Place));
+    interner_init(&meter->crowds, sizeof(Spot), sizeof(Crowd));
+    interner_init(&meter->visits, sizeof(Visit), sizeof(Visit));
+    for (guint t = 0; t < touches->len; t++) {
+        const Touch *touch = touch_at(touches, t);
+        const Holder *holder = holder_in(touch->field, meter->usage->layout);
+        if (holder && locates_object(touch)) {
+            Place start = place_before(touch->place, holder->offset);
+            interner_add(&meter->objects, &start, sizeof start);
+        }
+    }
+    for (guint t = 0; t < touches->len; t++)
+        if (touch_at(touches, t)->function->event == event)
+            add_touch(meter, touch_at(touches, t));
+    compare_threads(meter);
+    interner_clear(&meter->visits);
+    interner_clear(&meter->crowds);
+    interner_clear(&meter->objects);
+}
+
+/* A type that has the name that was asked for. */
+typedef struct {
+    const TypeLayout *layout;
+    ModuleId module;
+    double samples;
+    bool is_exact;
+} Candidate;
+
+static void add_candidate(GArray *candidates, const GArray *touches, Candidate candidate,
+                          const char *name)
+{
+    const TypeLayout *layout = candidate.layout;
+    for (guint i = 0; i < candidates->len; i++)
+        if (holder_is(&(Holder){layout->identity, layout->size},
+                      g_array_index(candidates, Candidate, i).layout))
+            return;
+    for (guint t = 0; t < touches->len; t++)
+        if (holder_in(touch_at(touches, t)->field, layout))
+            candidate.samples += portion_samples(touch_at(touches, t)->portion);
+    candidate.is_exact = g_str_equal(layout->name, name);
+    g_array_append_val(candidates, candidate);
+}
+
+static void add_touched(GArray *candidates, const GArray *touches, const char *name)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint t = 0; t < touches->len; t++) {
+        const Touch *touch = touch_at(touches, t);
+        for (size_t i = 0; touch->field && i < touch->field->holder_count; i++) {
+            const Holder *holder = &touch->field->holders[i];
+            g_autofree char *own =
+                g_hash_table_add(seen, (char *)holder->type) ? type_name_of(holder->type) : NULL;
+            const TypeLayout *layout = own && type_name_matches(own, name)
+                                           ? image_holder_layout(touch->function->image, holder)
+                                           : NULL;
+            if (layout)
+                add_candidate(candidates, touches, (Candidate){layout, touch->function->module},
+                              name);
+        }
+    }
+}
+
+/* A typedef, or a type without samples, takes reading all that an image describes. */
+static void add_described(GArray *candidates, const GArray *touches, const Costs *costs,
+                          const char *name, GPtrArray *other_names)
 {
     g_autoptr(GHashTable) asked = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (guint i = 0; i < costs->functions->len; i++) {
+    for (guint i = 0; i < costs->functions->len && candidates->len == 0; i++) {
         const FunctionCost *cost = costs->functions->pdata[i];
         if (!g_hash_table_add(asked, cost->image))
             continue;
-        usage->image = profile_module(analysis->profile, cost->module)->name;
-        if ((usage->layout = image_type_layout(cost->image, name)))
-            return true;
-        image_type_names(cost->image, names);
+        g_autoptr(GPtrArray) layouts = g_ptr_array_new();
+        image_type_layouts(cost->image, name, layouts);
+        for (guint n = 0; n < MIN(layouts->len, MOST_OVERLAPS); n++)
+            add_candidate(candidates, touches, (Candidate){layouts->pdata[n], cost->module}, name);
+        image_type_names(cost->image, other_names);
     }
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const Candidate *a = left, *b = right;
+    if ((a->samples > 0) != (b->samples > 0))
+        return a->samples > 0 ? -1 : 1;
+    if (a->is_exact != b->is_exact)
+        return a->is_exact ? -1 : 1;
+    if (fabs(a->samples - b->samples) > 1e-6)
+        return a->samples > b->samples ? -1 : 1;
+    return strcmp(a->layout->identity, b->layout->identity);
+}
+
+static void warn_of_namesakes(Analysis *analysis, const GArray *candidates, const char *name)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < MIN(candidates->len, MOST_NAMESAKES); i++) {
+        const Candidate *candidate = &g_array_index(candidates, Candidate, i);
+        g_string_append_printf(list, "%s%s (%" G_GUINT64_FORMAT " bytes, %.0f samples)",
+                               i ? ", " : "", candidate->layout->name, candidate->layout->size,
+                               candidate->samples);
+    }
+    analysis_warn(analysis,
+                  "%u types are named '%s', and only the first is shown: %s; for another, qualify "
+                  "its name or name a function that uses it",
+                  candidates->len, name, list->str);
+}
+
+static bool has_no_type(Analysis *analysis, const char *name, GPtrArray *names, GError **error)
+{
     const char *input = analysis->profile->origin.name;
     if (names->len == 0)
         return failure(error,
@@ -108,16 +401,31 @@ static bool find_layout(TypeUsage *usage, Analysis *analysis, const Costs *costs
                    input, name, *near ? "; near matches: " : "", near);
 }
 
-static void measure(TypeUsage *usage, Analysis *analysis, const Costs *costs, EventId event)
+static bool find_layout(TypeUsage *usage, Analysis *analysis, const Costs *costs,
+                        const GArray *touches, const char *name, GError **error)
 {
-    usage->event = profile_event(analysis->profile, event);
-    usage->event_period = (double)costs->totals[event].period;
-    usage->members = g_new0(MemberUse, usage->layout->member_count);
-    for (guint i = 0; i < costs->functions->len; i++) {
-        const FunctionCost *cost = costs->functions->pdata[i];
-        for (guint p = 0; cost->event == event && p < cost->portions->len; p++)
-            add_portion(usage, analysis, &g_array_index(cost->portions, Portion, p));
-    }
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    add_touched(candidates, touches, name);
+    add_described(candidates, touches, costs, name, names);
+    if (candidates->len == 0)
+        return has_no_type(analysis, name, names, error);
+    g_array_sort(candidates, compare_candidates);
+    if (candidates->len > 1)
+        warn_of_namesakes(analysis, candidates, name);
+    const Candidate *best = &g_array_index(candidates, Candidate, 0);
+    usage->layout = best->layout;
+    usage->image = profile_module(analysis->profile, best->module)->name;
+    return true;
+}
+
+static const char *without_keyword(const char *name)
+{
+    static const char *const keywords[] = {"struct ", "union ", "class "};
+    for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++)
+        if (g_str_has_prefix(name, keywords[i]))
+            return name + strlen(keywords[i]);
+    return name;
 }
 
 static void type_usage_clear(void *usage)
@@ -128,8 +436,9 @@ static void type_usage_clear(void *usage)
 GArray *type_usage(Analysis *analysis, const Query *query, const char *name, GError **error)
 {
     g_autoptr(Costs) costs = costs_new(analysis, query, error);
+    g_autoptr(GArray) touches = costs ? list_touches(analysis, costs) : NULL;
     TypeUsage blank = {0};
-    if (!costs || !find_layout(&blank, analysis, costs, without_keyword(name), error))
+    if (!costs || !find_layout(&blank, analysis, costs, touches, without_keyword(name), error))
         return NULL;
     GArray *usages = g_array_new(FALSE, FALSE, sizeof(TypeUsage));
     g_array_set_clear_func(usages, type_usage_clear);
@@ -137,7 +446,9 @@ GArray *type_usage(Analysis *analysis, const Query *query, const char *name, GEr
         if (!costs->totals[event].period)
             continue;
         TypeUsage usage = blank;
-        measure(&usage, analysis, costs, event);
+        usage.event = profile_event(analysis->profile, event);
+        usage.event_period = (double)costs->totals[event].period;
+        measure(&(Meter){analysis, &usage, query_line_size(query)}, touches, event);
         g_array_append_val(usages, usage);
     }
     return usages;

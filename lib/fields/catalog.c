@@ -4,8 +4,6 @@
 #include "image/ranges.h"
 #include "image/symbols/names.h"
 
-#include <dwarf.h>
-
 enum { DEEPEST_SCOPE = 64 };
 
 typedef struct {
@@ -15,8 +13,10 @@ typedef struct {
 
 /* Of one unit, or of them all. */
 typedef struct {
-    GArray *variables; /* Placed, by address */
-    GHashTable *names; /* to a Dwarf_Die: in a unit what it declares, in the whole its types */
+    GArray *variables;   /* Placed, by address */
+    GHashTable *names;   /* to a Dwarf_Die: the functions and variables that a unit declares */
+    GHashTable *statics; /* likewise, its variables that are declared or placed */
+    TypeNames *types;
     bool is_whole;
 } Index;
 
@@ -25,7 +25,6 @@ struct Catalog {
     Types *types;
     GHashTable *units;    /* from the bytes of a unit's DIE to its Index */
     Index *whole;         /* NULL until it is needed: it takes reading all the DWARF */
-    GHashTable *homonyms; /* names that types of different sizes have */
     GHashTable *imported; /* the partial units that the index being built has read */
     Linkage *linkage;
 };
@@ -35,6 +34,8 @@ static void index_free(void *data)
     Index *index = data;
     g_array_unref(index->variables);
     g_hash_table_unref(index->names);
+    g_hash_table_unref(index->statics);
+    type_names_free(index->types);
     g_free(index);
 }
 
@@ -56,63 +57,85 @@ bool location_address(Dwarf_Attribute *location, uint64_t *address)
     return *address != 0;
 }
 
-static void add_name(Index *index, const char *name, Dwarf_Die *die)
-{
-    if (name && !g_hash_table_contains(index->names, name))
-        g_hash_table_insert(index->names, (char *)name, g_memdup2(die, sizeof *die));
-}
-
-static bool is_record(int tag)
-{
-    return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
-}
-
-static void add_type(Catalog *catalog, Index *index, Dwarf_Die *die)
+static void add_name(GHashTable *names, Dwarf_Die *die)
 {
     const char *name = die_name(die);
-    Dwarf_Die *known = name ? g_hash_table_lookup(index->names, name) : NULL, record;
-    if (known && is_record(dwarf_tag(known)) && is_record(dwarf_tag(die)) &&
-        dwarf_hasattr(die, DW_AT_byte_size) &&
-        die_number(die, DW_AT_byte_size, 0) != die_number(known, DW_AT_byte_size, 0))
-        g_hash_table_add(catalog->homonyms, (char *)name);
-    if (known || !name || !die_peel_type(die, &record))
+    if (name && !g_hash_table_contains(names, name))
+        g_hash_table_insert(names, (char *)name, g_memdup2(die, sizeof *die));
+}
+
+static void add_type(Catalog *catalog, Index *index, Dwarf_Die *die, const char *scope)
+{
+    Dwarf_Die type;
+    if (!die_name(die))
         return;
-    die_follow(&record, DW_AT_signature, &record);
-    if (is_record(dwarf_tag(&record)) && dwarf_hasattr(&record, DW_AT_byte_size))
-        add_name(index, name, die);
+    bool is_defined = die_peel_type(die, &type);
+    if (is_defined) {
+        die_follow(&type, DW_AT_signature, &type);
+        is_defined = tag_is_record(dwarf_tag(&type)) && dwarf_hasattr(&type, DW_AT_byte_size);
+    }
+    if (dwarf_hasattr(die, DW_AT_specification))
+        scope = types_scope_of(catalog->types, die);
+    /* A cast may name any type. */
+    if (is_defined || !index->is_whole)
+        type_names_add(index->types, scope, die, is_defined ? dwarf_bytesize(&type) : 0);
 }
 
 static void add_variable(Index *index, Dwarf_Die *die)
 {
     Dwarf_Attribute location;
     Placed placed = {.die = *die};
-    if (!dwarf_attr(die, DW_AT_location, &location)) {
-        if (!index->is_whole && dwarf_hasattr(die, DW_AT_external))
-            add_name(index, die_name(die), die);
-    } else if (location_address(&location, &placed.address)) {
+    bool has_location = dwarf_attr(die, DW_AT_location, &location);
+    if (has_location ? !location_address(&location, &placed.address)
+                     : !dwarf_hasattr(die, DW_AT_external))
+        return;
+    if (has_location)
         g_array_append_val(index->variables, placed);
+    else if (!index->is_whole)
+        add_name(index->names, die);
+    if (!index->is_whole)
+        add_name(index->statics, die);
+}
+
+static void add_children(Catalog *catalog, Index *index, Dwarf_Die *parent, const char *scope,
+                         int depth);
+
+/* Types in functions are not qualified. A unit's index leaves them to the function's scopes. */
+static void add_within(Catalog *catalog, Index *index, Dwarf_Die *die, const char *scope, int depth)
+{
+    int tag = dwarf_tag(die);
+    if (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block) {
+        add_children(catalog, index, die, index->is_whole ? "" : NULL, depth + 1);
+    } else if (tag == DW_TAG_namespace || tag_is_record(tag)) {
+        if (scope && dwarf_hasattr(die, DW_AT_specification))
+            scope = types_scope_of(catalog->types, die);
+        g_autofree char *inner =
+            scope && die_name(die) ? g_strconcat(scope, die_name(die), "::", NULL) : NULL;
+        add_children(catalog, index, die, inner ?: scope, depth + 1);
     }
 }
 
-static void add_children(Catalog *catalog, Index *index, Dwarf_Die *parent, int depth)
+static void add_children(Catalog *catalog, Index *index, Dwarf_Die *parent, const char *scope,
+                         int depth)
 {
     Dwarf_Die imported;
     if (depth > DEEPEST_SCOPE)
         return;
+    bool is_in_record = tag_is_record(dwarf_tag(parent));
     FOR_EACH_CHILD(die, parent) {
         int tag = dwarf_tag(&die);
-        if (tag == DW_TAG_variable)
+        if (tag == DW_TAG_variable && !is_in_record)
             add_variable(index, &die);
-        else if (index->is_whole && (is_record(tag) || tag == DW_TAG_typedef))
-            add_type(catalog, index, &die);
+        else if (scope && (tag_is_record(tag) || tag == DW_TAG_typedef))
+            add_type(catalog, index, &die, scope);
         else if (!index->is_whole && tag == DW_TAG_subprogram && depth == 0)
-            add_name(index, die_name(&die), &die);
+            add_name(index->names, &die);
         else if (tag == DW_TAG_imported_unit && die_follow(&die, DW_AT_import, &imported) &&
                  g_hash_table_add(catalog->imported, imported.addr))
-            add_children(catalog, index, &imported, depth + 1);
-        if (tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
-            (index->is_whole && tag == DW_TAG_class_type))
-            add_children(catalog, index, &die, depth + 1);
+            add_children(catalog, index, &imported, scope, depth + 1);
+        /* The members of a C struct are many, and none of them is a type. */
+        if (!tag_is_record(tag) || !die_is_c(&die))
+            add_within(catalog, index, &die, scope, depth);
     }
 }
 
@@ -121,7 +144,9 @@ static Index *start_index(Catalog *catalog, bool is_whole)
     g_hash_table_remove_all(catalog->imported);
     Index *index = g_new(Index, 1);
     *index = (Index){g_array_new(FALSE, FALSE, sizeof(Placed)),
-                     g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free), is_whole};
+                     g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+                     g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free), type_names_new(),
+                     is_whole};
     return index;
 }
 
@@ -130,7 +155,7 @@ static Index *unit_index(Catalog *catalog, Dwarf_Die *unit)
     Index *index = g_hash_table_lookup(catalog->units, unit->addr);
     if (!index) {
         index = start_index(catalog, false);
-        add_children(catalog, index, unit, 0);
+        add_children(catalog, index, unit, "", 0);
         sort_by_address(index->variables);
         g_hash_table_insert(catalog->units, unit->addr, index);
     }
@@ -157,7 +182,7 @@ static Index *whole_index(Catalog *catalog)
         if (!unit.addr || !g_hash_table_add(catalog->imported, unit.addr))
             continue;
         unsplit(catalog, &unit);
-        add_children(catalog, catalog->whole, &unit, 0);
+        add_children(catalog, catalog->whole, &unit, "", 0);
     }
     sort_by_address(catalog->whole->variables);
     return catalog->whole;
@@ -165,12 +190,15 @@ static Index *whole_index(Catalog *catalog)
 
 static bool find_definition(void *data, const char *name, Dwarf_Die *definition)
 {
-    Catalog *catalog = data;
-    const Dwarf_Die *found = g_hash_table_lookup(whole_index(catalog)->names, name);
-    if (!found || g_hash_table_contains(catalog->homonyms, name))
-        return false;
-    *definition = *found;
-    return true;
+    g_autofree char *exact = g_strconcat("::", name, NULL);
+    g_autoptr(GPtrArray) found = type_names_find(whole_index(data)->types, exact);
+    const NamedType *first = found->len ? found->pdata[0] : NULL;
+    for (guint i = 1; i < found->len; i++)
+        if (((const NamedType *)found->pdata[i])->size != first->size)
+            return false;
+    if (first)
+        *definition = first->die;
+    return first;
 }
 
 Catalog *catalog_new(Image *image)
@@ -182,7 +210,6 @@ Catalog *catalog_new(Image *image)
         .types = types_new(machine_facts(code->machine)->pointer_size, code->big_endian,
                            find_definition, catalog),
         .units = g_hash_table_new_full(NULL, NULL, NULL, index_free),
-        .homonyms = g_hash_table_new(g_str_hash, g_str_equal),
         .imported = g_hash_table_new(NULL, NULL),
         .linkage = linkage_new(image_elf_file(image)),
     };
@@ -193,7 +220,6 @@ void catalog_free(Catalog *catalog)
 {
     linkage_free(catalog->linkage);
     g_hash_table_unref(catalog->imported);
-    g_hash_table_unref(catalog->homonyms);
     g_clear_pointer(&catalog->whole, index_free);
     g_hash_table_unref(catalog->units);
     types_free(catalog->types);
@@ -268,17 +294,14 @@ Type *catalog_result(Catalog *catalog, Image *image, Dwarf_Die *unit, uint64_t a
     return scopes->len ? type_of(catalog->types, &g_array_index(scopes, Dwarf_Die, 0)) : NULL;
 }
 
-Type *catalog_type_named(Catalog *catalog, const char *name)
+Type *catalog_unit_variable(Catalog *catalog, Dwarf_Die *unit, const char *name)
 {
-    Dwarf_Die *die = g_hash_table_lookup(whole_index(catalog)->names, name);
-    Type *type = die ? type_from(catalog->types, die) : NULL;
-    return type && type_has_members(type) ? type : NULL;
+    Index *index = unit_index(catalog, unit);
+    Dwarf_Die *die = g_hash_table_lookup(index->statics, name);
+    return die ? type_of(catalog->types, die) : NULL;
 }
 
-void catalog_type_names(Catalog *catalog, GPtrArray *names)
+const TypeNames *catalog_type_names(Catalog *catalog, Dwarf_Die *unit)
 {
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, whole_index(catalog)->names);
-    for (void *name; g_hash_table_iter_next(&iterator, &name, NULL);)
-        g_ptr_array_add(names, name);
+    return (unit ? unit_index(catalog, unit) : whole_index(catalog))->types;
 }

@@ -1,6 +1,7 @@
 /* What an image defines outside its functions: static variables, results of functions, types. */
 #pragma once
 
+#include "fields/type_names.h"
 #include "fields/types.h"
 #include "image/elf_image.h"
 
@@ -32,11 +33,11 @@ bool catalog_table_entry(Catalog *catalog, Dwarf_Die *unit, uint64_t slot, Globa
 /* What the function at `address` returns, or NULL. */
 Type *catalog_result(Catalog *catalog, Image *image, Dwarf_Die *unit, uint64_t address);
 
-/* The first struct, union or class of that name or typedef, or NULL. */
-Type *catalog_type_named(Catalog *catalog, const char *name);
+/* The type of a static variable that a unit knows by that name, or NULL. */
+Type *catalog_unit_variable(Catalog *catalog, Dwarf_Die *unit, const char *name);
 
-/* Appends the names of all structs, unions and classes. */
-void catalog_type_names(Catalog *catalog, GPtrArray *names);
+/* A unit's tags and typedefs; or with no unit, all that name a struct, union or class. */
+const TypeNames *catalog_type_names(Catalog *catalog, Dwarf_Die *unit);
 
 /* The address of a variable whose location is only that. */
 bool location_address(Dwarf_Attribute *location, uint64_t *address);

@@ -103,8 +103,10 @@ static void add_piece(Reader *reader, Claim claim, const Dwarf_Op *ops, size_t c
     if (!is_value || claim.reg >= machine_facts(reader->body->parts[0]->machine)->register_count)
         return;
     Type *pointer = pointer_within(reader, &claim, offset);
-    if (pointer && (claim.type = type_target(pointer))->kind != TYPE_OPAQUE)
-        g_array_append_val(reader->claims->pointers.claims, claim);
+    if (!pointer)
+        return;
+    claim.type = type_target(pointer);
+    g_array_append_val(reader->claims->pointers.claims, claim);
 }
 
 static void add_location(Reader *reader, Claim claim, const Dwarf_Op *ops, size_t count)
@@ -345,4 +347,10 @@ unsigned claim_rank(const Claims *claims, const Claim *claim, uint32_t index)
     const Scope *scope = &g_array_index(claims->scopes, Scope, claim->scope);
     uint32_t innermost = claims->innermost[index];
     return innermost >= claim->scope && innermost <= scope->last_within ? 1 + scope->inlining : 0;
+}
+
+bool claim_is_visible(const Claims *claims, const Claim *claim, uint32_t index)
+{
+    const Scope *innermost = &g_array_index(claims->scopes, Scope, claims->innermost[index]);
+    return claim_rank(claims, claim, index) == 1 + innermost->inlining;
 }

@@ -35,3 +35,6 @@ ClaimList claims_of_memory(const Claims *claims, uint32_t index);
 
 /* Zero if the instruction is outside the variable's scope; else higher the deeper it is inlined. */
 unsigned claim_rank(const Claims *claims, const Claim *claim, uint32_t index);
+
+/* Whether the instruction's own source can name the variable, as it cannot one of a caller's. */
+bool claim_is_visible(const Claims *claims, const Claim *claim, uint32_t index);

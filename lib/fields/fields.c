@@ -1,16 +1,13 @@
 #include "fields/fields.h"
 
-#include "fields/naming.h"
+#include "fields/describe.h"
 #include "fields/stored.h"
-#include "fields/trace.h"
-
-/* How many loads an expression goes back through, as in a->b->c->d. */
-enum { LONGEST_EXPRESSION = 3 };
 
 /* What is known of one backing. */
 typedef struct {
     Catalog *catalog; /* NULL if the answers are stored ones */
-    StringPool *strings;
+    CastLines *cast_lines;
+    Namer namer;
     GHashTable *traces;  /* Symbol to Trace, or to NULL */
     GHashTable *layouts; /* a Type, or a stored one's Fact, to its TypeLayout */
 } Fields;
@@ -20,7 +17,9 @@ static void fields_free(void *data)
     Fields *fields = data;
     g_hash_table_unref(fields->layouts);
     g_hash_table_unref(fields->traces);
-    string_pool_free(fields->strings);
+    g_hash_table_unref(fields->namer.holders);
+    string_pool_free(fields->namer.strings);
+    cast_lines_free(fields->cast_lines);
     g_clear_pointer(&fields->catalog, catalog_free);
     g_free(fields);
 }
@@ -34,77 +33,15 @@ static Fields *fields_of(Image *image)
     if (!image->backing->fields) {
         Fields fields = {
             .catalog = has_dwarf ? catalog_new(image) : NULL,
-            .strings = string_pool_new(),
+            .namer = {string_pool_new(), g_hash_table_new(g_str_hash, g_str_equal)},
             .traces = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)trace_free),
             .layouts = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         };
+        fields.cast_lines = cast_lines_new(fields.catalog);
         image->backing->fields = g_memdup2(&fields, sizeof fields);
         image->backing->free_fields = fields_free;
     }
     return image->backing->fields;
-}
-
-/* Whether one is the other seen from further out, as after a cast to a struct's first member. */
-static bool is_same_member(const Path *a, const Path *b)
-{
-    if (!a->length || !b->length)
-        return a->length == b->length && type_equal(a->leaf, b->leaf);
-    const Step *here = &a->steps[a->length - 1], *there = &b->steps[b->length - 1];
-    return here->part && there->part && g_strcmp0(here->part->name, there->part->name) == 0 &&
-           type_equal(a->leaf, b->leaf);
-}
-
-/* The one reading that fits, or the one of several that `source` mentions; else NULL. */
-static const TypedValue *choose(const Readings *readings, int64_t size, const char *source,
-                                Path *path)
-{
-    const TypedValue *chosen = NULL;
-    bool is_tied = false, is_confirmed = false;
-    for (const TypedValue *pointer = readings->pointers;
-         pointer < readings->pointers + readings->count; pointer++) {
-        Path trial;
-        path_find(access_through(*pointer, size), source, &trial);
-        bool is_mentioned = trial.fit > FIT_DOUBTFUL && path_is_mentioned(&trial, source);
-        if (trial.fit <= FIT_DOUBTFUL || is_mentioned < is_confirmed)
-            continue;
-        if (chosen && is_mentioned == is_confirmed) {
-            is_tied |= !is_same_member(path, &trial);
-            continue;
-        }
-        chosen = pointer;
-        *path = trial;
-        is_tied = false;
-        is_confirmed = is_mentioned;
-    }
-    return is_tied || (readings->needs_source && !is_confirmed) ? NULL : chosen;
-}
-
-/* A block copy or a prefetch is about a whole object, whatever member comes first in it. */
-static bool is_about_member(const Instruction *instruction, const Readings *readings)
-{
-    return readings->count > 0 && instruction->kind != KIND_STRING &&
-           !(instruction->traits & TRAIT_PREFETCH && !readings->pointers[0].offset);
-}
-
-static Field *describe(Fields *fields, Image *image, const Trace *trace, uint32_t index, int depth)
-{
-    const Instruction *instruction = body_instruction(trace_body(trace), index);
-    Readings readings;
-    Path path;
-    trace_readings(trace, index, &readings);
-    if (!is_about_member(instruction, &readings))
-        return NULL;
-    const TypedValue *pointer = choose(&readings, access_size(instruction), NULL, &path);
-    if (!pointer || path.is_ambiguous)
-        pointer = choose(&readings, access_size(instruction),
-                         image_source_at(image, instruction->address), &path);
-    if (!pointer)
-        return NULL;
-    g_autofree Field *origin = !pointer->name && pointer->origin && depth < LONGEST_EXPRESSION
-                                   ? describe(fields, image, trace, pointer->origin - 1, depth + 1)
-                                   : NULL;
-    const char *base = origin ? origin->expression ?: origin->name : pointer->name;
-    return name_field(fields->strings, *pointer, base, &path);
 }
 
 static const Trace *trace_of(Fields *fields, Image *image, const Symbol *function)
@@ -123,7 +60,8 @@ static Field *traced_field(Fields *fields, Image *image, const Symbol *function,
     if (!trace)
         return NULL;
     uint32_t index = body_index_from(trace_body(trace), address);
-    return index < trace_body(trace)->count ? describe(fields, image, trace, index, 0) : NULL;
+    Describer describer = {&fields->namer, fields->catalog, fields->cast_lines, image, trace};
+    return index < trace_body(trace)->count ? describe_access(&describer, index) : NULL;
 }
 
 const Field *image_field_at(Image *image, const Symbol *function, const Instruction *instruction)
@@ -165,7 +103,7 @@ static const char *traced_argument(Fields *fields, Image *image, const Symbol *f
         const Instruction *load = body_instruction(trace_body(trace), origin - 1);
         name = name_of_reading(trace, origin - 1, 0, access_size(load), &origin);
     }
-    return string_pool_keep(fields->strings, name);
+    return string_pool_keep(fields->namer.strings, name);
 }
 
 const char *image_lock_argument(Image *image, const Symbol *function, const Instruction *call,
@@ -180,25 +118,52 @@ const char *image_lock_argument(Image *image, const Symbol *function, const Inst
     return fact.name;
 }
 
-const TypeLayout *image_type_layout(Image *image, const char *name)
+/* Of a Type, or of a stored one's Fact. */
+static const TypeLayout *layout_of(Fields *fields, Image *image, void *type)
+{
+    if (type && !g_hash_table_contains(fields->layouts, type))
+        g_hash_table_insert(fields->layouts, type,
+                            fields->catalog ? name_members(fields->namer.strings, type)
+                                            : stored_layout(image, fields->namer.strings, type));
+    return g_hash_table_lookup(fields->layouts, type);
+}
+
+static GPtrArray *types_named(Catalog *catalog, const char *name)
+{
+    g_autoptr(GPtrArray) found = type_names_find(catalog_type_names(catalog, NULL), name);
+    GPtrArray *types = g_ptr_array_new();
+    for (guint i = 0; i < found->len; i++) {
+        Type *type = type_from(catalog_types(catalog), &((NamedType *)found->pdata[i])->die);
+        if (type_has_members(type))
+            g_ptr_array_add(types, type);
+    }
+    return types;
+}
+
+void image_type_layouts(Image *image, const char *name, GPtrArray *layouts)
 {
     Fields *fields = fields_of(image);
     if (!fields)
-        return NULL;
-    void *type = fields->catalog ? (void *)catalog_type_named(fields->catalog, name)
-                                 : (void *)stored_type(image, name);
-    if (type && !g_hash_table_contains(fields->layouts, type))
-        g_hash_table_insert(fields->layouts, type,
-                            fields->catalog ? name_members(fields->strings, type)
-                                            : stored_layout(image, type));
-    return g_hash_table_lookup(fields->layouts, type);
+        return;
+    g_autoptr(GPtrArray) types =
+        fields->catalog ? types_named(fields->catalog, name) : stored_types(image, name);
+    for (guint i = 0; i < types->len; i++)
+        g_ptr_array_add(layouts, (void *)layout_of(fields, image, types->pdata[i]));
+}
+
+const TypeLayout *image_holder_layout(Image *image, const Holder *holder)
+{
+    Fields *fields = fields_of(image);
+    return layout_of(fields, image,
+                     fields->catalog ? g_hash_table_lookup(fields->namer.holders, holder->type)
+                                     : (void *)stored_holder(image, holder));
 }
 
 void image_type_names(Image *image, GPtrArray *names)
 {
     Fields *fields = fields_of(image);
     if (fields && fields->catalog)
-        catalog_type_names(fields->catalog, names);
+        type_names_list(catalog_type_names(fields->catalog, NULL), names);
     else if (fields)
         stored_type_names(image, names);
 }

@@ -5,8 +5,9 @@
 
 /* A struct that an access falls in, and how far in. */
 typedef struct {
+    /* An identity: the qualified name, then, but for old packs, a tab and a hash of its members. */
     const char *type;
-    uint64_t size; /* tells it from another of the same name */
+    uint64_t size;
     uint64_t offset;
 } Holder;
 
@@ -18,7 +19,11 @@ typedef struct {
     const char *expression; /* as the source might write it: "currBucket->hashvalue", "segp[]" */
     const Holder *holders;  /* `type`, and the structs around and within it; outermost first */
     size_t holder_count;
+    const char *plain_name; /* of what is no member: "counter", "segp[]", "*next" */
+    bool is_in_variable;    /* so nothing lies around the first holder */
 } Field;
+
+#define SWITCH_TABLE_NAME "[switch table]"
 
 /* What one of a function's instructions reads or writes, or NULL if nothing is known of it. */
 const Field *image_field_at(Image *image, const Symbol *function, const Instruction *instruction);
@@ -31,16 +36,33 @@ typedef struct {
 } Member;
 
 typedef struct {
-    const char *name;
+    const char *name;     /* qualified */
+    const char *identity; /* as Holder.type */
     uint64_t size;
     const Member *members; /* in order of offset */
     size_t member_count;
+    const Holder *embedded; /* each struct within it, and where it starts; of an array, the first */
+    size_t embedded_count;
 } TypeLayout;
 
-/* A struct, union or class by its name or that of a typedef; NULL if the image has none. */
-const TypeLayout *image_type_layout(Image *image, const char *name);
+static inline bool holder_is(const Holder *holder, const TypeLayout *layout)
+{
+    return holder->size == layout->size && g_str_equal(holder->type, layout->identity);
+}
 
-/* Appends the names that image_type_layout() knows, in no order. */
+/* The qualified name in an identity. To be freed. */
+char *type_name_of(const char *identity);
+
+/* `asked` may leave out outer scopes and all template arguments, unless it starts with "::". */
+bool type_name_matches(const char *name, const char *asked);
+
+/* Appends the structs, unions and classes whose name or typedef matches. They may repeat. */
+void image_type_layouts(Image *image, const char *name, GPtrArray *layouts);
+
+/* For a holder that the image gave. NULL if a pack lacks it. */
+const TypeLayout *image_holder_layout(Image *image, const Holder *holder);
+
+/* Appends the qualified names that image_type_layouts() knows, in no order. */
 void image_type_names(Image *image, GPtrArray *names);
 
 /* The part of a static variable at `address`, as "slots[3].xmin"; to be freed, or NULL. */

@@ -83,27 +83,35 @@ static const char *expression_of(StringPool *strings, TypedValue pointer, const 
     return string_pool_keep(strings, text->str);
 }
 
-static size_t list_holders(const Path *path, Holder *holders)
+static Holder holder_of(Namer *namer, Type *type, int64_t offset)
+{
+    g_hash_table_insert(namer->holders, (char *)type_identity(type), type);
+    return (Holder){type_identity(type), (uint64_t)type->size, (uint64_t)offset};
+}
+
+static size_t list_holders(Namer *namer, const Path *path, Holder *holders)
 {
     size_t count = 0;
     for (const Step *step = path->steps; step < path->steps + path->length; step++)
         if (step->part && step->holder->name)
-            holders[count++] =
-                (Holder){step->holder->name, (uint64_t)step->holder->size, (uint64_t)step->offset};
+            holders[count++] = holder_of(namer, step->holder, step->offset);
     if (type_has_members(path->leaf) && path->leaf->name &&
-        (!count || holders[count - 1].type != path->leaf->name))
-        holders[count++] =
-            (Holder){path->leaf->name, (uint64_t)path->leaf->size, (uint64_t)path->leaf_offset};
+        (!count || holders[count - 1].type != type_identity(path->leaf)))
+        holders[count++] = holder_of(namer, path->leaf, path->leaf_offset);
     return count;
 }
 
-Field *name_field(StringPool *strings, TypedValue pointer, const char *base, const Path *path)
+Field *name_field(Namer *namer, TypedValue pointer, Base base, const Path *path)
 {
+    StringPool *strings = namer->strings;
     Holder holders[LONGEST_PATH + 1];
     int length = significant_length(path), first = naming_step(path, length);
-    Field field = {.holder_count = list_holders(path, holders)};
-    if (base)
-        field.expression = expression_of(strings, pointer, base, path, length);
+    Field field = {.holder_count = list_holders(namer, path, holders),
+                   .is_in_variable = pointer.is_variable};
+    if (base.expression)
+        field.expression = expression_of(strings, pointer, base.expression, path, length);
+    if (base.name)
+        field.plain_name = expression_of(strings, pointer, base.name, path, length);
     /* A struct that has no name goes by that of its variable. */
     const char *type = first >= 0 ? path->steps[first].holder->name : NULL;
     if (!type && pointer.is_variable && path->length > 0) {
@@ -207,6 +215,25 @@ static void list_members(Lister *lister, Type *type, int64_t offset, int depth)
     }
 }
 
+static void list_embedded(GArray *embedded, Type *type, int64_t offset, int depth, int *visits)
+{
+    guint count;
+    const Part *parts = type_parts(type, &count);
+    for (guint i = 0; i < count && depth < LONGEST_PATH && ++*visits < MOST_MEMBERS; i++) {
+        Type *inner = parts[i].type;
+        while (inner->kind == TYPE_ARRAY)
+            inner = type_target(inner);
+        if (!type_has_members(inner))
+            continue;
+        int64_t start = offset + parts[i].offset;
+        if (inner->name)
+            g_array_append_vals(
+                embedded, &(Holder){type_identity(inner), (uint64_t)inner->size, (uint64_t)start},
+                1);
+        list_embedded(embedded, inner, start, depth + 1, visits);
+    }
+}
+
 static int compare_members(const void *left, const void *right)
 {
     const Member *a = left, *b = right;
@@ -219,9 +246,29 @@ TypeLayout *name_members(StringPool *strings, Type *type)
     g_autoptr(GString) prefix = g_string_new(NULL);
     list_members(&(Lister){strings, members, prefix}, type, 0, 0);
     g_array_sort(members, compare_members);
-    size_t size = members->len * sizeof(Member);
-    TypeLayout *layout = g_malloc(sizeof *layout + size);
-    *layout = (TypeLayout){type->name ?: "", (uint64_t)type->size,
-                           memcpy(layout + 1, members->data, size), members->len};
+    g_autoptr(GArray) embedded = g_array_new(FALSE, FALSE, sizeof(Holder));
+    list_embedded(embedded, type, 0, 0, &(int){0});
+    return layout_new(strings, type_identity(type), (uint64_t)type->size, members, embedded);
+}
+
+TypeLayout *layout_new(StringPool *strings, const char *identity, uint64_t size,
+                       const GArray *members, const GArray *embedded)
+{
+    g_autofree char *name = type_name_of(identity);
+    TypeLayout *layout =
+        g_malloc(sizeof *layout + members->len * sizeof(Member) + embedded->len * sizeof(Holder));
+    Member *own_members = (Member *)(layout + 1);
+    Holder *own_embedded = (Holder *)(own_members + members->len);
+    for (guint i = 0; i < members->len; i++)
+        own_members[i] = g_array_index(members, Member, i);
+    for (guint i = 0; i < embedded->len; i++)
+        own_embedded[i] = g_array_index(embedded, Holder, i);
+    *layout = (TypeLayout){string_pool_keep(strings, name),
+                           identity,
+                           size,
+                           own_members,
+                           members->len,
+                           own_embedded,
+                           embedded->len};
     return layout;
 }

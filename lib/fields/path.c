@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Unions within unions multiply the ways to try. */
-enum { MOST_TRIES = 2048, MOST_BIT_FIELDS = 128 };
+enum { MOST_TRIES = 2048, MOST_BIT_FIELDS = 128, SMALLEST_VECTOR = 16 };
 
 typedef struct {
     int64_t size;
@@ -36,6 +36,14 @@ static int count_mentions(const Path *path, int first, const char *source)
     for (int i = first; i < path->length; i++)
         count += path->steps[i].part && mentions(source, path->steps[i].part->name);
     return count;
+}
+
+bool path_has_member(const Path *path)
+{
+    for (int i = 0; i < path->length; i++)
+        if (path->steps[i].part && path->steps[i].part->name)
+            return true;
+    return false;
 }
 
 bool path_is_mentioned(const Path *path, const char *source)
@@ -245,6 +253,15 @@ static Fit fit_neighbour(TypedAccess access)
                                                                               : FIT_DOUBTFUL;
 }
 
+/* Several whole numbers at once, through a pointer to them. Bytes might be anything. */
+static bool is_vector_of(TypedAccess access)
+{
+    int64_t size = access.type->size;
+    return !access.is_single && access.type->kind == TYPE_SCALAR && size > 1 && !access.offset &&
+           !access.stride && access.size >= SMALLEST_VECTOR && access.size > size &&
+           access.size % size == 0;
+}
+
 static void search_path(Search *search, TypedAccess access, Path *path)
 {
     int64_t size = access.type->size;
@@ -257,6 +274,11 @@ static void search_path(Search *search, TypedAccess access, Path *path)
         path->is_indexed = is_stepping || access.offset < 0 || access.offset >= size;
         access.offset = (access.offset % size + size) % size;
         access.stride = is_stepping ? 0 : access.stride;
+    }
+    if (!search->goal && is_vector_of(access)) {
+        path->is_indexed = true;
+        path->fit = stop_at(access.type, 0, FIT_LOOSE, path);
+        return;
     }
     Fit fit = access.offset > INT64_MAX / 4
                   ? FIT_NONE

@@ -44,6 +44,9 @@ typedef struct {
  */
 void path_find(TypedAccess access, const char *source, Path *path);
 
+/* Whether it enters a member that has a name. */
+bool path_has_member(const Path *path);
+
 /* Whether `source` mentions the last member of the path. */
 bool path_is_mentioned(const Path *path, const char *source);
 

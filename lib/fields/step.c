@@ -1,5 +1,7 @@
 #include "fields/step.h"
 
+#include "fields/product.h"
+
 enum { LOWEST_FIXED_ADDRESS = 0x10000 };
 
 static TypedValue pointer_to(Type *type)
@@ -40,7 +42,8 @@ static TypedValue static_to_pointer(const Stepper *stepper, TypedValue address)
 /* A pointer to bytes is how C spells a pointer to anything. */
 static bool has_useful_type(TypedValue value)
 {
-    return value.kind == VALUE_POINTER && (value.type->kind != TYPE_SCALAR || value.type->size > 1);
+    return value.kind == VALUE_POINTER && value.type->kind != TYPE_OPAQUE &&
+           (value.type->kind != TYPE_SCALAR || value.type->size > 1);
 }
 
 /* A variable often gets its location only after its value has been copied. */
@@ -68,7 +71,7 @@ static bool apply_claim(const Stepper *stepper, State *state, const Claim *claim
                         unsigned rival_rank)
 {
     TypedValue *value = &state->registers[claim->reg], claimed = claimed_value(claim);
-    if (value->kind == VALUE_FRAME || value_is_constant(*value))
+    if (value->kind == VALUE_FRAME || value_is_constant(*value) || claim->type->kind == TYPE_OPAQUE)
         return false;
     TypedValue known = value->kind == VALUE_STATIC ? static_to_pointer(stepper, *value) : *value;
     if (!has_useful_type(known)) {
@@ -168,6 +171,7 @@ static bool read_frame_address(const Stepper *stepper, const State *state, uint3
                                                       : state->registers[claim->reg];
         TypedValue pointer =
             within_variable(claim->name, claim->type, address, moved(base, claim->offset).offset);
+        pointer.is_on_stack = true;
         if (base.kind == VALUE_FRAME && !base.stride && pointer.offset >= 0 &&
             pointer.offset < claim->type->size) {
             add_reading(readings, pointer);
@@ -218,6 +222,25 @@ void step_read_address(const Stepper *stepper, const State *state, uint32_t inde
         return;
     read_claimed_addresses(stepper, state, index, readings);
     readings->needs_source |= address.is_contested && readings->count == 1;
+}
+
+ValueKind step_read_untyped(const Stepper *stepper, const State *state, uint32_t index,
+                            Readings *readings)
+{
+    const Instruction *instruction = body_instruction(stepper->body, index);
+    ClaimList list = claims_of_pointers(stepper->claims, index);
+    bool is_typed = readings->count > 0 && has_useful_type(readings->pointers[0]);
+    for (uint32_t i = list.count; !is_typed && i-- > 0 && readings->count < MOST_READINGS;) {
+        const Claim *claim = list.claims[i];
+        if (claim->type->kind != TYPE_OPAQUE || claim->reg != instruction->memory.base ||
+            !claim_is_visible(stepper->claims, claim, index))
+            continue;
+        TypedValue address =
+            address_with(stepper, state, instruction, claim->reg, claimed_value(claim));
+        if (address.kind == VALUE_POINTER)
+            readings->pointers[readings->count++] = address;
+    }
+    return address_of(stepper, state, instruction).kind;
 }
 
 void step_read_argument(const Stepper *stepper, const State *state, Readings *readings)
@@ -340,31 +363,6 @@ static TypedValue narrowed(const Stepper *stepper, TypedValue value, const Effec
     return is_kept && effect->width == 4 ? value : UNKNOWN_VALUE;
 }
 
-static bool is_multiplication(const Instruction *instruction)
-{
-    static const char *const mnemonics[] = {"madd ",  "smaddl ", "umaddl ", "mul ",  "smull ",
-                                            "umull ", "maddld ", "mulld ",  "imulq "};
-    for (size_t i = 0; i < G_N_ELEMENTS(mnemonics); i++)
-        if (g_str_has_prefix(instruction->text, mnemonics[i]))
-            return __builtin_popcountll(instruction->writes) == 1 && !instruction->memory.reads;
-    return false;
-}
-
-/* An element's size is often put in a register. The operands are told apart by their values. */
-static TypedValue product_of(const State *state, const Instruction *instruction)
-{
-    TypedValue base = {0}, index = {0}, factor = {0};
-    int operands = strstr(instruction->text, "add") ? 3 : 2;
-    for (uint64_t rest = instruction->reads; rest; rest &= rest - 1) {
-        TypedValue value = state->registers[__builtin_ctzll(rest)];
-        *(value.kind != VALUE_NUMBER ? &base : value.stride ? &index : &factor) = value;
-    }
-    if (!factor.offset || !index.stride || (base.kind != VALUE_NUMBER) != (operands == 3) ||
-        __builtin_popcountll(instruction->reads) != operands)
-        return UNKNOWN_VALUE;
-    return value_add(base, value_scale((TypedValue){.stride = index.stride}, factor.offset));
-}
-
 static TypedValue result_of(const Stepper *stepper, const State *state, uint32_t index)
 {
     const Instruction *instruction = body_instruction(stepper->body, index);
@@ -462,7 +460,7 @@ void step_execute(const Stepper *stepper, State *state, uint32_t index)
         return;
     }
     identify_operand(state, effect, index);
-    bool is_product = effect->kind == EFFECT_OTHER && is_multiplication(instruction);
+    bool is_product = effect->kind != EFFECT_SUM && is_multiplication(instruction);
     TypedValue result = is_product ? product_of(state, instruction)
                                    : narrowed(stepper, result_of(stepper, state, index), effect);
     TypedValue stepped = moved(register_value(state, memory->base), memory->step);

@@ -31,6 +31,11 @@ void step_apply_claims(const Stepper *stepper, State *state, uint32_t index);
 void step_read_address(const Stepper *stepper, const State *state, uint32_t index,
                        Readings *readings);
 
+/* Adds the pointers to void that the address is made from, for casts. Returns the address's kind.
+ */
+ValueKind step_read_untyped(const Stepper *stepper, const State *state, uint32_t index,
+                            Readings *readings);
+
 /* The typed pointer that is the first argument of a call, if there is one. */
 void step_read_argument(const Stepper *stepper, const State *state, Readings *readings);
 

@@ -1,5 +1,7 @@
 #include "fields/stored.h"
 
+#include "fields/naming.h"
+
 Field *stored_field(const Image *image, uint64_t address)
 {
     const Fact *fact = fact_at(image_facts(image, FACT_FIELD), address);
@@ -10,40 +12,68 @@ Field *stored_field(const Image *image, uint64_t address)
     Field *field = g_malloc(sizeof *field + count * sizeof(Holder));
     Holder *holders = (Holder *)(field + 1);
     *field = (Field){fact->name, fact->context, fact->number, fact->text, holders, count};
+    const Fact *plain = fact_at(image_facts(image, FACT_PLAIN), address);
+    field->plain_name = plain ? plain->name : NULL;
+    field->is_in_variable = plain && plain->number;
     for (size_t i = 0; i < count; i++)
         holders[i] = (Holder){list[i].context ?: "", list[i].size, list[i].number};
     return field;
 }
 
-const Fact *stored_type(const Image *image, const char *name)
+GPtrArray *stored_types(const Image *image, const char *name)
+{
+    GArray *types = image_facts(image, FACT_TYPE);
+    GPtrArray *found = g_ptr_array_new();
+    for (guint i = 0; i < types->len; i++) {
+        Fact *type = &g_array_index(types, Fact, i);
+        if (type->context && type->name && type_name_matches(type->name, name))
+            g_ptr_array_add(found, type);
+    }
+    return found;
+}
+
+const Fact *stored_holder(const Image *image, const Holder *holder)
 {
     const GArray *types = image_facts(image, FACT_TYPE);
     for (guint i = 0; i < types->len; i++) {
         const Fact *type = &g_array_index(types, Fact, i);
-        if (type->context && g_strcmp0(type->name, name) == 0)
+        if (type->size == holder->size && g_strcmp0(type->context, holder->type) == 0)
             return type;
     }
     return NULL;
 }
 
-TypeLayout *stored_layout(const Image *image, const Fact *type)
+static bool belongs_to(const Fact *fact, const Fact *type)
+{
+    return fact->context == type->context && fact->number == type->size && fact->name;
+}
+
+/* Packs that were added up repeat their facts. */
+static GArray *stored_members(const Image *image, const Fact *type)
 {
     const GArray *facts = image_facts(image, FACT_TYPE_MEMBER);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(Member));
+    GArray *members = g_array_new(FALSE, FALSE, sizeof(Member));
     for (guint i = 0; i < facts->len; i++) {
         const Fact *fact = &g_array_index(facts, Fact, i);
-        if (fact->context == type->context && fact->number == type->size && fact->name &&
-            g_hash_table_add(seen, (void *)fact->name))
+        if (belongs_to(fact, type) && g_hash_table_add(seen, (void *)fact->name))
             g_array_append_vals(members,
                                 &(Member){fact->name, fact->text, fact->address, fact->size}, 1);
     }
-    TypeLayout *layout = g_malloc(sizeof *layout + members->len * sizeof(Member));
-    Member *copies = (Member *)(layout + 1);
-    *layout = (TypeLayout){type->context, type->size, copies, members->len};
-    for (guint i = 0; i < members->len; i++)
-        copies[i] = g_array_index(members, Member, i);
-    return layout;
+    return members;
+}
+
+TypeLayout *stored_layout(const Image *image, StringPool *strings, const Fact *type)
+{
+    const GArray *facts = image_facts(image, FACT_EMBEDDED);
+    g_autoptr(GArray) members = stored_members(image, type);
+    g_autoptr(GArray) embedded = g_array_new(FALSE, FALSE, sizeof(Holder));
+    for (guint i = 0; i < facts->len; i++) {
+        const Fact *fact = &g_array_index(facts, Fact, i);
+        if (belongs_to(fact, type))
+            g_array_append_vals(embedded, &(Holder){fact->name, fact->size, fact->address}, 1);
+    }
+    return layout_new(strings, type->context, type->size, members, embedded);
 }
 
 void stored_type_names(const Image *image, GPtrArray *names)

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t first;
     uint8_t count;
     bool needs_source;
+    ValueKind kind; /* of the address */
 } Span;
 
 struct Trace {
@@ -133,13 +134,17 @@ static void record(const Stepper *stepper, const State *state, uint32_t index, T
 {
     const Instruction *instruction = body_instruction(stepper->body, index);
     Readings readings;
-    if (instruction->flow == FLOW_CALL && !instruction->memory.reads)
+    ValueKind kind = VALUE_NUMBER;
+    if (instruction->flow == FLOW_CALL && !instruction->memory.reads) {
         step_read_argument(stepper, state, &readings);
-    else if (instruction_accesses_memory(instruction))
+    } else if (instruction_accesses_memory(instruction)) {
         step_read_address(stepper, state, index, &readings);
-    else
+        kind = step_read_untyped(stepper, state, index, &readings);
+    } else {
         return;
-    trace->accesses[index] = (Span){trace->pointers->len, readings.count, readings.needs_source};
+    }
+    trace->accesses[index] =
+        (Span){trace->pointers->len, readings.count, readings.needs_source, kind};
     g_array_append_vals(trace->pointers, readings.pointers, readings.count);
 }
 
@@ -265,6 +270,11 @@ void trace_free(Trace *trace)
 const Body *trace_body(const Trace *trace)
 {
     return &trace->body;
+}
+
+ValueKind trace_address_kind(const Trace *trace, uint32_t index)
+{
+    return trace->accesses[index].kind;
 }
 
 void trace_readings(const Trace *trace, uint32_t index, Readings *readings)

@@ -11,5 +11,7 @@ void trace_free(Trace *trace);
 
 const Body *trace_body(const Trace *trace);
 
+ValueKind trace_address_kind(const Trace *trace, uint32_t index);
+
 /* Of an access; or of the first argument of a call that reads no memory. */
 void trace_readings(const Trace *trace, uint32_t index, Readings *readings);

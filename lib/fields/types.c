@@ -1,6 +1,6 @@
 #include "fields/types.h"
 
-#include <dwarf.h>
+#include "base/string_pool.h"
 
 /* Damaged DWARF can make a type contain itself. */
 enum { DEEPEST_TYPE = 32, MOST_DIMENSIONS = 8 };
@@ -12,6 +12,9 @@ struct Types {
     GPtrArray *all;
     GHashTable *typedef_names; /* of types with no tag, in the units that were searched */
     GHashTable *searched_units;
+    GHashTable *scopes; /* of the nested types in `scoped_units`, from the address of a DIE */
+    GHashTable *scoped_units;
+    StringPool *strings;
     Type opaque;
     int pointer_size;
     bool is_big_endian;
@@ -34,6 +37,9 @@ Types *types_new(int pointer_size, bool is_big_endian, DefinitionFinder *find, v
         .all = g_ptr_array_new_with_free_func(type_free),
         .typedef_names = g_hash_table_new(NULL, NULL),
         .searched_units = g_hash_table_new(NULL, NULL),
+        .scopes = g_hash_table_new(NULL, NULL),
+        .scoped_units = g_hash_table_new(NULL, NULL),
+        .strings = string_pool_new(),
         .opaque.owner = types,
         .pointer_size = pointer_size,
         .is_big_endian = is_big_endian,
@@ -45,6 +51,9 @@ Types *types_new(int pointer_size, bool is_big_endian, DefinitionFinder *find, v
 
 void types_free(Types *types)
 {
+    string_pool_free(types->strings);
+    g_hash_table_unref(types->scoped_units);
+    g_hash_table_unref(types->scopes);
     g_hash_table_unref(types->searched_units);
     g_hash_table_unref(types->typedef_names);
     g_ptr_array_unref(types->all);
@@ -93,6 +102,40 @@ static const char *typedef_name(Types *types, Dwarf_Die *die)
     return g_hash_table_lookup(types->typedef_names, die->addr);
 }
 
+static void note_scopes(Types *types, Dwarf_Die *parent, const char *scope, int depth)
+{
+    FOR_EACH_CHILD(child, parent) {
+        int tag = dwarf_tag(&child);
+        if (!tag_is_record(tag) && tag != DW_TAG_namespace)
+            continue;
+        if (*scope)
+            g_hash_table_insert(types->scopes, child.addr, (char *)scope);
+        if (depth < DEEPEST_TYPE && dwarf_haschildren(&child) > 0)
+            note_scopes(types, &child,
+                        die_name(&child)
+                            ? string_pool_printf(types->strings, "%s%s::",
+                                                 types_scope_of(types, &child), die_name(&child))
+                            : scope,
+                        depth + 1);
+    }
+}
+
+const char *types_scope_of(Types *types, Dwarf_Die *die)
+{
+    Dwarf_Die declaration, unit;
+    if (die_follow(die, DW_AT_specification, &declaration) && declaration.cu == die->cu)
+        die = &declaration;
+    if (dwarf_diecu(die, &unit, NULL, NULL) && g_hash_table_add(types->scoped_units, unit.addr) &&
+        !die_is_c(&unit))
+        note_scopes(types, &unit, "", 0);
+    return g_hash_table_lookup(types->scopes, die->addr) ?: "";
+}
+
+static const char *scope_of(Type *type)
+{
+    return type->scope = type->scope ?: types_scope_of(type->owner, &type->die);
+}
+
 static int64_t element_count(Dwarf_Die *subrange)
 {
     return number_of(subrange, DW_AT_count, number_of(subrange, DW_AT_upper_bound, -1) + 1);
@@ -137,7 +180,10 @@ static bool find_definition(Types *types, Dwarf_Die *die, Dwarf_Die *definition)
     int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
     bool is_cxx = language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
                   language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
-    return is_cxx && die_name(die) && types->find(types->data, die_name(die), definition);
+    if (!is_cxx || !die_name(die))
+        return false;
+    g_autofree char *name = g_strconcat(types_scope_of(types, die), die_name(die), NULL);
+    return types->find(types->data, name, definition);
 }
 
 static Type *read_record(Types *types, Dwarf_Die *die, TypeKind kind, int depth)
@@ -290,13 +336,26 @@ const Part *type_parts(Type *type, guint *count)
     return (const Part *)type->parts->data;
 }
 
+const char *type_identity(Type *type)
+{
+    if (type->identity)
+        return type->identity;
+    guint count, hash = (guint)type->size;
+    const Part *parts = type_parts(type, &count);
+    for (guint i = 0; i < count; i++)
+        hash = hash * 31 + g_str_hash(parts[i].name ?: "") + (guint)parts[i].offset;
+    return type->identity = string_pool_printf(type->owner->strings, "%s%s\t%x", scope_of(type),
+                                               type->name ?: "", hash);
+}
+
 bool type_equal(Type *a, Type *b)
 {
     for (int depth = 0; a != b && depth < DEEPEST_TYPE; depth++) {
         if (a->kind != b->kind || a->size != b->size)
             return false;
         if (type_has_members(a))
-            return a->name && g_strcmp0(a->name, b->name) == 0;
+            return a->name && g_strcmp0(a->name, b->name) == 0 &&
+                   g_str_equal(scope_of(a), scope_of(b));
         if (a->kind != TYPE_POINTER && a->kind != TYPE_ARRAY)
             return true;
         a = type_target(a);

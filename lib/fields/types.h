@@ -3,6 +3,7 @@
 
 #include "image/dwarf/die.h"
 
+#include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <glib.h>
 #include <stdbool.h>
@@ -30,6 +31,7 @@ struct Type {
     Dwarf_Die die;
     Type *target;
     GArray *parts;
+    const char *scope, *identity;
 };
 
 /* A member of a struct or union, or a base class. */
@@ -43,7 +45,7 @@ typedef struct {
     bool is_base;
 } Part;
 
-/* Finds the definition of a class that a unit only declares. */
+/* Finds the definition of a class that a unit only declares, by its qualified name. */
 typedef bool DefinitionFinder(void *data, const char *name, Dwarf_Die *definition);
 
 Types *types_new(int pointer_size, bool is_big_endian, DefinitionFinder *find, void *data);
@@ -59,6 +61,12 @@ Type *type_target(Type *type);
 /* In order of offset. */
 const Part *type_parts(Type *type, guint *count);
 
+/* The namespaces and classes around a type's DIE, as "store::Index::"; or "". */
+const char *types_scope_of(Types *types, Dwarf_Die *die);
+
+/* Of a struct or union that has a name; see Holder. */
+const char *type_identity(Type *type);
+
 /* Each unit has its own copy of a type. */
 bool type_equal(Type *a, Type *b);
 
@@ -67,6 +75,11 @@ bool type_is_open_ended(Type *type);
 
 /* The type of a variable or member as it is written in C. To be freed. */
 char *type_spelling_of(Dwarf_Die *die);
+
+static inline bool tag_is_record(int tag)
+{
+    return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+}
 
 static inline bool type_has_members(const Type *type)
 {

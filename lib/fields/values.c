@@ -5,7 +5,7 @@
 /* A larger factor or term belongs to a hash, and says nothing of the index that is made from it. */
 enum { LARGEST_STEP = 1 << 24 };
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
+uint64_t common_divisor(uint64_t a, uint64_t b)
 {
     while (b) {
         uint64_t rest = a % b;

@@ -24,6 +24,7 @@ typedef struct {
     uint32_t origin;
     ValueKind kind;
     bool is_variable;  /* `name` is the object itself */
+    bool is_on_stack;  /* and that is a local variable */
     bool is_contested; /* variables of unrelated types have held it */
 } TypedValue;
 
@@ -39,6 +40,8 @@ static inline TypedAccess access_through(TypedValue pointer, int64_t size)
     return (TypedAccess){pointer.type, pointer.offset, ABS(pointer.stride), size,
                          pointer.is_variable};
 }
+
+uint64_t common_divisor(uint64_t a, uint64_t b);
 
 TypedValue value_add(TypedValue a, TypedValue b);
 TypedValue value_scale(TypedValue value, int64_t factor);

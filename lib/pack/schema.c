@@ -177,7 +177,7 @@ const Relation pack_relations[RELATION_COUNT] = {
 /* Stored packs hold these numbers, so new values may only be added after them. */
 G_STATIC_ASSERT(SEVERITY_LOSS == 2 && EVENT_HOLDING == 6 && MODULE_LINKED == 6 &&
                 IMAGE_LISTED == 4);
-G_STATIC_ASSERT(MACHINE_PPC64 == 4 && MEMORY_KERNEL == 5 && FACT_ARGUMENT == 12 &&
+G_STATIC_ASSERT(MACHINE_PPC64 == 4 && MEMORY_KERNEL == 5 && FACT_EMBEDDED == 14 &&
                 HOLDER_WAITING == 6);
 
 void pack_rows_init(PackRows *pack)

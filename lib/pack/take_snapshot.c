@@ -15,8 +15,8 @@ typedef struct {
     Snapshot *snapshot;
     const Interest *interest;
     bool with_source;
-    GHashTable *noted;         /* the symbols, types and files that have their facts */
-    GHashTable *touched_types; /* by name */
+    GHashTable *noted;         /* the symbols and files that have their facts */
+    GHashTable *touched_types; /* the identities that have their layouts */
     GArray *spots;             /* Spot */
     GArray *bytes;             /* the AddressRanges that decoding has read */
     GArray *labels;            /* the Facts of files that need more than their base name */
@@ -76,6 +76,26 @@ static void note_data(Builder *builder, uint64_t address)
         snapshot_add(builder->snapshot, FACT_MEMBER, (Fact){address, 1, member});
 }
 
+static void note_layout(Builder *builder, const TypeLayout *layout)
+{
+    if (!layout)
+        return;
+    snapshot_add(builder->snapshot, FACT_TYPE,
+                 (Fact){0, layout->size, layout->name, layout->identity});
+    for (size_t i = 0; i < layout->member_count; i++) {
+        const Member *member = &layout->members[i];
+        snapshot_add(builder->snapshot, FACT_TYPE_MEMBER,
+                     (Fact){member->offset, member->size, member->name, layout->identity,
+                            member->type, layout->size});
+    }
+    for (size_t i = 0; i < layout->embedded_count; i++) {
+        const Holder *inner = &layout->embedded[i];
+        snapshot_add(builder->snapshot, FACT_EMBEDDED,
+                     (Fact){inner->offset, inner->size, inner->type, layout->identity,
+                            .number = layout->size});
+    }
+}
+
 static void note_field(Builder *builder, const Symbol *symbol, const Instruction *instruction)
 {
     const Field *field = image_field_at(builder->image, symbol, instruction);
@@ -84,28 +104,31 @@ static void note_field(Builder *builder, const Symbol *symbol, const Instruction
     snapshot_add(builder->snapshot, FACT_FIELD,
                  (Fact){instruction->address, 1, field->name, field->type, field->expression,
                         field->offset});
+    if (field->plain_name || field->is_in_variable)
+        snapshot_add(
+            builder->snapshot, FACT_PLAIN,
+            (Fact){instruction->address, 1, field->plain_name, .number = field->is_in_variable});
     for (size_t i = 0; i < field->holder_count; i++) {
         const Holder *holder = &field->holders[i];
         snapshot_add(builder->snapshot, FACT_HOLDER,
                      (Fact){instruction->address, holder->size, NULL, holder->type,
                             i ? NULL : LIST_START, holder->offset});
-        g_hash_table_add(builder->touched_types, (char *)holder->type);
+        if (g_hash_table_add(builder->touched_types, (char *)holder->type))
+            note_layout(builder, image_holder_layout(builder->image, holder));
     }
 }
 
-static void note_type(Builder *builder, const char *name)
+static void note_typedef(Builder *builder, const char *name)
 {
-    const TypeLayout *layout = image_type_layout(builder->image, name);
-    if (!layout || !g_hash_table_contains(builder->touched_types, layout->name))
-        return;
-    snapshot_add(builder->snapshot, FACT_TYPE, (Fact){0, layout->size, name, layout->name});
-    if (!g_hash_table_add(builder->noted, (void *)layout))
-        return;
-    for (size_t i = 0; i < layout->member_count; i++) {
-        const Member *member = &layout->members[i];
-        snapshot_add(builder->snapshot, FACT_TYPE_MEMBER,
-                     (Fact){member->offset, member->size, member->name, layout->name, member->type,
-                            layout->size});
+    g_autofree char *exact = g_strconcat("::", name, NULL);
+    g_autoptr(GPtrArray) layouts = g_ptr_array_new();
+    image_type_layouts(builder->image, exact, layouts);
+    for (guint i = 0; i < layouts->len; i++) {
+        const TypeLayout *layout = layouts->pdata[i];
+        if (g_hash_table_contains(builder->touched_types, layout->identity) &&
+            !g_str_equal(name, layout->name))
+            snapshot_add(builder->snapshot, FACT_TYPE,
+                         (Fact){0, layout->size, name, layout->identity});
     }
 }
 
@@ -114,7 +137,7 @@ static int compare_names(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-/* The structs that sampled functions touch, under each name that they go by. */
+/* The other names of the structs that sampled functions touch. */
 static void note_types(Builder *builder)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -122,7 +145,8 @@ static void note_types(Builder *builder)
         image_type_names(builder->image, names);
     g_ptr_array_sort(names, compare_names);
     for (guint i = 0; i < names->len; i++)
-        note_type(builder, names->pdata[i]);
+        if (i == 0 || !g_str_equal(names->pdata[i], names->pdata[i - 1]))
+            note_typedef(builder, names->pdata[i]);
 }
 
 /* What an instruction names, so that it reads the same. */

@@ -28,9 +28,11 @@ typedef enum {
     FACT_FIELD,       /* as in Field: the name, the type, the expression, the offset */
     FACT_HOLDER,      /* a list, as in Holder: -, the type, -, the offset; with its `size` */
     FACT_MEMBER,      /* of a variable, at that very address: its name */
-    FACT_TYPE,        /* a name that it goes by, its own name; with its `size` */
+    FACT_TYPE,        /* a name that it goes by, its identity; with its `size` */
     FACT_TYPE_MEMBER, /* its name, its owner's, its type, the owner's size; at its offset */
     FACT_ARGUMENT,    /* at a call: the member that its first argument leads to, -, -, the offset */
+    FACT_PLAIN,       /* with a FACT_FIELD: its plain name, -, -, one if it is in a variable */
+    FACT_EMBEDDED,    /* a struct's identity, its owner's, -, the owner's size; at its offset */
     FACT_KINDS,
 } FactKind;
 

@@ -59,10 +59,13 @@ static const char *stall_value(Analysis *analysis, G_GNUC_UNUSED const Query *qu
     return *label;
 }
 
+/* Empty only for an access that has no name. */
 static const char *field_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
                                const Portion *portion)
 {
-    return field_name(portion_field(analysis, portion)) ?: "";
+    if (portion_is_access(portion))
+        return field_name(portion_field(analysis, portion)) ?: "";
+    return portion->suspect || is_wait(analysis, portion) ? "[no access]" : "[unknown code]";
 }
 
 const Key key_image = {"image", "dso", .value = image_value};

@@ -1,0 +1,15 @@
+/* Telling which cast on a source line, if any, is that of an access. */
+#pragma once
+
+#include "fields/mentions.h"
+#include "fields/trace.h"
+
+typedef struct {
+    TypedValue pointer; /* to the type of the cast; its name is that of the variable, or NULL */
+    Path path;
+    Mention mention;
+} Cast;
+
+/* False unless exactly one member, reached through a cast, can be what the instruction touches. */
+bool cast_find(Image *image, const Trace *trace, uint32_t index, const Mentions *mentions,
+               Cast *cast);
