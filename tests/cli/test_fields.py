@@ -1,15 +1,18 @@
 """The fields that accesses are given, against programs in which they are known."""
 
+import os
 import random
 import re
+import shutil
 from collections import defaultdict
 
 import pytest
 
 from support.binaries import BIAS, addresses, build
-from support.perfdata import EXACT_IP, USER, Recording
+from support.perfdata import ADDR, DATA_SRC, EXACT_IP, USER, USUAL, Event, Recording
 from support.tools import PROGRAMS, hotlock, need, run, table, total
 
+CASTS = PROGRAMS / "fields_casts.c"
 SHARED = ("-shared", "-fPIC", "-nostdlib")
 FIXED = ("-fno-pie", "-no-pie", "-static", "-nostdlib", "-Wl,-e,walk")
 CLANG_FOR = ("-fuse-ld=lld", "-target")
@@ -64,6 +67,10 @@ def check_fields(binary, source, arch="x86_64", exceptions=None):
     for function, fields in (exceptions or {}).items():
         if found[function] == fields:
             expected[function] = fields
+    for function, fields in expected.items():
+        optional = {field for field in fields if field.endswith("?")}
+        expected[function] = fields - optional
+        found[function] -= {field[:-1] for field in optional}
     assert found == expected
 
 
@@ -73,6 +80,14 @@ def test_c(tmp_path, name):
     source = PROGRAMS / "fields.c"
     binary = build(tmp_path / "fields", *flags, compiler=compiler, source=source)
     check_fields(binary, source, arch, EXCEPTIONS[name])
+
+
+@pytest.mark.parametrize("name", BUILDS)
+def test_casts_and_variables(tmp_path, name):
+    compiler, arch, *flags = BUILDS[name]
+    flags = [flag.replace("walk", "global") for flag in flags]
+    binary = build(tmp_path / "casts", *flags, compiler=compiler, source=CASTS)
+    check_fields(binary, CASTS, arch)
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
@@ -134,6 +149,176 @@ def test_layout_for_people(data):
     assert "cache line 1: 22.2% (starts within counts)" in text
     wide = hotlock("annotate", "-i", data, "--type", "Desc", "--line-size", 128).stdout
     assert "cache line 0: 100.0%" in wide and "cache line 1" not in wide
+
+
+def field_addresses(binary, *functions):
+    return {row["field"]: int(row["address"], 16) for row in all_instructions(binary, functions)}
+
+
+def with_pack(data):
+    hotlock("pack", data, "-o", data.with_suffix(".hotlock"))
+    return data, data.with_suffix(".hotlock")
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_merged_casts(tmp_path, compiler):
+    binary = build(tmp_path / "casts", *SHARED, compiler=compiler, source=CASTS)
+    loads = [row["field"] for row in all_instructions(binary, {"merged"}) if "8(" in row["instruction"]]
+    assert sorted(loads) in ([""], ["page.second", "triple.two"])
+
+
+def test_casts_need_current_source(tmp_path):
+    for source in PROGRAMS.glob("fields_casts.*"):
+        shutil.copy(source, tmp_path)
+    binary = build(tmp_path / "casts", *SHARED, source=tmp_path / CASTS.name)
+    functions = "by_macro", "by_typedef", "global"
+    assert set(field_addresses(binary, *functions)) == {"", "page.upper", "page.checksum", "counter"}
+    later = binary.stat().st_mtime + 10
+    os.utime(tmp_path / "fields_casts.h", (later, later))
+    assert set(field_addresses(binary, *functions)) == {"", "page.checksum", "counter"}
+    os.utime(tmp_path / CASTS.name, (later, later))
+    assert set(field_addresses(binary, *functions)) == {"", "counter"}
+
+
+@pytest.mark.parametrize("text", [
+    "".join(f"#define M{n} M{n + 1} M{n + 1}\n" for n in range(40)) + "M0",
+    "#define F(x) x x x x\n" + "F(" * 200 + "p" + ")" * 200,
+    "(" * 4000, "*&" * 2000, "if(" * 1300, "p[" * 2000, "#define A(\nA(\" ' /* ## #",
+], ids=["doubling", "arguments", "parentheses", "stars", "keywords", "subscripts", "unfinished"])
+def test_unreasonable_source(tmp_path, text):
+    source = tmp_path / "program.c"
+    source.write_text("\n" * 50 + "long get(void *p) { return ((long *)p)[1]; }\n")
+    binary = build(tmp_path / "program", *SHARED, source=source)
+    source.write_text("\n" * (50 - text.count("\n")) + text)
+    os.utime(source, (1, 1))
+    assert set(field_addresses(binary, "get")) == {""}
+
+
+SWITCH = """
+void a(void), b(void), c(void), d(void), e(void), f(void), (*calls[8])(void);
+int choose(unsigned n) {
+    switch (n) {
+    case 0: a(); break; case 1: b(); break; case 2: c(); break;
+    case 3: d(); break; case 4: e(); break; case 5: f(); break;
+    }
+    return 1;
+}
+void tail_call(long n) { calls[n](); }
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_switch_table(tmp_path, compiler):
+    source = tmp_path / "switch.c"
+    source.write_text(SWITCH)
+    binary = build(tmp_path / "switch", *SHARED, compiler=compiler, source=source)
+    assert set(field_addresses(binary, "choose")) == {"", "[switch table]"}
+    assert set(field_addresses(binary, "tail_call")) == {"", "calls[]"}
+
+
+def test_by_field_keeps_no_access_apart(tmp_path):
+    binary = build(tmp_path / "casts", *SHARED, source=CASTS)
+    at = field_addresses(binary, "by_macro", "global", "element")
+    rows = all_instructions(binary, {"trap_size"})
+    unnamed = next(int(row["address"], 16) for row in rows if "8(" in row["instruction"])
+    shift = next(int(row["address"], 16) for row in rows if row["instruction"].startswith("shl"))
+    data = exact_recording(binary, {at["page.upper"]: 6, at["counter"]: 5, at["numbers[]"]: 4,
+                                    unnamed: 3, shift: 2, 1 << 40: 1})
+    for path in with_pack(data):
+        assert total(table("report", path, "--by", "field"), "field") == {
+            "page.upper": 6, "counter": 5, "numbers[]": 4, "": 3, "[no access]": 2,
+            "[unknown code]": 1}
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_nested_classes(tmp_path, compiler):
+    binary = build(tmp_path / "fields", *SHARED, compiler=compiler, source=PROGRAMS / "fields.cc")
+    at = field_addresses(binary, "index_key", "queue_payload", "method", "in_template")
+    data = exact_recording(binary, {at["Node.key"]: 3, at["Node.payload"]: 5, at["Square.edge"]: 2,
+                                    at["Handle<store::Counted>.pointer"]: 1})
+    for path in with_pack(data):
+        for name, expected in {"Index::Node": {"key": 3}, "Queue::Node": {"payload": 5},
+                               "Node": {"payload": 5}, "Square": {"edge": 2},
+                               "store::Square": {"edge": 2}, "Handle": {"pointer": 1}}.items():
+            rows = table("annotate", "-i", path, "--type", name)
+            assert total(rows, "member", "blamed") == expected
+        assert "Queue::Node (16 bytes, 5 samples), Index::Node (16 bytes, 3 samples)" in hotlock(
+            "annotate", "-i", path, "--type", "Node").stderr
+        for name in "::Node", "dex::Node":
+            hotlock("annotate", "-i", path, "--type", name, status=1)
+    unsampled = exact_recording(binary, {at["Square.edge"]: 1})
+    rows = table("annotate", "-i", unsampled, "--type", "Index::Node")
+    assert [(row["type"], row["member"]) for row in rows] == [("Index::Node", "key"),
+                                                              ("Index::Node", "payload")]
+
+
+def test_structs_of_one_name_and_size(tmp_path):
+    for name in "left", "right":
+        (tmp_path / f"{name}.c").write_text(f"""struct state {{ long {name}; }};
+            long get_{name}(struct state *state) {{ return state->{name}; }}""")
+    binary = build(tmp_path / "both", *SHARED, tmp_path / "left.c", source=tmp_path / "right.c")
+    at = field_addresses(binary, "get_left", "get_right")
+    for path in with_pack(exact_recording(binary, {at["state.left"]: 2, at["state.right"]: 7})):
+        for functions, expected in ([], {"right": 7}), (["get_left"], {"left": 2}):
+            rows = table("annotate", "-i", path, "--type", "state", *functions)
+            assert total(rows, "member", "blamed") == expected
+
+
+HEAP = 0x7000_0000
+
+
+def accessing(binary, *samples):
+    """From (instruction, thread, offset in the heap or None, count)."""
+    recording = Recording([Event(fields=USUAL | ADDR | DATA_SRC)])
+    recording.load(binary, BIAS)
+    recording.mmap("//anon", HEAP, 0x1000, data=True)
+    for instruction, tid, offset, count in samples:
+        recording.sample(BIAS + instruction, count, tid=tid, misc=USER | EXACT_IP,
+                         address=0 if offset is None else HEAP + offset, source=2)
+    return recording.save(binary.with_name("accesses.data"))
+
+
+def test_pointer_to_an_embedded_struct(binary):
+    at = field_addresses(binary, "padded", "walk", "static_struct")
+    in_pool = field_addresses(binary, "global_array")["node.value"]
+    data = accessing(binary, (at["Desc.flag"], 100, None, 4), (at["node.key"], 100, None, 5),
+                     (in_pool, 100, None, 1))
+    for path in with_pack(data):
+        rows = table("annotate", "-i", path, "--type", "Desc")
+        assert total(rows, "member", "blamed") == {"flag": 4}
+        assert total(rows, "member", "perhaps_percent") == {"inner.key": 50}
+        assert "Not counted: 50.00%" in hotlock("annotate", "-i", path, "--type", "Desc").stdout
+
+
+def test_addresses_place_an_embedded_struct(binary):
+    at = field_addresses(binary, "padded", "walk")
+    data = accessing(binary, (at["Desc.flag"], 100, 8, 4), (at["node.key"], 100, 88, 5),
+                     (at["node.key"], 100, 512, 1))
+    for path in with_pack(data):
+        rows = table("annotate", "-i", path, "--type", "Desc")
+        assert total(rows, "member", "blamed") == {"flag": 4, "inner.key": 5}
+        assert total(rows, "member", "perhaps_percent") == {"inner.key": 10}
+
+
+def threads_by_member(path):
+    columns = "readers writers addresses address_readers address_writers neighbours".split()
+    return {row["member"]: " ".join(row[column] for column in columns).strip()
+            for row in table("annotate", "-i", path, "--type", "Desc") if float(row["blamed"])}
+
+
+def test_threads_of_members(binary):
+    at = field_addresses(binary, "padded", "anonymous", "inlined")
+    flag, half, state = at["Desc.flag"], at["Desc.half"], at["Desc.state"]
+    # Each thread writes the flag of its own object, and two write one half. One reads all states.
+    samples = [(flag, 101, 8, 2), (flag, 102, 264, 2), (flag, 103, 520, 2), (half, 101, 112, 1),
+               (half, 102, 112, 1), (state, 101, 12, 1), (state, 101, 268, 1), (state, 101, 524, 1)]
+    for path in with_pack(accessing(binary, *samples)):
+        assert threads_by_member(path) == {"flag": "0 3 3 0 1 0", "half": "0 2 1 0 2 0",
+                                           "state": "1 0 3 1 0 1"}
+        assert "cannot be told" not in hotlock("annotate", "-i", path, "--type", "Desc").stdout
+    blind = accessing(binary, *((where, tid, None, count) for where, tid, _, count in samples))
+    assert threads_by_member(blind) == {"flag": "0 3", "half": "0 2", "state": "1 0"}
+    assert "cannot be told" in hotlock("annotate", "-i", blind, "--type", "Desc").stdout
 
 
 def test_unknown_type(data):

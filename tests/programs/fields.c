@@ -1,6 +1,6 @@
 /*
  * Functions whose accesses are known by construction. The comment before each lists the fields
- * that it touches: no other may be named, and all must be.
+ * that it touches: no other may be named, and all must be, unless they end in "?".
  */
 #define KEEP __attribute__((noinline, used))
 #define INLINE static inline __attribute__((always_inline))
@@ -84,7 +84,7 @@ KEEP long chase(DescPointer desc)
     return desc->head->next->value;
 }
 
-/* touches: table.directory node.value */
+/* touches: table.directory table.directory[]? table.directory[][]? segment[]? node.value */
 KEEP long look_up(struct table *table, unsigned long hash)
 {
     struct node **segment = table->directory[hash >> 8];
@@ -98,7 +98,7 @@ KEEP long index_structs(struct node *nodes, long i)
     return nodes[i].value;
 }
 
-/* touches: node.value */
+/* touches: node.value sink */
 KEEP long step_through(struct node *nodes, long count)
 {
     for (long i = 0; i < count; i++)
@@ -173,7 +173,7 @@ KEEP long global_array(long i)
     return pool[i].value;
 }
 
-/* touches: table.length */
+/* touches: current table.length */
 KEEP long global_pointer(void)
 {
     return current->length;

@@ -59,7 +59,7 @@ KEEP long method(const store::Square &shape)
     return shape.get_edge();
 }
 
-/* touches: Shape._vptr */
+/* touches: Shape._vptr *Shape._vptr */
 KEEP long virtual_call(store::Shape *shape)
 {
     return shape->area() + 1;
@@ -69,4 +69,46 @@ KEEP long virtual_call(store::Shape *shape)
 KEEP long by_handle(store::Handle<store::Counted> handle)
 {
     return handle.pointer->uses;
+}
+
+/* touches: Counted.uses */
+KEEP long named_cast(void *memory)
+{
+    return static_cast<const store::Counted *>(memory)->uses;
+}
+
+/* Two nested classes of one name, size and shape. */
+struct Index {
+    struct Node {
+        long key, payload;
+    };
+    Node *root;
+};
+
+class Queue
+{
+  public:
+    struct Node;
+};
+
+struct Queue::Node {
+    long key, payload;
+};
+
+/* touches: Index.root Node.key */
+KEEP long index_key(Index *index)
+{
+    return index->root->key;
+}
+
+/* touches: Node.payload */
+KEEP long queue_payload(Queue::Node *node)
+{
+    return node->payload;
+}
+
+/* touches: Handle<store::Counted>.pointer */
+KEEP store::Counted *in_template(store::Handle<store::Counted> *handle)
+{
+    return handle->pointer;
 }
