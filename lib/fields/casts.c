@@ -6,6 +6,7 @@ enum { REACH = 64 }; /* instructions */
 
 typedef struct {
     const Mentions *mentions;
+    const Readings *readings;
     int64_t size;
     TypedValue address; /* from the variable that it names, or else from the base register */
 } Question;
@@ -81,11 +82,28 @@ static bool rivals_by_variable(const Question *question, guint chosen, guint oth
            (question->address.stride || !is_inner(question, chosen, other));
 }
 
+/* Whether the address is known to come from other variables than that of a mention. */
+static bool is_elsewhere(const Question *question, const Mention *mention)
+{
+    bool has_name = false;
+    for (int i = 0; i < question->readings->count; i++) {
+        const char *name = question->readings->pointers[i].name;
+        if (is_through(mention, name))
+            return false;
+        has_name |= name != NULL;
+    }
+    return has_name && mention->variable;
+}
+
 /* Whether another mention could be the access, if nothing is known of its base register. */
 static bool rivals_by_elimination(const Question *question, guint chosen, guint other)
 {
     const Mention *mention = mentions_nth(question->mentions, other);
-    if (mention->is_address || mention->is_static_array || is_too_small(question, mention))
+    if (mention->is_address || mention->is_array_variable || is_too_small(question, mention))
+        return false;
+    /* It may give an offset, as in (T *)(base + offsets[i]). */
+    if (is_inner(question, other, chosen) &&
+        ((mention->size > question->size && !mention->member) || is_elsewhere(question, mention)))
         return false;
     /* A constant in the pointer of a cast moves its displacement to anywhere. */
     bool is_placed = mention->member && (!mention->is_cast || is_inner(question, other, chosen));
@@ -150,18 +168,23 @@ static bool is_alike(const Instruction *a, const Instruction *b)
            a->memory.reads == b->memory.reads && a->memory.writes == b->memory.writes;
 }
 
-/* A line can make accesses that it does not spell out, as through a reference or to errno. */
+/*
+ * A line can make accesses that it does not spell out, as through a reference or to errno. The
+ * copies of one access in an unrolled loop have one column.
+ */
 static bool has_twin(Image *image, const Trace *trace, uint32_t index)
 {
     const Body *body = trace_body(trace);
     const Instruction *own = body_instruction(body, index);
     SourceLine line = image_line_at(image, own->address);
+    int column = debug_info_column_at(image_debug_info(image), own->address);
     for (uint32_t i = index - MIN(index, REACH); i < MIN(index + REACH, body->count); i++) {
         const Instruction *other = body_instruction(body, i);
         if (i == index || !is_alike(own, other) || trace_address_kind(trace, i) == VALUE_FRAME)
             continue;
         SourceLine there = image_line_at(image, other->address);
-        if (there.line == line.line && g_strcmp0(there.file, line.file) == 0)
+        if (there.line == line.line && g_strcmp0(there.file, line.file) == 0 &&
+            (!column || column != debug_info_column_at(image_debug_info(image), other->address)))
             return true;
     }
     return false;
@@ -198,8 +221,8 @@ bool cast_find(Image *image, const Trace *trace, uint32_t index, const Mentions 
                Cast *cast)
 {
     const Instruction *instruction = body_instruction(trace_body(trace), index);
-    Question question = {mentions, access_size(instruction)};
     Readings readings;
+    Question question = {mentions, &readings, access_size(instruction)};
     bool is_spoken_for = false;
     if (mentions_count(mentions) == 0)
         return false;

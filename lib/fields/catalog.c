@@ -39,7 +39,7 @@ static void index_free(void *data)
     g_free(index);
 }
 
-bool location_address(Dwarf_Attribute *location, uint64_t *address)
+static bool location_address(Dwarf_Attribute *location, uint64_t *address)
 {
     Dwarf_Op *ops;
     size_t count;

@@ -38,6 +38,3 @@ Type *catalog_unit_variable(Catalog *catalog, Dwarf_Die *unit, const char *name)
 
 /* A unit's tags and typedefs; or with no unit, all that name a struct, union or class. */
 const TypeNames *catalog_type_names(Catalog *catalog, Dwarf_Die *unit);
-
-/* The address of a variable whose location is only that. */
-bool location_address(Dwarf_Attribute *location, uint64_t *address);

@@ -66,16 +66,19 @@ static bool reads_switch_table(const Body *body, uint32_t index)
     return false;
 }
 
-/* In array[i - 1] the constant may be folded into the address, which is then a neighbour's. */
+/*
+ * In array[i - 1] the constant may be folded into the address, which is then a neighbour's. Equal
+ * constant arrays may share one address.
+ */
 static bool is_own_element(TypedValue pointer, const Mentions *mentions)
 {
     bool has_other = false;
     for (guint i = 0; i < mentions_count(mentions); i++) {
         const Mention *mention = mentions_nth(mentions, i);
         bool is_own = g_strcmp0(mention->variable, pointer.name) == 0;
-        if (!is_own && mention->is_static_array && mention->subtracts)
+        if (!is_own && mention->is_array_variable && mention->subtracts)
             return false;
-        has_other |= !is_own && mention->is_static_array;
+        has_other |= !is_own && mention->is_array_variable;
     }
     return mentions_variable(mentions, pointer.name) ||
            (!has_other && pointer.offset < ABS(pointer.stride));

@@ -12,7 +12,7 @@ typedef struct {
     const char *variable;
     guint mention; /* plus one, of which it is the object; or with `is_address`, the address */
     guint first_inner;
-    bool is_address, is_cast, is_static;
+    bool is_address, is_cast, is_member;
 } Operand;
 
 typedef struct {
@@ -84,7 +84,7 @@ static Operand dereference(Parser *parser, Operand pointer)
     if (!object.mention) {
         Mention mention = {pointer.variable, object.stars ? NULL : object.type,
                            .first_inner = pointer.first_inner, .is_cast = pointer.is_cast,
-                           .is_static_array = pointer.is_static && is_array(pointer)};
+                           .is_array_variable = is_array(pointer)};
         g_array_append_val(list, mention);
         object.mention = list->len;
         parser->is_too_much |= list->len > MOST_MENTIONS;
@@ -117,7 +117,8 @@ static Operand parse_member(Parser *parser, Operand object)
                         : NULL;
     parser->at += token_is_word(peek(parser));
     Operand member = {part ? part->type : NULL, .mention = object.mention,
-                      .first_inner = object.first_inner, .is_cast = object.is_cast};
+                      .first_inner = object.first_inner, .is_cast = object.is_cast,
+                      .is_member = true};
     Mention *mention = mention_of(parser, object);
     if (mention) {
         mention->member = part;
@@ -152,7 +153,7 @@ static Operand parse_postfix(Parser *parser, Operand operand)
             operand = parse_subscript(parser, operand);
         } else if (accept(parser, "(")) {
             parse_until(parser, ")");
-            parser->mentions->has_call = true;
+            parser->mentions->has_call |= !operand.is_member;
             operand = (Operand){.first_inner = operand.first_inner};
         } else if (!ACCEPT_ANY(parser, "++", "--")) {
             return operand;
@@ -268,7 +269,7 @@ static Operand parse_primary(Parser *parser)
         skip_unevaluated(parser);
     } else if (token_is_word(peek(parser))) {
         operand.variable = token_at(parser->tokens, parser->at++);
-        operand.type = scope_variable(parser->scope, operand.variable, &operand.is_static);
+        operand.type = scope_variable(parser->scope, operand.variable);
     } else if (g_ascii_isdigit(*peek(parser)) || *peek(parser) == '"') {
         parser->at++;
     }

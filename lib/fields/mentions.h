@@ -15,13 +15,13 @@ typedef struct {
     bool is_cast;         /* its type comes from a cast on the line */
     bool is_of_member;    /* also if the member is unknown */
     bool is_address;      /* only its address is taken */
-    bool is_static_array;
+    bool is_array_variable;
     bool subtracts; /* within a subscript */
 } Mention;
 
 typedef struct {
-    GArray *list; /* Mention, in order of evaluation; NULL if there is no source */
-    bool has_call;
+    GArray *list;  /* Mention, in order of evaluation; NULL if there is no source */
+    bool has_call; /* of what may be a built-in or an unknown macro, with accesses of its own */
 } Mentions;
 
 /* `tokens` may be NULL. */

@@ -58,19 +58,14 @@ static bool is_type(int tag)
     return tag_is_record(tag) || tag == DW_TAG_typedef || tag == DW_TAG_template_type_parameter;
 }
 
-Type *scope_variable(Scope *scope, const char *name, bool *is_static)
+Type *scope_variable(Scope *scope, const char *name)
 {
     Dwarf_Die die;
-    Dwarf_Attribute location;
-    if (find_local(scope, name, is_variable, &die)) {
-        *is_static = dwarf_attr(&die, DW_AT_location, &location) &&
-                     location_address(&location, &(uint64_t){0});
+    if (find_local(scope, name, is_variable, &die))
         return type_of(catalog_types(scope->catalog), &die);
-    }
     Type *type = NULL;
     for (int i = 0; i < scope->unit_count && !type; i++)
         type = catalog_unit_variable(scope->catalog, &scope->units[i], name);
-    *is_static = type;
     return type;
 }
 

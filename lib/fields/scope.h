@@ -15,7 +15,7 @@ void scope_clear(Scope *scope);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scope, scope_clear)
 
 /* The type of a variable, or NULL. */
-Type *scope_variable(Scope *scope, const char *name, bool *is_static);
+Type *scope_variable(Scope *scope, const char *name);
 
 /* Whether it names a type. `type` is NULL if it may be one of several. */
 bool scope_type(Scope *scope, const char *name, bool is_tag, Type **type);

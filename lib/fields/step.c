@@ -232,7 +232,9 @@ ValueKind step_read_untyped(const Stepper *stepper, const State *state, uint32_t
     bool is_typed = readings->count > 0 && has_useful_type(readings->pointers[0]);
     for (uint32_t i = list.count; !is_typed && i-- > 0 && readings->count < MOST_READINGS;) {
         const Claim *claim = list.claims[i];
-        if (claim->type->kind != TYPE_OPAQUE || claim->reg != instruction->memory.base ||
+        bool is_used =
+            claim->reg == instruction->memory.base || claim->reg == instruction->memory.index;
+        if (claim->type->kind != TYPE_OPAQUE || !is_used ||
             !claim_is_visible(stepper->claims, claim, index))
             continue;
         TypedValue address =

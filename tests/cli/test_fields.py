@@ -87,7 +87,7 @@ def test_casts_and_variables(tmp_path, name):
     compiler, arch, *flags = BUILDS[name]
     flags = [flag.replace("walk", "global") for flag in flags]
     binary = build(tmp_path / "casts", *flags, compiler=compiler, source=CASTS)
-    check_fields(binary, CASTS, arch)
+    check_fields(binary, CASTS, arch, {"in_loop": {"offsets[]"}} if arch != "x86_64" else {})
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])

@@ -72,6 +72,21 @@ KEEP int computed(char *pages, long index)
     return ((struct page *)(pages + index * 4096))->checksum;
 }
 
+/* touches: offsets[] *offsets? page.checksum */
+KEEP long in_loop(char *bytes, const int *offsets, long count)
+{
+    long sum = 0;
+    for (long i = 0; i < count; i++)
+        sum += ((struct page *)(bytes + offsets[i]))->checksum;
+    return sum;
+}
+
+/* touches: offsets[] */
+KEEP long trap_offset(char *bytes, const long *offsets, long i)
+{
+    return (long)&((struct triple *)(bytes + offsets[i]))->one;
+}
+
 /* touches: list.data triple.three */
 KEEP long loaded(struct list *list)
 {
@@ -194,4 +209,18 @@ KEEP int element(const int *numbers, long i)
 KEEP int member_element(struct list *list, long i)
 {
     return list->numbers[i];
+}
+
+/* touches: squares[]? */
+KEEP int first_of_equals(long i)
+{
+    static const int squares[] = {0, 1, 4, 9, 16, 25, 36, 49, 64};
+    return squares[i];
+}
+
+/* touches: areas[]? */
+KEEP int trap_equal_array(long i)
+{
+    static const int areas[] = {0, 1, 4, 9, 16, 25, 36, 49, 64};
+    return areas[i] + 1;
 }

@@ -341,6 +341,15 @@ SourceLine debug_info_line_at(DebugInfo *info, uint64_t address)
                        found ? dwarf_getsrc_die(&found->unit->skeleton, address) : NULL);
 }
 
+int debug_info_column_at(DebugInfo *info, uint64_t address)
+{
+    const UnitRange *found = range_holding(info->unit_ranges, address);
+    int column = 0;
+    if (found)
+        dwarf_linecol(dwarf_getsrc_die(&found->unit->skeleton, address), &column);
+    return column;
+}
+
 static size_t rows_up_to(Dwarf_Lines *rows, size_t count, uint64_t address)
 {
     size_t low = 0;

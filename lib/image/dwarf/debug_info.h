@@ -31,6 +31,9 @@ void debug_info_scopes_at(DebugInfo *info, uint64_t address, GArray *scopes);
 
 SourceLine debug_info_line_at(DebugInfo *info, uint64_t address);
 
+/* Zero if it is unknown. */
+int debug_info_column_at(DebugInfo *info, uint64_t address);
+
 /* The line of the statement that last began, at `address` or before it. */
 SourceLine debug_info_statement_at(DebugInfo *info, uint64_t address);
 
