@@ -163,7 +163,8 @@ def with_pack(data):
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_merged_casts(tmp_path, compiler):
     binary = build(tmp_path / "casts", *SHARED, compiler=compiler, source=CASTS)
-    loads = [row["field"] for row in all_instructions(binary, {"merged"}) if "8(" in row["instruction"]]
+    rows = all_instructions(binary, {"merged"})
+    loads = [row["field"] for row in rows if "8(" in row["instruction"]]
     assert sorted(loads) in ([""], ["page.second", "triple.two"])
 
 
@@ -172,7 +173,8 @@ def test_casts_need_current_source(tmp_path):
         shutil.copy(source, tmp_path)
     binary = build(tmp_path / "casts", *SHARED, source=tmp_path / CASTS.name)
     functions = "by_macro", "by_typedef", "global"
-    assert set(field_addresses(binary, *functions)) == {"", "page.upper", "page.checksum", "counter"}
+    assert set(field_addresses(binary, *functions)) == {"", "page.upper", "page.checksum",
+                                                        "counter"}
     later = binary.stat().st_mtime + 10
     os.utime(tmp_path / "fields_casts.h", (later, later))
     assert set(field_addresses(binary, *functions)) == {"", "page.checksum", "counter"}
