@@ -164,8 +164,11 @@ static void advise_on_empty_keys(Analysis *analysis, const Groups *groups)
     for (size_t i = 0; i < groups->key_count; i++) {
         const Key *key = groups->keys[i];
         bool has_value = false;
-        for (guint row = 0; row < groups->groups->len && !has_value; row++)
-            has_value = *groups_at(groups, row)->values[i];
+        for (guint row = 0; row < groups->groups->len && !has_value; row++) {
+            const char *value = groups_at(groups, row)->values[i];
+            /* "[no access]" and the like need no debug information. */
+            has_value = *value && !(key == &key_field && *value == '[');
+        }
         if (key->advice && !has_value)
             analysis_warn(analysis, "no sample has a known %s; %s", key->name, key->advice);
     }

@@ -47,6 +47,8 @@ Keep view_needs(const View *view)
     Keep needs = query_needs(&view->query);
     if (view->kind == VIEW_ANNOTATE || (view->wants & WANT_CODE))
         needs |= KEEP_CALLER;
+    if (view->type)
+        needs |= KEEP_PID | KEEP_TID | KEEP_ACCESS | KEEP_DATA;
     if (view_is_overview(view) || view_is_tree(view) || (view->wants & WANT_STACKS))
         needs |= KEEP_STACK | KEEP_CALLER;
     return needs | (view_is_overview(view) ? KEEP_ACCESS : 0);
