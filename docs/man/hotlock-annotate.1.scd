@@ -37,8 +37,9 @@ that has samples.
 	How x86 instructions are written.
 
 *--type* _name_
-	Show a struct's layout, its cache lines and the time on each member, in place
-	of functions.
+	Show a struct's layout, its cache lines, and the time and threads on each
+	member, in place of functions. A C++ name may be qualified, as in Index::Node.
+	Telling whether threads touch the same object needs data addresses.
 
 *--line-size* _bytes_
 	The size of a cache line (64).

@@ -78,7 +78,9 @@ These count samples where they fell:
 These count samples by what they are blamed on:
 
 *line*, *stall*, *field*
-	The source line, the instruction, and the struct member that it touches.
+	The source line, the instruction, and the member, array or variable that it
+	touches. A field is _[no access]_ for other time, _[unknown code]_ where there
+	are no instructions, and empty for an access with no name.
 
 *cause*
 	Why that access is slow: _spread_ over much memory, _shared_ with a writer,

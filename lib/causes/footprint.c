@@ -27,6 +27,13 @@ static Tally *tally_of(Interner *tallies, uint64_t key)
     return interner_get(tallies, &key, sizeof key);
 }
 
+/* Forked processes have a copy each of what is at one address, and each core needs only one. */
+static uint64_t line_of(const Use *use)
+{
+    return use->access->kind == MEMORY_SHARED ? ~(uint64_t)use->line
+                                              : use->access->address >> LINE_BITS;
+}
+
 static int compare_tallies(const void *left, const void *right)
 {
     const Tally *a = *(Tally *const *)left, *b = *(Tally *const *)right;
@@ -57,7 +64,7 @@ static PageCounts count_pages(UseList rest, unsigned bits, Interner *lines)
     while (rest.count) {
         UseList thread = take_thread(&rest);
         for (const Use *use = thread.uses; use < thread.uses + thread.count; use++)
-            if (!lines || !tally_of(lines, use->line)->is_hot)
+            if (!lines || !tally_of(lines, line_of(use))->is_hot)
                 tally_of(&pages, (use->access->address + use->access->bias) >> bits)->samples +=
                     use->samples;
         double once = 0;
@@ -99,7 +106,7 @@ Footprint footprint_of(UseList uses)
     g_auto(Interner) lines;
     interner_init(&lines, sizeof(uint64_t), sizeof(Tally));
     for (const Use *use = uses.uses; use < uses.uses + uses.count; use++) {
-        tally_of(&lines, use->line)->samples += use->samples;
+        tally_of(&lines, line_of(use))->samples += use->samples;
         footprint.samples += use->samples;
     }
     find_hot_lines(&footprint, &lines);

@@ -217,6 +217,25 @@ static void add_loaded_variable(const Trace *trace, uint32_t index, Readings *re
                          .kind = VALUE_POINTER};
 }
 
+/* Sets `is_spoken_for` if the line goes through a variable that holds the address, in vain. */
+static bool find_by_any_variable(Question question, Cast *cast, bool *is_spoken_for)
+{
+    for (int i = 0; i < question.readings->count; i++) {
+        TypedValue address = question.address = question.readings->pointers[i];
+        if ((!address.is_variable || address.type->kind == TYPE_ARRAY) &&
+            find_by_variable(&question, cast))
+            return true;
+        *is_spoken_for |= !address.stride && mentions_variable(question.mentions, address.name);
+    }
+    return false;
+}
+
+bool cast_find_of_variable(const Readings *readings, int64_t size, const Mentions *mentions,
+                           Cast *cast)
+{
+    return find_by_any_variable((Question){mentions, readings, size}, cast, &(bool){false});
+}
+
 bool cast_find(Image *image, const Trace *trace, uint32_t index, const Mentions *mentions,
                Cast *cast)
 {
@@ -228,13 +247,8 @@ bool cast_find(Image *image, const Trace *trace, uint32_t index, const Mentions 
         return false;
     trace_readings(trace, index, &readings);
     add_loaded_variable(trace, index, &readings);
-    for (int i = 0; i < readings.count; i++) {
-        TypedValue address = question.address = readings.pointers[i];
-        if ((!address.is_variable || address.type->kind == TYPE_ARRAY) &&
-            find_by_variable(&question, cast))
-            return true;
-        is_spoken_for |= !address.stride && mentions_variable(mentions, address.name);
-    }
+    if (find_by_any_variable(question, cast, &is_spoken_for))
+        return true;
     ValueKind kind = trace_address_kind(trace, index);
     return !is_spoken_for && (kind == VALUE_NUMBER || kind == VALUE_POINTER) &&
            instruction->memory.base != NO_REGISTER && !instruction->memory.step &&

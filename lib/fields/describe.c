@@ -142,6 +142,24 @@ static Field *describe_cast(const Describer *describer, const Cast *cast)
     return name_field(describer->namer, cast->pointer, (Base){base}, &cast->path);
 }
 
+/* The types give a member, but the line may cast the pointer to a struct with another one there. */
+static Field *describe_member(const Describer *describer, uint32_t index, const Readings *readings,
+                              TypedValue pointer, const Path *path, int depth)
+{
+    const Body *body = trace_body(describer->trace);
+    const Instruction *instruction = body_instruction(body, index);
+    g_auto(Mentions) mentions = {0};
+    Cast cast;
+    if (pointer.name && !pointer.is_variable)
+        mentions = mentions_at(describer->catalog, describer->image, instruction->address);
+    if (!cast_find_of_variable(readings, access_size(instruction), &mentions, &cast) ||
+        is_same_member(path, &cast.path))
+        return describe_path(describer, pointer, path, false, depth);
+    return cast_may_be_merged(describer->cast_lines, describer->image, body, index, &cast)
+               ? NULL
+               : describe_cast(describer, &cast);
+}
+
 /* For an access that the types alone give no member. `pointer` may be NULL. */
 static Field *describe_by_source(const Describer *describer, uint32_t index,
                                  const TypedValue *pointer, const Path *path, int depth)
@@ -179,7 +197,7 @@ static Field *describe(const Describer *describer, uint32_t index, int depth)
         pointer =
             choose(&readings, size, image_source_at(describer->image, instruction->address), &path);
     if (pointer && path_has_member(&path))
-        return describe_path(describer, *pointer, &path, false, depth);
+        return describe_member(describer, index, &readings, *pointer, &path, depth);
     if (!pointer && reads_switch_table(body, index))
         return g_memdup2(&(Field){.plain_name = SWITCH_TABLE_NAME, .is_in_variable = true},
                          sizeof(Field));

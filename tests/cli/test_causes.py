@@ -125,6 +125,15 @@ def test_small_tables_of_many_threads_are_not_spread(program, tmp_path):
     assert stall(scene.save(tmp_path), "probe")["cause"] != "spread"
 
 
+def test_the_copies_of_forked_processes_count_once(program, tmp_path):
+    recording = program.recording(WITH_REGISTERS)
+    values = {"rip": program.at["probe_at"], "rdi": HEAP}
+    for pid in range(200, 264):
+        recording.fork(100, pid)
+        recording.sample(values["rip"], pid=pid, registers=[values.get(name, 0) for name in NAMES])
+    assert stall(recording.save(tmp_path / "perf.data"), "probe")["cause"] == "compact"
+
+
 @pytest.mark.parametrize("function, registers", [
     ("hashed", lambda address: {"rdi": HEAP, "rsi": (address - HEAP) << 2 | 0xff}),
     ("chase", lambda address: {"rdi": address}), ("element", lambda address: {"rdi": address}),

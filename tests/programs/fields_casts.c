@@ -42,6 +42,18 @@ KEEP int by_typedef(char *page)
     return ((PagePointer)page)->checksum;
 }
 
+/* touches: triple.two */
+KEEP long recast(struct pair *pair)
+{
+    return ((struct triple *)pair)->two;
+}
+
+/* touches: pair.left triple.three */
+KEEP long recast_beside(struct pair *pair)
+{
+    return pair->left + ((struct triple *)pair)->three;
+}
+
 /* touches: page.upper */
 KEEP int by_macro(void *page)
 {

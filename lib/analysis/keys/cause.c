@@ -5,7 +5,7 @@ static const char *cause_value(Analysis *analysis, G_GNUC_UNUSED const Query *qu
                                const Portion *portion)
 {
     if (!portion->suspect)
-        return "";
+        return sample_is_wait(analysis->profile, &portion->count->key) ? NO_ACCESS : UNKNOWN_CODE;
     Cause cause = analysis_cause(analysis, portion->suspect);
     return cause.ground == GROUND_NONE ? NO_ACCESS : cause_name(cause.kind);
 }

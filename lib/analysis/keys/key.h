@@ -4,8 +4,9 @@
 #include "analysis/portion.h"
 #include "analysis/sleeps.h"
 
-/* The value of a key about memory, for time that waited for none. */
+/* The values of a key about memory, for time that waited for none or whose code is not known. */
 #define NO_ACCESS "[no access]"
+#define UNKNOWN_CODE "[unknown code]"
 
 typedef enum {
     COUNTS_RAW,
