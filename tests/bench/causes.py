@@ -9,7 +9,7 @@ from pathlib import Path
 from blame import Row, annotate, output
 
 SOURCE = Path(__file__).with_name("causes.cc")
-RIGHT = {"spread": {"spread"}, "shared": {"shared"}, "compact": {"compact"}, "stream": {"sequential"}}
+RIGHT = {"spread": "spread", "shared": "shared", "compact": "compact", "stream": "sequential"}
 
 
 def hottest_loads(compiler: str, seconds: float, frequency: int) -> dict[str, Row]:
@@ -17,11 +17,11 @@ def hottest_loads(compiler: str, seconds: float, frequency: int) -> dict[str, Ro
     with tempfile.TemporaryDirectory() as folder:
         binary, data = Path(folder, "causes"), Path(folder, "perf.data")
         output(compiler, "-O2", "-g", "-gdwarf-4", "-pthread", SOURCE, "-o", binary)
-        output("perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", frequency, "-d", "--user-regs",
-               "-o", data, binary, seconds)
+        output("perf", "record", "-q", "-N", "-e", "cpu-clock", "-F", frequency, "-d",
+               "--user-regs", "-o", data, binary, seconds)
         loads = [row for row in annotate(data) if row["kind"] == "load" and row["blamed"]]
-    return {name: max((row for row in loads if row["symbol"] == name), key=lambda row: float(row["blamed"]))
-            for name in names}
+    hottest = {row["symbol"]: row for row in sorted(loads, key=lambda row: float(row["blamed"]))}
+    return {name: hottest[name] for name in names}
 
 
 def main() -> None:
@@ -34,7 +34,7 @@ def main() -> None:
     for name, row in loads.items():
         print(f"{name:27}{row['cause'] or '-':11}{row['confidence']:5}{row['evidence']}")
     known = {name: row["cause"] for name, row in loads.items() if row["cause"]}
-    right = sum(cause in RIGHT[name.split("_")[0]] for name, cause in known.items())
+    right = sum(cause == RIGHT[name.split("_")[0]] for name, cause in known.items())
     print(f"{right} right, {len(known) - right} wrong, {len(loads) - len(known)} unknown")
     tosses = [row["confidence"] for name, row in loads.items() if name.endswith("_toss")]
     print(f"{tosses.count('low')} of {len(tosses)} loads after a misprediction are doubted")

@@ -104,7 +104,8 @@ def test_a_compact_load_is_doubted_unless_it_is_a_chase(program, tmp_path, funct
 def test_the_evidence_says_how_much_memory(program, tmp_path):
     scene = Scene(program)
     scene.run((100, "probe", lambda step: {"rdi": scene.anywhere(16 * MB)}), steps=3000)
-    assert 12 <= int(re.search(r"over (\d+) MB", stall(scene.save(tmp_path), "probe")["evidence"])[1]) <= 20
+    evidence = stall(scene.save(tmp_path), "probe")["evidence"]
+    assert 12 <= int(re.search(r"over (\d+) MB", evidence)[1]) <= 20
 
 
 def test_a_few_hot_lines_do_not_hide_the_misses(program, tmp_path):
@@ -150,7 +151,7 @@ def test_an_overwritten_address_is_recovered(program, tmp_path, function, regist
     ("indexed", {"rsi": 64}, 400, "do not show its address"),
     ("chase", {"rdi": HEAP}, 400, "do not show its address"),
     ("probe", {"rdi": HEAP}, 10, "a longer recording")])
-def test_without_a_cause_it_says_what_would_tell(program, tmp_path, function, registers, steps, advice):
+def test_no_cause_comes_with_advice(program, tmp_path, function, registers, steps, advice):
     scene = Scene(program).run((100, function, lambda step: registers), steps=steps)
     row = stall(scene.save(tmp_path), function)
     assert not row["cause"] and advice in row["evidence"]
@@ -164,7 +165,8 @@ def test_a_line_that_was_just_loaded_is_no_miss(program, tmp_path):
 
 @pytest.mark.parametrize("direction", [1, -1])
 def test_a_scan_is_sequential(program, tmp_path, direction):
-    scene = Scene(program).run((100, "scan", lambda step: {"rdi": HEAP + direction * (step % 100) * MB + step * 64}))
+    scene = Scene(program)
+    scene.run((100, "scan", lambda step: {"rdi": HEAP + direction * (step % 100) * MB + step * 64}))
     assert verdict(scene.save(tmp_path), "scan") == ("sequential", "low")
 
 
@@ -195,7 +197,7 @@ def test_readers_other_lines_and_its_own_writes_do_not(program, tmp_path, other)
 
 @pytest.mark.parametrize("idle_seconds, cause", [(20, "compact"), (2000, "")])
 def test_nor_does_a_writer_that_ran_before(program, tmp_path, idle_seconds, cause):
-    """The longer the recording, the longer the slice that holds the end of one and the start of the other."""
+    """The longer the recording, the longer the slice in which one ends and the other starts."""
     scene = Scene(program).run((102, "reckon", at(0)), steps=1)
     scene.now += 10**8
     scene.run((101, "store", at(HEAP))).run((100, "probe", at(HEAP)))
@@ -279,15 +281,16 @@ def test_a_constant_beside_a_counter_is_falsely_shared_in_every_format(program, 
     [row] = table("report", path, "--by", "cacheline")
     assert row["sharing"] == "false"
     for form in "text", "html", "json":
-        assert row["cacheline"] in hotlock("report", path, "--by", "cacheline", "--format", form).stdout
+        done = hotlock("report", path, "--by", "cacheline", "--format", form)
+        assert row["cacheline"] in done.stdout
 
 
 def test_samples_after_a_page_fault_stay(program, tmp_path):
     def fresh(flags):
         return lambda step: {"rdi": HEAP + step * 4096, "flags": flags}
 
-    path = Scene(program).run((100, "fault", fresh(RESUME)), (100, "store", fresh(0))).save(tmp_path)
-    row = stall(path, "store")
+    scene = Scene(program).run((100, "fault", fresh(RESUME)), (100, "store", fresh(0)))
+    row = stall(scene.save(tmp_path), "store")
     assert (row["blamed"], row["confidence"]) == ("800", "high")
     assert "50% follow a page fault" in row["evidence"]
     path = Scene(program).run((100, "fault", fresh(0)), (100, "store", fresh(0))).save(tmp_path)
@@ -313,7 +316,8 @@ def test_a_precise_samples_registers_may_be_too_late(program, tmp_path, cpu, ker
     values = {"rip": program.at["probe"], "rdi": HEAP}
     recording.sample(values["rip"], 50, misc=p.USER | p.EXACT_IP,
                      registers=[values.get(name, 0) for name in NAMES])
-    done = hotlock("report", recording.save(tmp_path / "perf.data"), "--by", "cacheline", "--format", "tsv")
+    done = hotlock("report", recording.save(tmp_path / "perf.data"), "--by", "cacheline",
+                   "--format", "tsv")
     assert (f"{HEAP:x}" in done.stdout, "too late" in done.stderr) == (is_trusted, not is_trusted)
 
 
@@ -334,13 +338,13 @@ def random_code(rng):
     lines = ["mov %rsi,%rax", "mov %rdi,%rdx"]
     for _ in range(rng.randint(1, 6)):
         wide = {"A": rng.choice(WIDE), "B": rng.choice(["rax", "rax", "rdx"])}
-        names = {key.lower(): name if rng.random() < 0.5 else NARROW[name] for key, name in wide.items()}
-        if (names["a"] in WIDE) != (names["b"] in WIDE):
-            names = {key.lower(): name for key, name in wide.items()}
+        is_narrow = rng.random() < 0.3
+        names = {key.lower(): NARROW[name] if is_narrow else name for key, name in wide.items()}
         lines.append(rng.choice(FORMS).format(
             **wide, **names, n=NARROW[wide["B"]], small=rng.randint(1, 31),
             big=rng.randint(-2**31, 2**31 - 1) >> rng.choice([0, 24])))
-    return "; ".join([*lines, "xor %rdx,%rax; shl $20,%rax; shr $20,%rax; add %r11,%rax; mov $0,%edx"])
+    lines.append("xor %rdx,%rax; shl $20,%rax; shr $20,%rax; add %r11,%rax; mov $0,%edx")
+    return "; ".join(lines)
 
 
 def test_replay_agrees_with_the_processor(tmp_path):

@@ -125,7 +125,8 @@ def test_a_stall_in_a_library_header_leads_with_the_programs_line(tmp_path):
     source = tmp_path / "mine.cc"
     source.write_text('#include <atomic>\nextern "C" long count(std::atomic<long> *hits)\n{\n'
                       "    return 3 * hits->fetch_add(2);\n}\n")
-    binary = build(tmp_path / "mine", "-shared", "-fPIC", "-nostdlib", source=source, compiler="g++")
+    binary = build(tmp_path / "mine", "-shared", "-fPIC", "-nostdlib", source=source,
+                   compiler="g++")
     text = explain(binary, "count", lambda row: row["kind"] == "atomic")
     assert re.search(r"line +mine\.cc:4 +return 3 \* hits", text)
     assert re.search(r"in +\S*fetch_add,\s+at atomic_base\.h:\d+", text)

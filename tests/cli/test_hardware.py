@@ -7,8 +7,8 @@ import pytest
 
 from support import perfdata as p
 from support.assembly import START, Program
-from support.perfdata import Event, Recording
-from support.tools import hotlock, need, run, table, total
+from support.perfdata import Event
+from support.tools import hotlock, table, total
 
 SECOND, MILLISECOND = 10**9, 10**6
 MEMORY = p.USUAL | p.ADDR | p.WEIGHT | p.DATA_SRC
