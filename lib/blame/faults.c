@@ -8,7 +8,8 @@ static const double LEAST_SAMPLES = 20, LEAST_SHARE = 0.25, MOST_IMBALANCE = 3;
 struct FaultFinder {
     const Profile *profile;
     Images *images;
-    double *samples; /* of time, by location; counted on first use */
+    double *samples;    /* of time, by location; counted on first use */
+    uint32_t locations; /* that there were then; a profile that is being built gets more */
     double kernel_samples;
 };
 
@@ -28,7 +29,8 @@ void fault_finder_free(FaultFinder *finder)
 static void count_samples(FaultFinder *finder)
 {
     const Profile *profile = finder->profile;
-    finder->samples = g_new0(double, profile->locations.count);
+    finder->locations = profile->locations.count;
+    finder->samples = g_new0(double, finder->locations);
     for (uint32_t i = 0; i < profile->counts.count; i++) {
         const Count *count = profile_count(profile, i);
         if (profile_event(profile, count->key.event)->kind != EVENT_TIME)
@@ -51,7 +53,7 @@ static void add_neighbours(const FaultFinder *finder, LocationId from, int direc
 {
     const Profile *profile = finder->profile;
     ModuleId module = profile_location(profile, from)->module;
-    for (LocationId id = from + direction; id && id < profile->locations.count; id += direction) {
+    for (LocationId id = from + direction; id && id < finder->locations; id += direction) {
         if (!finder->samples[id])
             continue;
         if (profile_location(profile, id)->module != module ||
@@ -89,7 +91,7 @@ bool may_be_faulting(FaultFinder *finder, LocationId location, Place place)
     if (!finder->samples)
         count_samples(finder);
     /* Where the kernel was sampled, it has most of a fault's time. */
-    double samples = finder->samples[location];
+    double samples = location < finder->locations ? finder->samples[location] : 0;
     Image *image = images_site(finder->images, location)->image;
     if (samples < LEAST_SAMPLES || (finder->kernel_samples && finder->kernel_samples < samples) ||
         !follows_something_quick(image, place) || place_area(image, place) != AREA_POINTER)

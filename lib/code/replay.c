@@ -36,7 +36,7 @@ static void replay_init(Replay *replay)
 {
     replay->count = 0;
     opaque(replay);
-    for (Register reg = 0; reg < MOST_REGISTERS; reg++)
+    for (int reg = 0; reg < MOST_REGISTERS; reg++)
         replay->registers[reg] = opaque(replay);
 }
 
@@ -175,10 +175,10 @@ static int emit(Writer *writer, Term term)
 /* A register that holds the node, or else one that has since been stepped by a constant. */
 static int emit_register(Writer *writer, NodeId id)
 {
-    for (Register reg = 0; reg < MOST_REGISTERS; reg++)
+    for (int reg = 0; reg < MOST_REGISTERS; reg++)
         if (writer->live[reg] == id)
             return emit(writer, (Term){reg, .kind = TERM_REGISTER});
-    for (Register reg = 0; reg < MOST_REGISTERS; reg++) {
+    for (int reg = 0; reg < MOST_REGISTERS; reg++) {
         const Term *held = &writer->replay->nodes[writer->live[reg]].term;
         const Term *step = &writer->replay->nodes[held->right].term;
         if (held->kind != TERM_OPERATION || held->operation != OPERATOR_ADD || held->left != id ||
