@@ -1,6 +1,7 @@
 /* Gathers what the rule needs to know of an instruction, and remembers its answer. */
 #include "blame/ways.h"
 #include "causes/rule.h"
+#include "code/loop.h"
 #include "code/replay.h"
 
 enum { FARTHEST_TOUCH = 8 /* instructions */ };
@@ -141,25 +142,46 @@ static Cause cause_of_uses(const Causes *causes, const Suspect *suspect, UseList
     return cause;
 }
 
+static double faulted_share(UseList uses)
+{
+    double faulted = 0;
+    for (size_t i = 0; i < uses.count; i++)
+        faulted += uses.uses[i].count->key.flags & SAMPLE_FAULTED ? uses.uses[i].samples : 0;
+    return faulted / samples_in(uses);
+}
+
+/* Many values prove many addresses, or else a writer. So there must be nobody to write. */
+static Cause cause_of_values(const Causes *causes, const Suspect *suspect)
+{
+    UseList values = values_of_instruction(causes->index, suspect->instruction);
+    if (!values.count || uses_shared_memory(causes->index) ||
+        has_company(causes->index, values.uses, time_of(values)))
+        return (Cause){.ground = GROUND_ADDRESS_LOST};
+    Image *image = images_site(causes->images, values.uses->count->key.location)->image;
+    const Function *function = image_function(image, suspect->symbol);
+    if (may_write_data(image, suspect->symbol, function) ||
+        !loop_through(function, NULL, function_index(function, suspect->instruction)).count)
+        return (Cause){.ground = GROUND_ADDRESS_LOST};
+    double samples = samples_in(values), rising = 0;
+    for (size_t i = 0; i < values.count; i++)
+        rising += values.uses[i].access->address ? values.uses[i].samples : 0;
+    return cause_from_values(samples, share_with(values, ACCESS_CHANGED), rising / samples);
+}
+
 static Cause find_cause(const Causes *causes, const Suspect *suspect)
 {
     if (!causes->index)
         return (Cause){.ground = GROUND_NO_REGISTERS};
     UseList uses = uses_of_instruction(causes->index, suspect->instruction);
-    double all = samples_of_instruction(causes->index, suspect->instruction), samples = 0;
-    double faulted = 0;
-    for (const Use *use = uses.uses; use < uses.uses + uses.count; use++) {
-        samples += use->samples;
-        faulted += use->count->key.flags & SAMPLE_FAULTED ? use->samples : 0;
-    }
-    /* Those that found no room in the profile are like the rest. Others that lack one may not be.
-     */
+    double all = samples_of_instruction(causes->index, suspect->instruction);
+    double samples = samples_in(uses);
+    /* Those that found no room in the profile are like the rest. Others without one may not be. */
     if (samples == 0 || (samples < all / 2 && !causes->profile->lost.accesses))
-        return (Cause){.ground = GROUND_ADDRESS_LOST};
+        return cause_of_values(causes, suspect);
     if (samples < LEAST_SAMPLES)
         return (Cause){.ground = GROUND_FEW_SAMPLES, .samples = samples};
     Cause cause = cause_of_uses(causes, suspect, uses);
-    cause.faulted_share = faulted / samples;
+    cause.faulted_share = faulted_share(uses);
     cause.should_be_quick &= cause.faulted_share < NOTABLE_FAULTS;
     return cause;
 }

@@ -26,6 +26,7 @@ typedef enum {
     GROUND_CHANGES,
     GROUND_FOOTPRINT,
     GROUND_ORDER,
+    GROUND_VALUES,
 } Ground;
 
 typedef struct {

@@ -40,14 +40,6 @@ static uint64_t bytes_of(const Access *access)
     return UINT64_MAX >> (64 - size) << (access->address & 63);
 }
 
-static SliceRange time_of(UseList thread)
-{
-    SliceRange range = {UINT32_MAX, 0};
-    for (const Use *use = thread.uses; use < thread.uses + thread.count; use++)
-        range = slice_range_with(range, use_time(use));
-    return range;
-}
-
 static void note_rival(Search *search, const Use *rival)
 {
     const char *code = images_site(search->images, rival->count->key.location)->name;
@@ -62,7 +54,8 @@ static void search_line(Search *search, const OwnLine *own, SliceRange when)
     UseList all = uses_of_line(search->index, (uint32_t)own->line, when);
     double possible = 0, samples = 0, on_same_bytes = 0;
     bool is_frequented = false, is_rewritten = false;
-    for (const Use *other = all.uses; other < all.uses + all.count; other++) {
+    for (size_t i = 0; i < all.count; i++) {
+        const Use *other = &all.uses[i];
         bool is_own = other->tid == own->first->tid, writes = other->access->flags & ACCESS_WRITE;
         Overlap overlap = is_own ? OVERLAP_NONE : overlap_of_work(search->index, other, when);
         is_frequented |= overlap == OVERLAP_SURE;
@@ -123,12 +116,10 @@ static const char *busiest_function(const Interner *functions)
 
 Rivals rivals_of(const UseIndex *index, Images *images, UseList uses)
 {
-    Search search = {index, images};
+    Search search = {index, images, .samples = samples_in(uses)};
     Interner *tallies[] = {&search.threads, &search.functions, &search.lines};
     for (size_t i = 0; i < G_N_ELEMENTS(tallies); i++)
         interner_init(tallies[i], sizeof(uint64_t), sizeof(Tally));
-    for (size_t i = 0; i < uses.count; i++)
-        search.samples += uses.uses[i].samples;
     while (uses.count)
         search_thread(&search, take_thread(&uses));
     search.rivals.threads = search.threads.count;

@@ -147,3 +147,14 @@ Cause cause_from(const Findings *findings)
     return inferred.kind == CAUSE_SHARED ? proven(inferred, true)
                                          : measured(findings, CAUSE_SPREAD, LEVEL_FAR);
 }
+
+/* The pairs of samples that found one value tell how many values there are to find. */
+Cause cause_from_values(double samples, double new_share, double rising_share)
+{
+    double repeats = (1 - new_share) * samples;
+    double values = samples * samples / 2 / (repeats + 3);
+    if (sizeof(uint64_t) * values < LEAST_PROVEN_SPREAD || rising_share >= NEARLY_ALL ||
+        1 - rising_share >= NEARLY_ALL)
+        return (Cause){.ground = GROUND_ADDRESS_LOST};
+    return (Cause){CAUSE_SPREAD, GROUND_VALUES, true, .samples = samples, .share = new_share};
+}

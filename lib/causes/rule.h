@@ -25,3 +25,6 @@ typedef struct {
 } Findings;
 
 Cause cause_from(const Findings *findings);
+
+/* For a load of memory that nobody writes, of whose samples only the values are known. */
+Cause cause_from_values(double samples, double new_share, double rising_share);

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     uint64_t instruction;
     GArray *uses;
+    GArray *values;
     double samples;
     uint32_t count; /* the index of one of its counts */
 } InstructionUses;
@@ -29,7 +30,8 @@ struct UseIndex {
     Interner instructions;               /* InstructionUses */
     GArray *by_line;                     /* Use, in order of line and time */
     Interner in_processes, at_locations; /* Presence */
-    bool has_slices;                     /* more than one */
+    bool has_shared_memory;
+    bool has_slices; /* more than one */
 };
 
 /* Holders' samples repeat others, and a wait touches nothing. */
@@ -64,17 +66,19 @@ static void add_blamed(UseIndex *index, const Suspect *suspect, Use use, uint32_
     use.samples *= suspect->share;
     known->samples += use.samples;
     known->count = count;
-    if (!(flags & (ACCESS_READ | ACCESS_WRITE | ACCESS_NEXT | ACCESS_PARTIAL)) ||
+    if (!(flags & (ACCESS_READ | ACCESS_WRITE | ACCESS_NEXT | ACCESS_PARTIAL | ACCESS_VALUE)) ||
         flags & ACCESS_AWAITED)
         return;
-    known->uses = known->uses ?: g_array_new(FALSE, FALSE, sizeof(Use));
-    g_array_append_val(known->uses, use);
+    GArray **list = flags & ACCESS_VALUE ? &known->values : &known->uses;
+    *list = *list ?: g_array_new(FALSE, FALSE, sizeof(Use));
+    g_array_append_val(*list, use);
 }
 
 static void add_count(UseIndex *index, Blame *blame, uint32_t id)
 {
     const Count *count = profile_count(index->profile, id);
     Use use = use_of(index, count);
+    index->has_shared_memory |= use.access->kind == MEMORY_SHARED;
     if (use.access->flags & (ACCESS_READ | ACCESS_WRITE)) {
         g_array_append_val(index->by_line, use);
         note_presence(&index->at_locations, (int32_t)count->key.location, use.tid, use_time(&use));
@@ -94,7 +98,7 @@ static uint32_t add_location(UseIndex *index, Blame *blame, uint32_t first)
     bool has_address = false;
     for (; end < profile->counts.count && profile_count(profile, end)->key.location == location;
          end++)
-        has_address |= profile_access(profile, profile_count(profile, end)->key.access)->size ||
+        has_address |= profile_access(profile, profile_count(profile, end)->key.access)->flags ||
                        profile_count(profile, end)->key.level;
     for (uint32_t i = first; i < end; i++) {
         const Count *count = profile_count(profile, i);
@@ -147,6 +151,7 @@ void use_index_free(UseIndex *index)
     for (uint32_t id = 0; id < index->instructions.count; id++) {
         InstructionUses *known = interner_item(&index->instructions, id);
         g_clear_pointer(&known->uses, g_array_unref);
+        g_clear_pointer(&known->values, g_array_unref);
     }
     interner_clear(&index->at_locations);
     interner_clear(&index->in_processes);
@@ -164,10 +169,19 @@ static InstructionUses find_instruction(const UseIndex *index, const Instruction
                               : *(InstructionUses *)interner_item(&index->instructions, id);
 }
 
+static UseList list_of(const GArray *uses)
+{
+    return uses ? (UseList){(const Use *)(void *)uses->data, uses->len} : (UseList){0};
+}
+
 UseList uses_of_instruction(const UseIndex *index, const Instruction *instruction)
 {
-    const GArray *uses = find_instruction(index, instruction).uses;
-    return uses ? (UseList){(const Use *)(void *)uses->data, uses->len} : (UseList){0};
+    return list_of(find_instruction(index, instruction).uses);
+}
+
+UseList values_of_instruction(const UseIndex *index, const Instruction *instruction)
+{
+    return list_of(find_instruction(index, instruction).values);
 }
 
 double samples_of_instruction(const UseIndex *index, const Instruction *instruction)
@@ -248,6 +262,27 @@ bool has_company(const UseIndex *index, const Use *use, SliceRange when)
             return true;
     }
     return false;
+}
+
+bool uses_shared_memory(const UseIndex *index)
+{
+    return index->has_shared_memory;
+}
+
+double samples_in(UseList list)
+{
+    double samples = 0;
+    for (size_t i = 0; i < list.count; i++)
+        samples += list.uses[i].samples;
+    return samples;
+}
+
+SliceRange time_of(UseList list)
+{
+    SliceRange range = {UINT32_MAX, 0};
+    for (size_t i = 0; i < list.count; i++)
+        range = slice_range_with(range, use_time(&list.uses[i]));
+    return range;
 }
 
 UseList take_thread(UseList *rest)

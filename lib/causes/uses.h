@@ -39,6 +39,9 @@ void use_index_free(UseIndex *index);
 /* Those with an address, thread by thread, in the order in which the addresses were first seen. */
 UseList uses_of_instruction(const UseIndex *index, const Instruction *instruction);
 
+/* Those that have only a value. */
+UseList values_of_instruction(const UseIndex *index, const Instruction *instruction);
+
 /* All that is blamed on it at the places where those fell, with an address or not. */
 double samples_of_instruction(const UseIndex *index, const Instruction *instruction);
 
@@ -55,6 +58,12 @@ Overlap overlap_of_work(const UseIndex *index, const Use *use, SliceRange when);
 
 /* Whether another thread of a use's process ran during a time. */
 bool has_company(const UseIndex *index, const Use *use, SliceRange when);
+
+/* Whether any sample touched memory that other processes may have mapped. */
+bool uses_shared_memory(const UseIndex *index);
+
+double samples_in(UseList list);
+SliceRange time_of(UseList list);
 
 /* Takes the uses of the first thread off a list that is in order of threads. */
 UseList take_thread(UseList *rest);

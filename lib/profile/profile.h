@@ -208,6 +208,9 @@ typedef enum {
     /* Whether the value that was loaded is the one that the last sample there found. */
     ACCESS_CHANGED = 1 << 13,
     ACCESS_UNCHANGED = 1 << 14,
+    /* There is no address. CHANGED then says that the value is new to the instruction, and
+     * `address` is one if it is larger than the last. */
+    ACCESS_VALUE = 1 << 15,
 } AccessFlags;
 
 /* The data that a sample touched. */

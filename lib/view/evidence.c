@@ -102,6 +102,10 @@ static void append_evidence(GString *text, const Cause *cause)
     case GROUND_FOOTPRINT:
         append_footprint(text, cause);
         break;
+    case GROUND_VALUES:
+        append_share(text, cause);
+        g_string_append(text, "loaded a new value with nobody to write it; its address is gone");
+        break;
     case GROUND_ORDER:
         append_share(text, cause);
         g_string_append_printf(

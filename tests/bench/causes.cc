@@ -73,6 +73,14 @@ LOOP(spread_from_global)
     return seed;
 }
 
+LOOP(spread_through_pointers)
+{
+    uint64_t sum = 0;
+    const Row *row = &rows[seed % (LARGE - 50000)];
+    EACH_STEP sum += 3 * ONCE(row[step].next->key);
+    return sum;
+}
+
 LOOP(spread_index_chase)
 {
     uint32_t at = seed % LARGE;
@@ -325,10 +333,11 @@ int main(int argc, char **argv)
     double seconds = argc > 1 ? strtod(argv[1], nullptr) : 0.5;
     prepare();
     for (auto loop :
-         {spread_by_prime, spread_by_division, spread_from_global, spread_index_chase,
-          spread_descent, spread_linear_probe, spread_bisection, spread_hash_map, spread_tree_map,
-          spread_hot_and_cold, compact_toss, compact_scattered_toss, compact_index_chase,
-          stream_sum, stream_backwards, stream_again_and_again, stream_toss})
+         {spread_by_prime, spread_by_division, spread_from_global, spread_through_pointers,
+          spread_index_chase, spread_descent, spread_linear_probe, spread_bisection,
+          spread_hash_map, spread_tree_map, spread_hot_and_cold, compact_toss,
+          compact_scattered_toss, compact_index_chase, stream_sum, stream_backwards,
+          stream_again_and_again, stream_toss})
         run(loop, seconds);
     auto write_board = [](uint64_t &seed) { ONCE(board[next(seed) % SMALL].counter) = seed; };
     run_beside(spread_with_company, seconds, write_board);

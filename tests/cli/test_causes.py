@@ -31,6 +31,7 @@ CODE = {
     "twice": "cmp 8(%rdi),%rsi; jz 1f; mov (%rdi),%rax; twice_at: nop; 1: ret",
     "lost": "mov (%rdi),%rdi; lost_at: ret",
     "second": "mov (%rsi),%rdx; mov (%rdi),%rax; second_at: ret",
+    "indirect": "nop; 1: mov (%rdi),%rax; mov 8(%rax),%rax; indirect_at: add $8,%rdi; jne 1b; ret",
     "reckon": "add %rsi,%rax; reckon_at: ret",
     "pin": "lock incl (%rdi); pin_at: ret",
 }
@@ -155,6 +156,15 @@ def test_no_cause_comes_with_advice(program, tmp_path, function, registers, step
     scene = Scene(program).run((100, function, lambda step: registers), steps=steps)
     row = stall(scene.save(tmp_path), function)
     assert not row["cause"] and advice in row["evidence"]
+
+
+@pytest.mark.parametrize("values, has_company, cause", [
+    (1 << 40, False, "spread"), (1 << 40, True, ""), (4096, False, ""), (None, False, "")])
+def test_many_values_prove_many_addresses(program, tmp_path, values, has_company, cause):
+    scene = Scene(program)
+    scene.run((100, "indirect", lambda n: {"rax": scene.random.randrange(values) if values else n}),
+              *[(101, "reckon", at(0))] * has_company, steps=2000)
+    assert stall(scene.save(tmp_path), "indirect")["cause"] == cause
 
 
 def test_a_line_that_was_just_loaded_is_no_miss(program, tmp_path):

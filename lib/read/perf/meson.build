@@ -26,6 +26,7 @@ lib_sources += files(
   'samples/late_chain.c',
   'samples/late_registers.c',
   'samples/link_register.c',
+  'samples/loaded_values.c',
   'samples/memory.c',
   'samples/off_cpu.c',
   'samples/repeats.c',

@@ -2,6 +2,7 @@
 
 #include "read/perf/samples/futex.h"
 #include "read/perf/samples/late_registers.h"
+#include "read/perf/samples/loaded_values.h"
 
 enum {
     LOWEST_ADDRESS = 4096,
@@ -10,7 +11,6 @@ enum {
     USER_ADDRESS_BITS = 56,
     LONGEST_STEP = 256,
     SHORTEST_LEAP = 4096,
-    RECENT_VALUE_BITS = 14,
 };
 
 /* Among a CodeSite's flags. */
@@ -31,21 +31,12 @@ typedef struct {
     SystemCall call;
 } KnownSite;
 
-/* What a sample last loaded from an address. Values are the program's secrets, and go no further.
- */
-typedef struct {
-    uint64_t address;
-    uint64_t owner;
-    uint64_t value;
-    uint16_t size;
-} RecentValue;
-
 struct AccessReader {
     Resolver *resolver;
     const CodeView *code;
     MemoryMap *memory;
     Interner sites;
-    RecentValue *recent_values; /* made on first use */
+    LoadedValues *values;
     bool has_warned;
 };
 
@@ -62,7 +53,8 @@ typedef struct {
 AccessReader *access_reader_new(Resolver *resolver, const CodeView *code)
 {
     AccessReader *reader = g_new(AccessReader, 1);
-    *reader = (AccessReader){resolver, code, memory_map_new(resolver, code)};
+    *reader = (AccessReader){resolver, code, memory_map_new(resolver, code),
+                             .values = loaded_values_new()};
     interner_init(&reader->sites, sizeof(CodeSite), sizeof(KnownSite));
     return reader;
 }
@@ -71,7 +63,7 @@ void access_reader_free(AccessReader *reader)
 {
     if (!reader)
         return;
-    g_free(reader->recent_values);
+    loaded_values_free(reader->values);
     interner_clear(&reader->sites);
     memory_map_free(reader->memory);
     g_free(reader);
@@ -278,20 +270,23 @@ static RawAccess prefer_frame(AccessReader *reader, RawAccess raw, const SavedFr
     return raw;
 }
 
-/* A plain store is seldom sampled, but a value that changes shows that there was one. */
-static uint16_t change_flag(AccessReader *reader, const Access *access, uint64_t value)
+/* Its flags are zero if there is nothing to keep. */
+static Access access_from(AccessReader *reader, const Task *task, LocationId location,
+                          RawAccess raw)
 {
-    if (!reader->recent_values)
-        reader->recent_values = g_new0(RecentValue, 1 << RECENT_VALUE_BITS);
-    uint64_t hash = (access->address + (access->owner << 32)) * 0x9e3779b97f4a7c15;
-    RecentValue *recent = &reader->recent_values[hash >> (64 - RECENT_VALUE_BITS)];
-    RecentValue last = *recent;
-    *recent = (RecentValue){access->address, access->owner, value, access->size};
-    if (last.address != access->address || last.owner != access->owner || last.size != access->size)
-        return 0;
-    /* Loads differ in how they extend a narrow value. */
-    return (last.value ^ value) << (64 - 8 * CLAMP(access->size, 1, 8)) ? ACCESS_CHANGED
-                                                                        : ACCESS_UNCHANGED;
+    if (raw.flags & ACCESS_PARTIAL)
+        return (Access){raw.address, .owner = (uint32_t)task->state.pid, .flags = raw.flags,
+                        .size = raw.size};
+    if (raw.address < LOWEST_ADDRESS)
+        return raw.has_value ? loaded_values_stand_in(reader->values, location, raw.value)
+                             : (Access){0};
+    Access access = memory_map_locate(reader->memory, task, raw.address);
+    access.size = raw.size;
+    access.word_offset = raw.word_offset;
+    access.flags = raw.flags;
+    if (raw.has_value)
+        access.flags |= loaded_values_change(reader->values, &access, raw.value);
+    return access;
 }
 
 AccessId access_of_sample(AccessReader *reader, const Task *task, const Sample *sample,
@@ -299,15 +294,11 @@ AccessId access_of_sample(AccessReader *reader, const Task *task, const Sample *
 {
     Profile *profile = reader->resolver->profile;
     RawAccess raw = prefer_frame(reader, find_raw_access(reader, task, sample, key), saved);
-    bool is_partial = raw.flags & ACCESS_PARTIAL;
-    if ((raw.address < LOWEST_ADDRESS && !is_partial) ||
-        !(raw.flags & ACCESS_LOCK || profile->kept & KEEP_DATA))
+    if (!(raw.flags & ACCESS_LOCK || profile->kept & KEEP_DATA))
         return 0;
-    Access access = is_partial ? (Access){raw.address, .owner = (uint32_t)task->state.pid}
-                               : memory_map_locate(reader->memory, task, raw.address);
-    access.size = raw.size;
-    access.word_offset = raw.word_offset;
-    access.flags = raw.flags | (raw.has_value ? change_flag(reader, &access, raw.value) : 0);
+    Access access = access_from(reader, task, key->location, raw);
+    if (!access.flags)
+        return 0;
     AccessId id = profile_add_access(profile, &access);
     profile->lost.accesses += !id;
     return id;
