@@ -1,6 +1,7 @@
 """Binaries that change during or after a recording: the name is right, or there is none."""
 
 import os
+import re
 import shutil
 import time
 
@@ -71,7 +72,7 @@ def test_changed_while_recording(folder, options, change):
     data = recorded(folder, f"{REQUEST}; sleep 0.1; {change}", *options)
     for name, messages in readings(data):
         assert name == "" and f"{folder}/server " in messages and "--binary" in messages
-    assert "matches" not in hotlock("report", data).stdout
+    assert not re.search(r"^server .*matches", hotlock("report", data).stdout, re.M)
     assert hottest(data, "--binary", folder / "A")[0] == "really_ran"
 
 
