@@ -123,13 +123,11 @@ static bool shields(const Instruction *instruction)
            (instruction->kind != KIND_OTHER && instruction->kind != KIND_STORE);
 }
 
-const char *misprediction_doubt(Place load)
+/* `loop` is the load's, or empty. */
+static const char *doubt_before(Place load, const Loop *loop)
 {
-    if (is_chase(load))
-        return NULL;
-    Loop loop = loop_through(load.function, NULL, load.index);
     /* The way into a counted loop is taken once, and the way round it many times. */
-    bool ignores_entry = is_counted(load.function, &loop);
+    bool ignores_entry = is_counted(load.function, loop);
     Walk walk;
     walk.count = 0;
     walk_add(&walk, load, 0);
@@ -137,7 +135,7 @@ const char *misprediction_doubt(Place load)
         Place place = walk.places[i];
         if (i && ignores_entry && !may_reach(load.function, load.index, place.index))
             continue;
-        const char *doubt = i ? doubt_of(place, &loop) : NULL;
+        const char *doubt = i ? doubt_of(place, loop) : NULL;
         if (doubt)
             return doubt;
         if (i && shields(place_instruction(place)))
@@ -147,4 +145,13 @@ const char *misprediction_doubt(Place load)
         walk_on(&walk, place, walk.distances[i]);
     }
     return NULL;
+}
+
+const char *misprediction_doubt(Place load)
+{
+    const char *doubt = doubt_before(load, &(Loop){0});
+    Loop loop = doubt ? loop_through(load.function, NULL, load.index) : (Loop){0};
+    if (!loop.count)
+        return doubt;
+    return is_chase(load) ? NULL : doubt_before(load, &loop);
 }
