@@ -30,6 +30,8 @@ lib_sources += files(
   'stack_quality.c',
   'stalls.c',
   'thread_time.c',
+  'touches.c',
+  'type_search.c',
   'type_usage.c',
   'waits.c',
 )

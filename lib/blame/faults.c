@@ -82,11 +82,9 @@ static bool follows_something_quick(Image *image, Place place)
 bool may_be_faulting(FaultFinder *finder, LocationId location, Place place)
 {
     const Instruction *access = place_instruction(place);
-    Machine machine = place.function->machine;
     if ((access->kind != KIND_LOAD && access->kind != KIND_STORE) ||
         place.index + 1 == place.function->count || !finder->profile->counts.count ||
-        (finder->profile->origin.has_registers &&
-         (machine == MACHINE_X86_64 || machine == MACHINE_I386)))
+        (finder->profile->origin.has_registers && machine_is_x86(place.function->machine)))
         return false;
     if (!finder->samples)
         count_samples(finder);

@@ -21,9 +21,9 @@ static bool has_sibling(const Function *function, const Instruction *load)
 }
 
 /* Its loop can go no faster than it does, whatever the branches do. */
-static bool is_chase(Place load)
+static bool is_chase(Place load, const Loop *loop)
 {
-    return replay_feeds_itself(load.function, load.index) &&
+    return replay_feeds_itself(load.function, loop) &&
            !has_sibling(load.function, place_instruction(load));
 }
 
@@ -153,5 +153,5 @@ const char *misprediction_doubt(Place load)
     Loop loop = doubt ? loop_through(load.function, NULL, load.index) : (Loop){0};
     if (!loop.count)
         return doubt;
-    return is_chase(load) ? NULL : doubt_before(load, &loop);
+    return is_chase(load, &loop) ? NULL : doubt_before(load, &loop);
 }

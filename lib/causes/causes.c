@@ -75,13 +75,12 @@ static double touched_share(const Function *function, const Instruction *access,
         return 0;
     uint64_t distance =
         (uint64_t)earlier->memory.displacement - (uint64_t)access->memory.displacement;
-    double all = 0, touched = 0;
+    double touched = 0;
     for (const Use *use = uses.uses; use < uses.uses + uses.count; use++) {
         uint64_t address = use->access->address;
-        all += use->samples;
         touched += (address + distance) >> LINE_BITS == address >> LINE_BITS ? use->samples : 0;
     }
-    return touched / all;
+    return touched / samples_in(uses);
 }
 
 static bool may_write_data(Image *image, const Symbol *symbol, const Function *function)
@@ -131,14 +130,15 @@ static Cause cause_of_uses(const Causes *causes, const Suspect *suspect, UseList
     };
     findings.gap = period_of_function(causes->index, causes->images, suspect->instruction) /
                    findings.footprint.samples;
-    findings.changes = share_with(uses, ACCESS_CHANGED) * findings.footprint.samples;
-    findings.changed_share =
-        share_with(uses, ACCESS_CHANGED) / share_with(uses, ACCESS_CHANGED | ACCESS_UNCHANGED);
+    double changed = share_with(uses, ACCESS_CHANGED);
+    findings.changes = changed * findings.footprint.samples;
+    findings.changed_share = changed / share_with(uses, ACCESS_CHANGED | ACCESS_UNCHANGED);
     add_levels(&findings, causes->profile, uses);
     Cause cause = cause_from(&findings);
-    cause.should_be_quick =
-        cause.kind == CAUSE_COMPACT && suspect->kind != KIND_ATOMIC &&
-        !replay_feeds_itself(function, function_index(function, suspect->instruction));
+    if (cause.kind == CAUSE_COMPACT && suspect->kind != KIND_ATOMIC) {
+        Loop loop = loop_through(function, NULL, function_index(function, suspect->instruction));
+        cause.should_be_quick = !replay_feeds_itself(function, &loop);
+    }
     return cause;
 }
 

@@ -1,17 +1,13 @@
 #include "causes/footprint.h"
 
+#include "causes/tally.h"
+
 #include <math.h>
 
 enum { MOST_HOT_LINES = CORE_CACHE_SIZE >> LINE_BITS, LEAST_STEPS = 12, REGION_BITS = 18 };
 
 /* Added to the pages that were seen twice, so that a lucky few cannot make much of little. */
 static const double CAUTION = 3;
-
-typedef struct {
-    uint64_t key;
-    double samples;
-    bool is_hot;
-} Tally;
 
 /* Pages are told apart within one thread, since each thread has the caches of a core to fill. */
 typedef struct {
@@ -21,11 +17,6 @@ typedef struct {
     double twice;  /* pages */
     uint32_t seen; /* by the thread that saw the most */
 } PageCounts;
-
-static Tally *tally_of(Interner *tallies, uint64_t key)
-{
-    return interner_get(tallies, &key, sizeof key);
-}
 
 /* Forked processes have a copy each of what is at one address, and each core needs only one. */
 static uint64_t line_of(const Use *use)
@@ -60,7 +51,7 @@ static PageCounts count_pages(UseList rest, unsigned bits, Interner *lines)
 {
     PageCounts counts = {bits};
     g_auto(Interner) pages;
-    interner_init(&pages, sizeof(uint64_t), sizeof(Tally));
+    tallies_init(&pages);
     while (rest.count) {
         UseList thread = take_thread(&rest);
         for (const Use *use = thread.uses; use < thread.uses + thread.count; use++)
@@ -102,13 +93,11 @@ static double ordered_share(UseList uses)
 
 Footprint footprint_of(UseList uses)
 {
-    Footprint footprint = {.ordered_share = ordered_share(uses)};
+    Footprint footprint = {samples_in(uses), .ordered_share = ordered_share(uses)};
     g_auto(Interner) lines;
-    interner_init(&lines, sizeof(uint64_t), sizeof(Tally));
-    for (const Use *use = uses.uses; use < uses.uses + uses.count; use++) {
+    tallies_init(&lines);
+    for (const Use *use = uses.uses; use < uses.uses + uses.count; use++)
         tally_of(&lines, line_of(use))->samples += use->samples;
-        footprint.samples += use->samples;
-    }
     find_hot_lines(&footprint, &lines);
     footprint.cold_bytes = estimate_bytes(count_pages(uses, PAGE_BITS, &lines));
     footprint.extent = estimate_bytes(count_pages(uses, REGION_BITS, &lines));
@@ -116,14 +105,4 @@ Footprint footprint_of(UseList uses)
     footprint.repeated_page_share = 1 - all.once / footprint.samples;
     footprint.page_bytes = (uint64_t)all.seen << PAGE_BITS;
     return footprint;
-}
-
-double share_with(UseList uses, uint16_t flags)
-{
-    double all = 0, with = 0;
-    for (const Use *use = uses.uses; use < uses.uses + uses.count; use++) {
-        all += use->samples;
-        with += use->access->flags & flags ? use->samples : 0;
-    }
-    return with / all;
 }

@@ -25,6 +25,3 @@ typedef struct {
 } Footprint;
 
 Footprint footprint_of(UseList uses);
-
-/* The share of the samples whose access has one of the flags. */
-double share_with(UseList uses, uint16_t flags);

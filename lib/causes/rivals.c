@@ -1,5 +1,7 @@
 #include "causes/rivals.h"
 
+#include "causes/tally.h"
+
 #include <math.h>
 
 /*
@@ -17,22 +19,12 @@ typedef struct {
 } OwnLine;
 
 typedef struct {
-    uint64_t key;
-    double samples;
-} Tally;
-
-typedef struct {
     const UseIndex *index;
     Images *images;
     Rivals rivals;
     double samples;                     /* of the instruction */
     Interner threads, functions, lines; /* Tally, of the rivals */
 } Search;
-
-static Tally *tally_of(Interner *tallies, uint64_t key)
-{
-    return interner_get(tallies, &key, sizeof key);
-}
 
 static uint64_t bytes_of(const Access *access)
 {
@@ -119,7 +111,7 @@ Rivals rivals_of(const UseIndex *index, Images *images, UseList uses)
     Search search = {index, images, .samples = samples_in(uses)};
     Interner *tallies[] = {&search.threads, &search.functions, &search.lines};
     for (size_t i = 0; i < G_N_ELEMENTS(tallies); i++)
-        interner_init(tallies[i], sizeof(uint64_t), sizeof(Tally));
+        tallies_init(tallies[i]);
     while (uses.count)
         search_thread(&search, take_thread(&uses));
     search.rivals.threads = search.threads.count;

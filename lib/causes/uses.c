@@ -1,6 +1,6 @@
 #include "causes/uses.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#include "base/compare.h"
 
 typedef struct {
     uint64_t number;
@@ -275,6 +275,14 @@ double samples_in(UseList list)
     for (size_t i = 0; i < list.count; i++)
         samples += list.uses[i].samples;
     return samples;
+}
+
+double share_with(UseList list, uint16_t flags)
+{
+    double with = 0;
+    for (size_t i = 0; i < list.count; i++)
+        with += list.uses[i].access->flags & flags ? list.uses[i].samples : 0;
+    return with / samples_in(list);
 }
 
 SliceRange time_of(UseList list)

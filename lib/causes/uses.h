@@ -65,6 +65,9 @@ bool uses_shared_memory(const UseIndex *index);
 double samples_in(UseList list);
 SliceRange time_of(UseList list);
 
+/* The share of the samples whose access has one of the flags. */
+double share_with(UseList list, uint16_t flags);
+
 /* Takes the uses of the first thread off a list that is in order of threads. */
 UseList take_thread(UseList *rest);
 

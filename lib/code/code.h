@@ -13,6 +13,11 @@ typedef enum {
     MACHINE_PPC64,
 } Machine;
 
+static inline bool machine_is_x86(Machine machine)
+{
+    return machine == MACHINE_X86_64 || machine == MACHINE_I386;
+}
+
 typedef enum {
     SYNTAX_ATT,
     SYNTAX_INTEL,
@@ -219,6 +224,15 @@ typedef struct {
  */
 Indexes function_predecessors(const Function *function, uint32_t index);
 Indexes function_successors(const Function *function, uint32_t index);
+
+static inline bool function_has_edge(const Function *function, uint32_t from, uint32_t to)
+{
+    Indexes before = function_predecessors(function, to);
+    for (uint32_t i = 0; i < before.count; i++)
+        if (before.indexes[i] == from)
+            return true;
+    return false;
+}
 
 Indexes function_returns(const Function *function);
 

@@ -1,7 +1,5 @@
 #include "code/replay.h"
 
-#include "code/loop.h"
-
 enum { LONGEST_RUN = 32, DEEPEST_LIKENESS = 8, MOST_NODES = 1024, UNKNOWN = 0, NO_TERM = -1 };
 
 /* A value that some instruction made. Equal values that were made apart are different nodes. */
@@ -231,22 +229,13 @@ static Expression *express(const Replay *replay, NodeId id, const NodeId *live)
     return expression;
 }
 
-static bool leads_to(const Function *function, uint32_t from, uint32_t to)
-{
-    Indexes after = function_successors(function, from);
-    for (uint32_t i = 0; i < MIN(after.count, 2); i++)
-        if (after.indexes[i] == to)
-            return true;
-    return false;
-}
-
 /* The instructions that are sure to have run before `sampled`, last first. It is `access` that did.
  */
 static uint32_t run_before(const Function *function, uint32_t access, uint32_t sampled,
                            uint32_t run[LONGEST_RUN])
 {
     uint32_t count = 0, at = sampled;
-    if (leads_to(function, access, sampled))
+    if (function_has_edge(function, access, sampled))
         at = run[count++] = access;
     while (count < LONGEST_RUN && at) {
         Indexes before = function_predecessors(function, at);
@@ -366,17 +355,16 @@ Expression *replay_next_address(const Function *function, uint32_t access, uint3
     return express(&replay, address, live);
 }
 
-bool replay_feeds_itself(const Function *function, uint32_t load)
+bool replay_feeds_itself(const Function *function, const Loop *loop)
 {
-    Loop loop = loop_through(function, NULL, load);
-    const Instruction *instruction = &function->instructions[load];
-    if (!loop.count || instruction->effect.destination == NO_REGISTER)
+    const Instruction *instruction = &function->instructions[loop->members[0]];
+    if (!loop->count || instruction->effect.destination == NO_REGISTER)
         return false;
     Replay replay;
     replay_init(&replay);
     execute(&replay, instruction);
     NodeId value = replay.registers[instruction->effect.destination];
-    NodeId address = finish_turn(&replay, function, &loop, 1);
+    NodeId address = finish_turn(&replay, function, loop, 1);
     bool depends[MOST_NODES];
     find_dependants(&replay, value, depends);
     return depends[address];

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "code/expression.h"
+#include "code/loop.h"
 
 /* The address that `access` has just used, in the registers as they are before `sampled`. */
 Expression *replay_last_address(const Function *function, uint32_t access, uint32_t sampled);
@@ -13,5 +14,5 @@ Expression *replay_last_address(const Function *function, uint32_t access, uint3
 /* Likewise the one that it will use after one more turn of its shortest loop. */
 Expression *replay_next_address(const Function *function, uint32_t access, uint32_t sampled);
 
-/* Whether a load's next address in that loop depends on what it loads. */
-bool replay_feeds_itself(const Function *function, uint32_t load);
+/* Whether the next address of a loop's first member depends on what it loads. It may be empty. */
+bool replay_feeds_itself(const Function *function, const Loop *loop);

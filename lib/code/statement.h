@@ -70,11 +70,6 @@ typedef struct {
 
 extern const Architecture x86_architecture, aarch64_architecture, ppc64_architecture;
 
-static inline bool machine_is_x86(Machine machine)
-{
-    return machine == MACHINE_X86_64 || machine == MACHINE_I386;
-}
-
 /* Finds the prefixes, the name and the operands' texts, in lower case. */
 void statement_split(Statement *statement, Machine machine, const char *text);
 

@@ -1,12 +1,11 @@
 #include "locks/cache_lines.h"
 
+#include "base/compare.h"
 #include "locks/data_names.h"
 
 #include <inttypes.h>
 
 enum { MOST_NAMES = 8 };
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* What has one address in several processes is one row, though each may have its own copy. */
 typedef struct {

@@ -24,12 +24,9 @@ typedef struct {
 
 static bool is_just_before(const Moment *moment)
 {
-    Indexes before =
-        function_predecessors(moment->function, function_index(moment->function, moment->sampled));
-    for (uint32_t i = 0; i < before.count; i++)
-        if (before.indexes[i] == function_index(moment->function, moment->blamed))
-            return true;
-    return false;
+    const Function *function = moment->function;
+    return function_has_edge(function, function_index(function, moment->blamed),
+                             function_index(function, moment->sampled));
 }
 
 /* The registers that may have changed since the blamed instruction began. */

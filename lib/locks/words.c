@@ -1,10 +1,9 @@
 #include "locks/words.h"
 
+#include "base/compare.h"
 #include "locks/data_names.h"
 
 enum { USUAL_SIZE = 8 }; /* of a lock whose family does not say */
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 typedef struct {
     Access word;

@@ -53,7 +53,8 @@ static inline void check_function(const Function *function)
             i + 1 < function->count) {
             check_expression(replay_last_address(function, i, i + 1));
             check_expression(replay_next_address(function, i, i + 1));
-            replay_feeds_itself(function, i);
+            Loop loop = loop_through(function, NULL, i);
+            replay_feeds_itself(function, &loop);
         }
     }
 }

@@ -4,10 +4,8 @@
 static const char *cause_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
                                const Portion *portion)
 {
-    if (!portion->suspect)
-        return sample_is_wait(analysis->profile, &portion->count->key) ? NO_ACCESS : UNKNOWN_CODE;
-    Cause cause = analysis_cause(analysis, portion->suspect);
-    return cause.ground == GROUND_NONE ? NO_ACCESS : cause_name(cause.kind);
+    Cause cause = portion->suspect ? analysis_cause(analysis, portion->suspect) : (Cause){0};
+    return cause.ground ? cause_name(cause.kind) : key_without_access(analysis, portion);
 }
 
 static bool warn_without_addresses(Analysis *analysis, G_GNUC_UNUSED const Query *query,

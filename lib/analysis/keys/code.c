@@ -65,7 +65,7 @@ static const char *field_value(Analysis *analysis, G_GNUC_UNUSED const Query *qu
 {
     if (portion_is_access(portion))
         return field_name(portion_field(analysis, portion)) ?: "";
-    return portion->suspect || is_wait(analysis, portion) ? NO_ACCESS : UNKNOWN_CODE;
+    return key_without_access(analysis, portion);
 }
 
 const Key key_image = {"image", "dso", .value = image_value};

@@ -4,10 +4,6 @@
 #include "analysis/portion.h"
 #include "analysis/sleeps.h"
 
-/* The values of a key about memory, for time that waited for none or whose code is not known. */
-#define NO_ACCESS "[no access]"
-#define UNKNOWN_CODE "[unknown code]"
-
 typedef enum {
     COUNTS_RAW,
     COUNTS_BLAMED,
@@ -36,6 +32,14 @@ extern const Key key_lock, key_partition, key_reason, key_holder, key_cacheline;
 static inline bool key_is_named(const Key *key, const char *name)
 {
     return g_str_equal(name, key->name) || g_strcmp0(name, key->alias) == 0;
+}
+
+/* The value of a key about memory, for a portion that is not known to have waited for any. */
+static inline const char *key_without_access(const Analysis *analysis, const Portion *portion)
+{
+    return portion->suspect || sample_is_wait(analysis->profile, &portion->count->key)
+               ? "[no access]"
+               : "[unknown code]";
 }
 
 static inline bool key_is_blamed(const Key *key, const Query *query)

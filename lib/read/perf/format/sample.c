@@ -165,8 +165,7 @@ static int dwarf_number(Machine machine, unsigned number)
 bool sample_registers(const Sample *sample, Machine machine, Registers *registers)
 {
     if (sample->register_abi & REGISTERS_32_BIT)
-        machine =
-            machine == MACHINE_X86_64 || machine == MACHINE_I386 ? MACHINE_I386 : MACHINE_UNKNOWN;
+        machine = machine_is_x86(machine) ? MACHINE_I386 : MACHINE_UNKNOWN;
     registers->machine = machine;
     registers->known = 0;
     registers->pc = 0;
@@ -186,8 +185,8 @@ bool sample_has_faulted(const Sample *sample, Machine machine)
 {
     enum { FLAGS_REGISTER = 9, RESUME_FLAG = 1 << 16 };
     uint64_t mask = sample->attr->user_registers;
-    if ((machine != MACHINE_X86_64 && machine != MACHINE_I386) || sample->mode != MODE_USER ||
-        sample->is_exact || sample->attr->marker || !(mask >> FLAGS_REGISTER & 1))
+    if (!machine_is_x86(machine) || sample->mode != MODE_USER || sample->is_exact ||
+        sample->attr->marker || !(mask >> FLAGS_REGISTER & 1))
         return false;
     unsigned before = (unsigned)__builtin_popcountll(mask & ((1 << FLAGS_REGISTER) - 1));
     Cursor flags = cursor_ahead(sample->registers, before * WORD);

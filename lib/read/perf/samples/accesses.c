@@ -223,8 +223,8 @@ static RawAccess futex_word(AccessReader *reader, const Task *task, const Sample
 static void forget_late_registers(AccessReader *reader, const Sample *sample, Registers *registers)
 {
     Profile *profile = reader->resolver->profile;
-    bool is_x86 = registers->machine == MACHINE_X86_64 || registers->machine == MACHINE_I386;
-    if (!sample->is_exact || !is_x86 || !registers_are_late(&profile->origin, sample->attr))
+    if (!sample->is_exact || !machine_is_x86(registers->machine) ||
+        !registers_are_late(&profile->origin, sample->attr))
         return;
     registers->known = 0;
     if (!reader->has_warned)
