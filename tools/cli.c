@@ -35,8 +35,11 @@ static gboolean take_flag(const char *spelling, const char *argument, void *data
     g_hash_table_insert(cli->given, (char *)option, g_strdup(value ?: ""));
     if (g_str_equal(option, "input"))
         g_ptr_array_add(cli->inputs, g_strdup(value));
+    if (is_for_the_tool(option))
+        return TRUE;
     hl_error *error = NULL;
-    if (is_for_the_tool(option) || hl_options_set(cli->options, option, value, &error))
+    g_array_append_vals(cli->settings, &(Setting){option, g_strdup(value)}, 1);
+    if (hl_options_set(cli->options, option, value, &error))
         return TRUE;
     g_set_error_literal(failure, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, hl_error_message(error));
     hl_error_free(error);
@@ -114,13 +117,15 @@ static void enable_all_event_tables(void)
 
 void cli_init(Cli *cli, const Command *command, int argc, char **argv)
 {
-    heap_use_huge_pages();
+    if (!command->is_interactive)
+        heap_use_huge_pages();
     setlocale(LC_CTYPE, "");
     enable_all_event_tables();
     signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is an error, and is cleaned up after */
     *cli = (Cli){
         .command = command,
         .options = hl_options_new(),
+        .settings = g_array_new(FALSE, FALSE, sizeof(Setting)),
         .arguments = g_ptr_array_new_with_free_func(g_free),
         .inputs = g_ptr_array_new_with_free_func(g_free),
         .given = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
@@ -130,11 +135,15 @@ void cli_init(Cli *cli, const Command *command, int argc, char **argv)
         cli_clear(cli);
         exit(status);
     }
-    progress_bar_attach(&cli->progress, cli->options);
+    if (!command->is_interactive)
+        progress_bar_attach(&cli->progress, cli->options);
 }
 
 void cli_clear(Cli *cli)
 {
+    for (guint i = 0; i < cli->settings->len; i++)
+        g_free(g_array_index(cli->settings, Setting, i).value);
+    g_array_unref(cli->settings);
     g_hash_table_unref(cli->given);
     g_ptr_array_unref(cli->inputs);
     g_ptr_array_unref(cli->arguments);

@@ -31,11 +31,19 @@ typedef struct {
     const char *arguments;
     const char *summary;
     const FlagGroup *groups; /* ends with one that has no title */
+    bool is_interactive;     /* it runs for long, and draws its own progress */
 } Command;
+
+/* What a flag has made of an option. */
+typedef struct {
+    const char *option;
+    char *value; /* or NULL */
+} Setting;
 
 typedef struct {
     const Command *command;
     hl_options *options;
+    GArray *settings; /* those of `options`, in order, to make others like them */
     GPtrArray *arguments;
     GPtrArray *inputs; /* from -i */
     GHashTable *given; /* the last value of each option that a flag has set */
