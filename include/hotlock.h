@@ -28,6 +28,7 @@ typedef struct hl_plan hl_plan;
 typedef struct hl_profile hl_profile;
 typedef struct hl_result hl_result;
 typedef struct hl_table hl_table;
+typedef struct hl_text hl_text;
 
 HL_API const char *hl_version(void);
 
@@ -57,6 +58,8 @@ HL_API void hl_options_free(hl_options *options);
  */
 HL_API hl_profile *hl_profile_open(const char *const *paths, size_t count,
                                    const hl_options *options, hl_error **error);
+/* The names of the events that it has for a reader, in turn; NULL after the last. */
+HL_API const char *hl_profile_event(const hl_profile *profile, size_t index);
 HL_API void hl_profile_free(hl_profile *profile);
 
 /* The tables of hotlock-report or hotlock-annotate. */
@@ -95,6 +98,21 @@ HL_API const char *hl_table_column(const hl_table *table, size_t index);
 HL_API const char *hl_table_text(const hl_table *table, size_t row, const char *column);
 /* A cell's number, or NaN if it has none. */
 HL_API double hl_table_number(const hl_table *table, size_t row, const char *column);
+
+/*
+ * The lines that the format "text" has, for a program that shows them itself.
+ * libhotlock(3) lists the facts that a line may have.
+ */
+HL_API hl_text *hl_result_text(const hl_result *result, const hl_options *options);
+/* The lines in turn, without colours; NULL after the last. */
+HL_API const char *hl_text_line(const hl_text *text, size_t line);
+/* Something that is known of a line, such as its "tone" or its "function"; or NULL. */
+HL_API const char *hl_text_fact(const hl_text *text, size_t line, const char *name);
+/* The values of the option "where" that choose just the samples of a line's row, then NULL. */
+HL_API const char *const *hl_text_where(const hl_text *text, size_t line);
+HL_API void hl_text_free(hl_text *text);
+/* A name as lines show it, since facts are not escaped. The caller frees it with free(). */
+HL_API char *hl_printable(const char *name, const hl_options *options);
 
 /*
  * How hotlock-record runs perf on a process and its descendants. The process must have loaded its C

@@ -19,7 +19,7 @@ static bool is_name_of(const char *wanted, const char *name)
 bool query_wants_function(const Query *query, const char *name)
 {
     for (char **wanted = query->functions; name && wanted && *wanted; wanted++)
-        if (is_name_of(*wanted, name))
+        if (query->exact ? g_str_equal(*wanted, name) : is_name_of(*wanted, name))
             return true;
     return !query->functions;
 }

@@ -214,7 +214,7 @@ Groups *groups_new(Analysis *analysis, const Query *query, GError **error)
 
     G_GNUC_UNUSED g_autoptr(Decoding) decoding =
         groups->is_blamed ? selection_decode_ahead(&selection) : NULL;
-    if (need_only_code(&selection.keys) && need_only_code(&selection.row_keys) &&
+    if (need_only_code(&selection.keys) && need_only_code(&selection.conditions) &&
         !query->filters.locks && analysis->profile->stacks.count > 1)
         sum_by_location(groups, analysis, selection.counts);
     add_portions(groups, &selection);
@@ -241,23 +241,13 @@ void groups_free(Groups *groups)
     g_free(groups);
 }
 
-RowId group_row(const Groups *groups, const Group *group)
+const Group *groups_within(const Groups *finer, const Groups *groups, const Group *group)
 {
-    RowId row = {group->event};
-    for (size_t i = 0; i < groups->key_count; i++) {
-        row.keys[i] = groups->keys[i]->name;
-        row.values[i] = group->values[i];
-    }
-    return row;
-}
-
-const Group *groups_within(const Groups *groups, const RowId *row)
-{
-    size_t size = g_strv_length((char **)row->keys) * sizeof *row->values;
-    for (guint i = 0; i < groups->groups->len; i++) {
-        const Group *group = groups_at(groups, i);
-        if (group->event == row->event && memcmp(group->values, row->values, size) == 0)
-            return group;
+    size_t size = groups->key_count * sizeof *group->values;
+    for (guint i = 0; i < finer->groups->len; i++) {
+        const Group *part = groups_at(finer, i);
+        if (part->event == group->event && memcmp(part->values, group->values, size) == 0)
+            return part;
     }
     return NULL;
 }

@@ -5,7 +5,8 @@
 
 typedef struct {
     EventId event;
-    const char *values[MOST_KEYS]; /* one for each key, as in a RowId; empty where unknown */
+    /* One for each key, and empty where unknown. In one analysis, equal texts have one address. */
+    const char *values[MOST_KEYS];
     Sum samples;
     Sum period;
     Sum weight;
@@ -37,10 +38,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Groups, groups_free)
 /* The same, by other keys than the query's. */
 Groups *groups_by(Analysis *analysis, const Query *query, const char *const *keys, GError **error);
 
-RowId group_row(const Groups *groups, const Group *group);
-
-/* The heaviest group within a row whose keys are the first of theirs, or NULL. */
-const Group *groups_within(const Groups *groups, const RowId *row);
+/* The heaviest of `finer` within a group. Their keys begin with those of `groups`. Or NULL. */
+const Group *groups_within(const Groups *finer, const Groups *groups, const Group *group);
 
 static inline const Group *groups_at(const Groups *groups, size_t index)
 {

@@ -11,6 +11,13 @@ static bool check_key(const char *name, G_GNUC_UNUSED void *field, GError **erro
     return key_find(name, error) != NULL;
 }
 
+static bool check_where(const char *condition, G_GNUC_UNUSED void *field, GError **error)
+{
+    const Key *key = key_of_condition(condition, error);
+    return key && (!key->revises_values ||
+                   misuse(error, "a %s is named differently in different tables", key->name));
+}
+
 static bool check_reason(const char *name, G_GNUC_UNUSED void *field, GError **error)
 {
     return g_ascii_strcasecmp(name, "io") == 0 || g_strv_contains(holder_state_names, name) ||
@@ -60,10 +67,12 @@ const Option query_options[] = {
     {"caller", OPTION_LIST, offsetof(Query, filters.callers)},
     {"lock", OPTION_LIST, offsetof(Query, filters.locks)},
     {"reason", OPTION_LIST, offsetof(Query, filters.reasons), check_reason},
+    {"where", OPTION_TEXTS, offsetof(Query, filters.where), check_where},
     {"raw", OPTION_FLAG, offsetof(Query, raw)},
     {"inline", OPTION_FLAG, offsetof(Query, with_inlined)},
     {"no-source", OPTION_FLAG, offsetof(Query, no_source)},
     {"function", OPTION_TEXTS, offsetof(Query, functions)},
+    {"exact", OPTION_FLAG, offsetof(Query, exact)},
     {"line-size", OPTION_NUMBER, offsetof(Query, line_size), check_line_size},
     {"interval", OPTION_PARSED, offsetof(Query, interval), parse_interval},
     {"lock-catalogue", OPTION_TEXTS, offsetof(Query, lock_files.catalogues)},
@@ -78,6 +87,11 @@ static bool asks_for_holders(const Filters *filters)
                                filter_matches_event(filters->events, &(Event){BLOCKING_EVENT}));
 }
 
+static Keep key_needs(const Key *key, const Query *query)
+{
+    return key->needs | (key_is_blamed(key, query) ? KEEP_CALLER : 0);
+}
+
 Keep query_needs(const Query *query)
 {
     const Filters *filters = &query->filters;
@@ -87,9 +101,9 @@ Keep query_needs(const Query *query)
                  (filters->locks || filters->reasons ? key_lock.needs : 0) |
                  (asks_for_holders(filters) ? key_holder.needs : 0) |
                  (query->interval ? KEEP_TIME : 0);
-    for (char **name = query->keys; name && *name; name++) {
-        const Key *key = key_find(*name, NULL);
-        needs |= key->needs | (key_is_blamed(key, query) ? KEEP_CALLER : 0);
-    }
+    for (char **name = query->keys; name && *name; name++)
+        needs |= key_needs(key_find(*name, NULL), query);
+    for (char **condition = filters->where; condition && *condition; condition++)
+        needs |= key_needs(key_of_condition(*condition, NULL), query);
     return needs & KEEP_STACK ? needs | KEEP_CALLER : needs;
 }

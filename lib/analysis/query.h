@@ -6,16 +6,6 @@
 
 enum { MOST_KEYS = 8 };
 
-/*
- * What tells a row from every other, and so stands for its samples in further queries. The values
- * are an analysis's own strings, so equal ones have one address.
- */
-typedef struct {
-    EventId event;
-    const char *keys[MOST_KEYS + 1]; /* names, then NULL */
-    const char *values[MOST_KEYS];
-} RowId;
-
 /* Each list is of alternatives, or NULL. */
 typedef struct {
     char **events;
@@ -33,7 +23,7 @@ typedef struct {
     char **callers;
     char **locks;
     char **reasons;
-    const RowId *row; /* only what counts towards this row of an earlier query; or NULL */
+    char **where; /* KEY=VALUE, all of which must hold exactly, as for a row of an earlier query */
     bool only_stalls; /* only what is blamed on a load, a store or the like */
 } Filters;
 
@@ -44,6 +34,7 @@ typedef struct {
     bool with_inlined;
     bool no_source;
     char **functions;   /* whose code is asked about, or NULL for all */
+    bool exact;         /* those are whole names, and no patterns */
     unsigned line_size; /* of the cache, or zero: see query_line_size() */
     uint32_t interval;  /* of the key `time`, in milliseconds; zero for the usual */
     LockFiles lock_files;

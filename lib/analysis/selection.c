@@ -170,16 +170,14 @@ static bool choose_events(Selection *selection, const Profile *profile, const Fi
     return any || !(filters->events || filters->only_holders);
 }
 
-static bool is_in_row(const Selection *selection, const Portion *portion)
+static bool meets_conditions(const Selection *selection, const Portion *portion)
 {
-    const RowId *row = selection->keys.query.filters.row;
-    const char *values[MOST_KEYS];
-    if (portion->count->key.event != row->event ||
-        !keys_values(&selection->row_keys, selection->analysis, portion, values))
-        return false;
-    for (size_t i = 0; i < selection->row_keys.count; i++)
-        if (!g_str_equal(values[i], row->values[i]))
+    const Keys *keys = &selection->conditions;
+    for (size_t i = 0; i < keys->count; i++) {
+        const char *value = keys->keys[i]->value(selection->analysis, &keys->query, portion);
+        if (!value || !g_str_equal(value, strchr(keys->query.filters.where[i], '=') + 1))
             return false;
+    }
     return true;
 }
 
@@ -203,7 +201,7 @@ static bool is_wanted_reason(char **names, const char *reason)
 
 static bool filters_portions(const Filters *filters)
 {
-    return filters->row || filters->locks || filters->reasons;
+    return filters->where || filters->locks || filters->reasons;
 }
 
 static bool portion_passes(const Selection *selection, const Portion *portion)
@@ -211,7 +209,7 @@ static bool portion_passes(const Selection *selection, const Portion *portion)
     const Query *query = &selection->keys.query;
     const Filters *filters = &query->filters;
     Analysis *analysis = selection->analysis;
-    return (!filters->row || is_in_row(selection, portion)) &&
+    return meets_conditions(selection, portion) &&
            (!filters->locks ||
             is_wanted_lock(filters->locks, key_lock.value(analysis, query, portion))) &&
            (!filters->reasons ||
@@ -270,15 +268,13 @@ bool selection_init(Selection *selection, Analysis *analysis, const Query *query
     const Filters *filters = &query->filters;
     *selection = (Selection){analysis, .counts = g_ptr_array_sized_new(profile->counts.count),
                              .totals = g_new0(Amount, profile->events->len)};
-    Query of_row = *query;
-    of_row.keys = filters->row ? (char **)filters->row->keys : NULL;
     bool needs_locks = filters->locks || filters->reasons || profile_has_waits(profile) ||
                        profile->holds.count > 1;
     if ((needs_locks && !analysis_find_locks(analysis, query, error)) ||
         !keys_prepare(&selection->keys, analysis, query, error) ||
-        !keys_prepare(&selection->row_keys, analysis, &of_row, error))
+        !keys_prepare_conditions(&selection->conditions, analysis, query, error))
         return false;
-    selection->is_blamed = selection->keys.is_blamed || selection->row_keys.is_blamed ||
+    selection->is_blamed = selection->keys.is_blamed || selection->conditions.is_blamed ||
                            filters->only_stalls || filters->locks;
     g_autofree bool *events = g_new(bool, profile->events->len);
     if (!choose_events(selection, profile, filters, events))

@@ -6,7 +6,7 @@
 typedef struct {
     Analysis *analysis;
     Keys keys;
-    Keys row_keys;     /* those of the filters' row */
+    Keys conditions;   /* those of the filter `where` */
     GPtrArray *counts; /* those that pass in whole or in part, in the profile's order */
     Amount *totals;    /* for each event, what percentages refer to; zero if it is filtered out */
     bool is_blamed;    /* portions have suspects, as a key or filter needs; a caller may set it */

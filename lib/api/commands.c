@@ -38,6 +38,17 @@ hl_result *hl_query(hl_profile *profile, const hl_options *options, hl_error **e
     return conclude(result, failure, profile->store, options, error);
 }
 
+const char *hl_profile_event(const hl_profile *profile, size_t index)
+{
+    const Profile *read = profile->profile;
+    for (EventId id = 0; id < read->events->len; id++) {
+        const Event *event = profile_event(read, id);
+        if (!event->is_helper && profile_total(read, id).period && index-- == 0)
+            return event->name;
+    }
+    return NULL;
+}
+
 hl_result *hl_diff(const char *const *variants, size_t count, const hl_options *options,
                    hl_error **error)
 {

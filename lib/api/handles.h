@@ -26,6 +26,13 @@ struct hl_profile {
     char **catalogues;   /* likewise */
 };
 
+struct hl_result {
+    Result *result;
+    FileSet *inputs;
+    GPtrArray *warnings;
+    GPtrArray *tables;
+};
+
 /* Fails if the options say to read otherwise than the profile was read. They may leave it unsaid.
  */
 bool profile_suits(const hl_profile *profile, const hl_options *options, Keep needs,

@@ -6,4 +6,5 @@ lib_sources += files(
   'plans.c',
   'profiles.c',
   'results.c',
+  'texts.c',
 )

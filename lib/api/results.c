@@ -12,13 +12,6 @@ struct hl_table {
     GPtrArray *columns;
 };
 
-struct hl_result {
-    Result *result;
-    FileSet *inputs;
-    GPtrArray *warnings;
-    GPtrArray *tables;
-};
-
 static hl_table *table_export(const Table *table)
 {
     hl_table *exported = g_new(hl_table, 1);

@@ -60,6 +60,7 @@ const Option read_options[] = {
     {"time", OPTION_PARSED, offsetof(ReadOptions, time), parse_time},
     {"table", OPTION_NUMBER, offsetof(ReadOptions, table)},
     {"jobs", OPTION_NUMBER, offsetof(ReadOptions, jobs)},
+    {"name", OPTION_TEXTS, offsetof(ReadOptions, names)},
     {NULL},
 };
 

@@ -90,11 +90,12 @@ static bool read_input(const Input *input, const ReadRequest *request, Profile *
     return format->read(input, request, profile, error);
 }
 
-Profile *read_profile(const char *path, const ReadRequest *request, GError **error)
+Profile *read_profile(const char *path, const char *name, const ReadRequest *request,
+                      GError **error)
 {
     g_autofree char *file = g_str_equal(path, "-") ? NULL : main_file(path);
     Input input = {
-        .name = file ? path : "standard input",
+        .name = file ? name : "standard input",
         .path = file,
         .directory = file && !g_str_equal(file, path) ? path : NULL,
     };
@@ -136,8 +137,10 @@ Profile *read_profiles(const char *const *paths, size_t count, const ReadRequest
                        Derivation derivation, GError **error)
 {
     g_autoptr(Profile) sum = NULL;
+    char **names = request->options.names;
     for (size_t i = 0; i < count; i++) {
-        g_autoptr(Profile) more = read_profile(paths[i], request, error);
+        const char *name = names && *names ? *names++ : NULL;
+        g_autoptr(Profile) more = read_profile(paths[i], name ?: paths[i], request, error);
         if (!more)
             return NULL;
         if (!derivation.add(more, derivation.data, error))

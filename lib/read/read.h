@@ -38,6 +38,7 @@ typedef struct {
     TimeRange time;
     unsigned table; /* which table of a text, from one; zero if there should be only one */
     unsigned jobs;
+    char **names; /* what to call the inputs, in their order; NULL for their paths */
 } ReadOptions;
 
 extern const Option read_options[];

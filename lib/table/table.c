@@ -13,6 +13,29 @@
         string_pool_keep((table)->strings, formatted);                                             \
     })
 
+void topic_set_key(Topic *topic, const char *key, const char *value)
+{
+    if (value)
+        topic->where = g_environ_setenv(topic->where, key, value, TRUE);
+}
+
+void topic_set_fact(Topic *topic, const char *name, const char *value)
+{
+    if (value)
+        topic->facts = g_environ_setenv(topic->facts, name, value, TRUE);
+}
+
+void topic_clear(Topic *topic)
+{
+    g_strfreev(topic->where);
+    g_strfreev(topic->facts);
+}
+
+static void style_clear(void *style)
+{
+    topic_clear(&((RowStyle *)style)->topic);
+}
+
 Table *table_new(const char *name, Audience audience)
 {
     Table *table = g_new(Table, 1);
@@ -23,7 +46,10 @@ Table *table_new(const char *name, Audience audience)
         .cells = g_array_new(FALSE, TRUE, sizeof(Cell)),
         .styles = g_array_new(FALSE, TRUE, sizeof(RowStyle)),
         .notes = g_ptr_array_new(),
+        .note_topics = g_array_new(FALSE, TRUE, sizeof(Topic)),
     };
+    g_array_set_clear_func(table->styles, style_clear);
+    g_array_set_clear_func(table->note_topics, (GDestroyNotify)topic_clear);
     table->name = string_pool_keep(table->strings, name);
     return table;
 }
@@ -32,6 +58,7 @@ void table_free(Table *table)
 {
     if (!table)
         return;
+    g_array_unref(table->note_topics);
     g_ptr_array_unref(table->notes);
     g_array_unref(table->styles);
     g_array_unref(table->cells);
@@ -45,9 +72,11 @@ void table_set_title(Table *table, const char *format, ...)
     table->title = KEEP_FORMATTED(table, format);
 }
 
-void table_add_note(Table *table, const char *format, ...)
+Topic *table_add_note(Table *table, const char *format, ...)
 {
     g_ptr_array_add(table->notes, (char *)KEEP_FORMATTED(table, format));
+    g_array_set_size(table->note_topics, table->notes->len);
+    return &g_array_index(table->note_topics, Topic, table->notes->len - 1);
 }
 
 void table_add_column(Table *table, Column column)
@@ -77,6 +106,11 @@ RowStyle *table_add_remark(Table *table, const char *format, ...)
     RowStyle *style = table_add_row(table);
     style->remark = KEEP_FORMATTED(table, format);
     return style;
+}
+
+Topic *table_topic(Table *table)
+{
+    return &g_array_index(table->styles, RowStyle, table->styles->len - 1).topic;
 }
 
 int table_find_column(const Table *table, const char *name)

@@ -54,7 +54,23 @@ typedef enum {
     TONE_HOT,
     TONE_GOOD,
     TONE_BAD,
+    /* No row has these, but lines of text do. */
+    TONE_TITLE,
+    TONE_HEADING,
+    TONE_SOURCE,
 } Tone;
+
+/* What a row or a note is about, so that a browser can go on from it. See hl_text_fact(). */
+typedef struct {
+    char **where; /* KEY=VALUE for each key, which chooses just its samples; or NULL */
+    char **facts; /* NAME=VALUE, or NULL */
+} Topic;
+
+/* These do nothing if `value` is NULL. */
+void topic_set_key(Topic *topic, const char *key, const char *value);
+void topic_set_fact(Topic *topic, const char *name, const char *value);
+
+void topic_clear(Topic *topic);
 
 /* How a row is shown to people. */
 typedef struct {
@@ -62,6 +78,7 @@ typedef struct {
     Tone tone;
     /* A row with a remark has no cells: it is a line of its own, which machines do not get. */
     const char *remark;
+    Topic topic;
 } RowStyle;
 
 typedef struct {
@@ -74,6 +91,7 @@ typedef struct {
     GArray *cells;
     GArray *styles;
     GPtrArray *notes; /* lines for people, shown below the rows */
+    GArray *note_topics;
 } Table;
 
 /* The table copies every string that it is given. */
@@ -82,7 +100,7 @@ void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
 void table_set_title(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void table_add_note(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+Topic *table_add_note(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Columns come before the first row. */
 void table_add_column(Table *table, Column column);
@@ -91,6 +109,9 @@ void table_add_columns(Table *table, const Column *columns, size_t count);
 /* Starts a row of empty cells. The style may be changed until the next row starts. */
 RowStyle *table_add_row(Table *table);
 RowStyle *table_add_remark(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* That of the last row. */
+Topic *table_topic(Table *table);
 
 /* These fill the named cell of the last row. NULL text, or a real that is not finite, is empty. */
 void table_set_text(Table *table, const char *column, const char *text);

@@ -5,6 +5,8 @@
 #include "analysis/line_usage.h"
 #include "analysis/lock_usage.h"
 #include "analysis/waits.h"
+#include "base/text.h"
+#include "profile/slices.h"
 #include "view/evidence.h"
 #include "view/phrases.h"
 
@@ -64,6 +66,21 @@ void details_set_wait_lengths(Table *table, const Group *group)
     table_set_real(table, "p99", lengths.p99 / 1e6);
 }
 
+void details_set_function(Topic *topic, const char *name)
+{
+    static const char *const stand_ins[] = {"", UNSAMPLED_NAME, UNTIL_RELEASE_NAME, FREE_LOCK_NAME,
+                                            NULL};
+    if (name && !g_strv_contains(stand_ins, name))
+        topic_set_fact(topic, "function", name);
+}
+
+void details_set_time(Topic *topic, double from, double until)
+{
+    g_autofree char *range =
+        g_strdup_printf("%ss,%ss", text_decimal(from, 3).text, text_decimal(until, 3).text);
+    topic_set_fact(topic, "time", range);
+}
+
 static const Column lock_columns[] = {
     {"likely"},
     {"family"},
@@ -105,7 +122,7 @@ static const Column reason_columns[] = {
 static void fill_reason(Table *table, Analysis *analysis, const Query *query, const Group *group)
 {
     details_set_wait_lengths(table, group);
-    if (query_has_key(query, &key_lock) || query_has_key(query, &key_caller))
+    if (query_fixes_key(query, &key_lock) || query_has_key(query, &key_caller))
         return;
     g_autoptr(Shares) places = wait_places(analysis, group);
     g_autofree char *text = shares_text(places);
@@ -169,21 +186,49 @@ static void fill_line(Table *table, Analysis *analysis, const Query *query, cons
     table_set_whole(table, "address", usage.line->start.address);
 }
 
+static void describe_function(Topic *topic, G_GNUC_UNUSED Analysis *analysis,
+                              G_GNUC_UNUSED const Query *query, G_GNUC_UNUSED const Group *group,
+                              const char *value)
+{
+    details_set_function(topic, value);
+}
+
+static void describe_instruction(Topic *topic, Analysis *analysis, G_GNUC_UNUSED const Query *query,
+                                 const Group *group, G_GNUC_UNUSED const char *value)
+{
+    const Suspect *suspect = group->heaviest.suspect;
+    const Site *site = portion_site(analysis, &group->heaviest);
+    details_set_function(
+        topic, !suspect || suspect->symbol == site->symbol ? site->name : suspect->symbol->name);
+    if (suspect)
+        topic_set_fact(topic, "target", text_hex(suspect->instruction->address).text);
+}
+
+static void describe_slice(Topic *topic, Analysis *analysis, const Query *query,
+                           G_GNUC_UNUSED const Group *group, const char *value)
+{
+    const Origin *origin = &analysis->profile->origin;
+    double start = g_ascii_strtod(value, NULL);
+    if (origin->interval)
+        details_set_time(topic, start, start + shown_interval(origin, query->interval) / 1e3);
+}
+
 const KeyDetails *key_details(const Key *key)
 {
     static const KeyDetails all[] = {
-        {&key_symbol, "[unknown]"},
-        {&key_line, "[no line]"},
-        {&key_field, "[no field]"},
+        {&key_symbol, "[unknown]", .describe = describe_function},
+        {&key_line, "[no line]", .describe = describe_instruction},
+        {&key_field, "[no field]", .describe = describe_instruction},
         {&key_cause, "[unknown]"},
-        {&key_caller, "[no caller]"},
+        {&key_caller, "[no caller]", .describe = describe_function},
         {&key_level, "[unknown]", level_columns, fill_level},
-        {&key_stall, "[unknown]", stall_columns, fill_stall},
+        {&key_stall, "[unknown]", stall_columns, fill_stall, describe_instruction},
         {&key_lock, NULL, lock_columns, fill_lock},
         {&key_partition, "[unknown]"},
         {&key_reason, NULL, reason_columns, fill_reason},
-        {&key_holder, "[unknown]", holder_columns, fill_holder},
+        {&key_holder, "[unknown]", holder_columns, fill_holder, describe_function},
         {&key_cacheline, NULL, line_columns, fill_line},
+        {&key_time, .describe = describe_slice},
         {NULL},
     };
     const KeyDetails *details = all;

@@ -12,8 +12,7 @@ static const double NOTABLE_FALSE_SHARING = 5; /* percent */
 static const char *waiting_on(const Report *report, const Group *function)
 {
     Analysis *analysis = report->analysis;
-    RowId row = group_row(report->groups, function);
-    const Group *stall = groups_within(report->data, &row);
+    const Group *stall = groups_within(report->data, report->groups, function);
     double share = stall ? sum_value(stall->period) / sum_value(function->period) : 0;
     if (!stall || !(share >= NOTABLE_SHARE))
         return NULL;
@@ -123,8 +122,9 @@ static bool find_locks(Overview *overview, GError **error)
 {
     const Query *query = &overview->view->query;
     const Filters *filters = &query->filters;
-    overview->is_whole = !(filters->events || filters->images || filters->symbols ||
-                           filters->callers || filters->locks || filters->reasons || filters->row);
+    overview->is_whole =
+        !(filters->events || filters->images || filters->symbols || filters->callers ||
+          filters->locks || filters->reasons || filters->where);
     overview->locks = groups_by(overview->analysis, query, (const char *[]){"lock", NULL}, error);
     if (overview->locks)
         overview->costs = lock_costs(overview->analysis, overview->locks);

@@ -1,6 +1,7 @@
 /* Who blocked the waiters of each lock, and how far the lock lets throughput grow. */
 #include "base/text.h"
 #include "runs/beside.h"
+#include "view/details.h"
 #include "view/overview.h"
 #include "view/phrases.h"
 
@@ -62,6 +63,11 @@ void holders_add_remarks(Table *table, const Overview *overview, const char *loc
             continue;
         g_autofree char *phrase = holders_phrase(overview, group);
         table_add_remark(table, "%3.0f%% %s", percent, phrase)->depth = 1;
+        Topic *topic = table_topic(table);
+        topic_set_key(topic, "lock", lock);
+        topic_set_key(topic, "holder", group->values[1]);
+        topic_set_fact(topic, "event", BLOCKING_EVENT);
+        details_set_function(topic, group->values[1]);
         shown++;
     }
 }

@@ -66,6 +66,7 @@ static void add_lock(Table *table, const Report *locks, const LockCosts *costs,
     uint32_t members = 0;
     table_add_row(table);
     table_set_text(table, "lock", cost->label);
+    topic_set_key(table_topic(table), "lock", cost->label);
     if (cost->running) {
         double percent = group_percent(locks->groups, cost->running);
         members = lock_usage(locks->analysis, cost->running).members;

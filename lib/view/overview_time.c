@@ -2,6 +2,7 @@
 #include "analysis/episodes.h"
 #include "base/text.h"
 #include "profile/slices.h"
+#include "view/details.h"
 #include "view/overview.h"
 #include "view/phrases.h"
 
@@ -74,6 +75,7 @@ static void add_strip(Table *table, const ThreadTime *times, ThreadState state, 
     table_set_text(table, "state", states[state].label);
     table_set_text(table, "strip", strip->str);
     table_set_real(table, "peak", peak);
+    topic_set_fact(table_topic(table), "state", states[state].name);
 }
 
 static bool has_strips(const ThreadTime *times)
@@ -144,8 +146,10 @@ static void add_episode_note(Table *table, const Overview *overview, const Threa
     g_autofree char *waiter = main_waiter(overview, times, episode);
     g_auto(Group) holder = main_holder(overview, times, episode);
     g_autofree char *phrase = holder.portions ? holders_phrase(overview, &holder) : NULL;
-    table_add_note(table, "%s%s%s%s%s.", text->str, waiter ? "; from " : "", waiter ?: "",
-                   phrase ? "; " : "", phrase ?: "");
+    Topic *topic = table_add_note(table, "%s%s%s%s%s.", text->str, waiter ? "; from " : "",
+                                  waiter ?: "", phrase ? "; " : "", phrase ?: "");
+    details_set_time(topic, slice_seconds(times, episode->first),
+                     slice_seconds(times, episode->end));
 }
 
 static void add_for_people(Result *result, const Overview *overview, const ThreadTime *times,

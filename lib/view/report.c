@@ -260,6 +260,27 @@ static void fill_ratios(const SideBySide *side, const Group *const *row)
     }
 }
 
+/* Time on a CPU may be several events, side by side, so only the others are named. */
+static void set_topic(Topic *topic, const SideBySide *side, const Group *const *row,
+                      const Group *group)
+{
+    const Report *report = side->report;
+    const Profile *profile = report->analysis->profile;
+    const Query *query = &report->view->query;
+    for (size_t i = 0; i < report->groups->key_count; i++) {
+        const Key *key = report->groups->keys[i];
+        if (!key->revises_values)
+            topic_set_key(topic, key->name, group->values[i]);
+        if (key_details(key)->describe)
+            key_details(key)->describe(topic, report->analysis, query, group, group->values[i]);
+    }
+    EventId event = group->event, blocking;
+    if (profile_find_event(profile, BLOCKING_EVENT, &blocking) && row[blocking])
+        event = blocking;
+    if (event_is_of_spells(profile_event(profile, event)))
+        topic_set_fact(topic, "event", profile_event(profile, event)->name);
+}
+
 static void add_side_row(const SideBySide *side, const Group *const *row)
 {
     const Report *report = side->report;
@@ -283,6 +304,7 @@ static void add_side_row(const SideBySide *side, const Group *const *row)
         table_set_real(table, "seconds", sum_value(first.period) / 1e9);
     fill_ratios(side, row);
     fill_keys(table, report, &first);
+    set_topic(table_topic(table), side, row, &first);
     if (report->remark)
         table_set_text(table, "remark", report->remark(report, row[first.event]));
 }

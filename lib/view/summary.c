@@ -202,6 +202,8 @@ static void add_filters(Result *result, const Filters *filters)
     append_filter(rows, "caller", filters->callers);
     append_filter(rows, "lock", filters->locks);
     append_filter(rows, "reason", filters->reasons);
+    for (char **condition = filters->where; condition && *condition; condition++)
+        g_string_append_printf(rows, " %s", *condition);
     if (rows->len)
         result_summarise(result, "Showing only%s", rows->str);
 }

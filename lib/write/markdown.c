@@ -52,6 +52,15 @@ static void write_grid(const Table *table, FILE *stream)
     fputc('\n', stream);
 }
 
+/* Trees and listings need their alignment. No text can close an indented block of code. */
+static void write_block(const Table *table, const Style *style, FILE *stream)
+{
+    g_autoptr(GArray) lines = text_lines_new();
+    text_add_rows(lines, table, &(Style){.width = style->width, .unicode = true});
+    for (guint i = 0; i < lines->len; i++)
+        fprintf(stream, "    %s\n", g_array_index(lines, TextLine, i).text);
+}
+
 static void write_table(const Table *table, const Style *style, FILE *stream)
 {
     if (table->title) {
@@ -61,9 +70,8 @@ static void write_table(const Table *table, const Style *style, FILE *stream)
     }
     if (table_row_count(table) > 0)
         fputc('\n', stream);
-    /* Trees and listings need their alignment. No text can close an indented block of code. */
     if (table->layout != LAYOUT_COLUMNS)
-        text_write_rows(table, &(Style){.width = style->width, .unicode = true}, "    ", stream);
+        write_block(table, style, stream);
     else if (table_row_count(table) > 0)
         write_grid(table, stream);
     for (guint i = 0; i < table->notes->len; i++) {

@@ -7,6 +7,7 @@ lib_sources += files(
   'pprof.c',
   'text.c',
   'text_fit.c',
+  'text_table.c',
   'write.c',
 )
 lib_sources += custom_target(

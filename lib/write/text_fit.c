@@ -21,7 +21,8 @@ size_t text_width(const char *text)
     return width;
 }
 
-char *text_to_ascii(const char *text)
+/* With look-alikes for the characters that hotlock itself draws with. */
+static char *text_to_ascii(const char *text)
 {
     static const char *const look_alikes[][2] = {
         {"┌", ","},  {"└", "`"},   {"├", "|"}, {"│", "|"}, {"─", "-"}, {"±", "+-"},
@@ -45,6 +46,14 @@ char *text_to_ascii(const char *text)
     return g_string_free(ascii, FALSE);
 }
 
+char *text_adapt(const Style *style, char *text)
+{
+    if ((style->unicode && !style->width) || g_str_is_ascii(text))
+        return text;
+    g_autofree char *original = text;
+    return text_to_ascii(original);
+}
+
 /* The end of the longest start of a text that fits. */
 static const char *fitting_end(const char *text, size_t width)
 {
@@ -53,11 +62,40 @@ static const char *fitting_end(const char *text, size_t width)
     return text;
 }
 
-char *text_shorten(const char *text, size_t width, bool is_name)
+/* At depth 1, "map<int, pair<a, b>>" becomes "map<int, pair<..>>". NULL if brackets do not pair. */
+static char *without_arguments_below(const char *name, int deepest)
 {
+    g_autoptr(GString) kept = g_string_new(NULL);
+    int depth = 0;
+    for (const char *at = name; *at && depth >= 0; at++) {
+        if (depth == 0 && g_str_has_prefix(at, "::operator"))
+            return g_strconcat(kept->str, at, NULL);
+        depth -= *at == '>';
+        if (depth <= deepest)
+            g_string_append_c(kept, *at);
+        if (*at == '<' && depth++ == deepest)
+            g_string_append(kept, ELLIPSIS);
+    }
+    return depth ? NULL : g_string_free(g_steal_pointer(&kept), FALSE);
+}
+
+static char *abbreviate(const char *name, size_t width)
+{
+    enum { DEEPEST_KEPT = 2 };
+    char *shorter = g_strdup(name);
+    for (int deepest = DEEPEST_KEPT; deepest >= 0 && text_width(shorter) > width; deepest--) {
+        g_free(shorter);
+        shorter = without_arguments_below(name, deepest) ?: g_strdup(name);
+    }
+    return shorter;
+}
+
+char *text_shorten(const char *given, size_t width, bool is_name)
+{
+    g_autofree char *text = is_name ? abbreviate(given, width) : g_strdup(given);
     size_t whole = text_width(text);
     if (whole <= width)
-        return g_strdup(text);
+        return g_steal_pointer(&text);
     size_t room = width - MIN(width, strlen(ELLIPSIS)), tail_room = is_name ? room * 2 / 5 : 0;
     const char *tail = text;
     for (; whole > tail_room; tail = g_utf8_next_char(tail))

@@ -37,6 +37,7 @@ const Option style_options[] = {
     {"terminal-width", OPTION_NUMBER, offsetof(Style, terminal_width), check_width},
     {"color", OPTION_FLAG, offsetof(Style, color)},
     {"unicode", OPTION_FLAG, offsetof(Style, unicode)},
+    {"scrolls", OPTION_FLAG, offsetof(Style, scrolls)},
     {NULL},
 };
 

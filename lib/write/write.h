@@ -14,6 +14,7 @@ typedef struct {
     unsigned terminal_width;
     bool color;
     bool unicode;
+    bool scrolls; /* the reader can scroll sideways, so tables need not fit the terminal */
 } Style;
 
 extern const Option style_options[];
@@ -33,6 +34,12 @@ extern const OutputFormat html_output, folded_output, pprof_output;
 static inline const OutputFormat *style_format(const Style *style)
 {
     return style->format ?: &text_output;
+}
+
+/* SIZE_MAX if there is no limit. */
+static inline size_t style_width(const Style *style)
+{
+    return style->width ?: style->terminal_width ?: SIZE_MAX;
 }
 
 /* Fails if the format has no way to hold the results of a command. */

@@ -24,19 +24,23 @@ static double period_of_roots(const CallTree *tree, EventId event)
 
 static void check_row(Analysis *analysis, const Groups *groups, const Group *group)
 {
-    RowId row = group_row(groups, group);
-    Query within = {.filters.row = &row};
-    assert_ptr_equal(groups_within(groups, &row), group);
+    const char *keys[MOST_KEYS + 1] = {NULL};
+    g_auto(GStrv) where = NULL;
+    for (size_t i = 0; i < groups->key_count; i++)
+        where = g_environ_setenv(where, keys[i] = groups->keys[i]->name, group->values[i], TRUE);
+    char *events[] = {(char *)profile_event(analysis->profile, group->event)->name, NULL};
+    Query within = {.filters = {events, .where = where}};
+    assert_ptr_equal(groups_within(groups, groups, group), group);
 
-    g_autoptr(Groups) same = groups_by(analysis, &within, row.keys, NULL);
+    g_autoptr(Groups) same = groups_by(analysis, &within, keys, NULL);
     assert_int_equal(same->groups->len, 1);
     assert_memory_equal(groups_at(same, 0)->values, group->values, sizeof group->values);
-    assert_int_equal(same->totals[row.event].period, groups->totals[row.event].period);
+    assert_int_equal(same->totals[group->event].period, groups->totals[group->event].period);
 
     g_autoptr(Groups) lines = groups_by(analysis, &within, (const char *[]){"line", NULL}, NULL);
     g_autoptr(CallTree) tree = call_tree_new(analysis, &within, TREE_BY_FUNCTION, NULL);
     assert_true(fabs(period_of(lines) - sum_value(group->period)) < 1);
-    assert_true(fabs(period_of_roots(tree, row.event) - sum_value(group->period)) <= 1);
+    assert_true(fabs(period_of_roots(tree, group->event) - sum_value(group->period)) <= 1);
 }
 
 static void a_row_stands_for_its_samples(UNUSED_STATE)

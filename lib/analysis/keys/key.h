@@ -56,6 +56,12 @@ static inline bool query_has_key(const Query *query, const Key *key)
     return false;
 }
 
+/* Whether each row has one value of the key, as it is grouped or filtered by it. */
+static inline bool query_fixes_key(const Query *query, const Key *key)
+{
+    return query_has_key(query, key) || g_environ_getenv(query->filters.where, key->name);
+}
+
 /*
  * The stack that keys of functions look at. It is the sample's own, but with --inline that of the
  * blamed instruction, so that a row names the function that holds its line.

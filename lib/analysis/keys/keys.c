@@ -20,22 +20,48 @@ const Key *key_find(const char *name, GError **error)
     return NULL;
 }
 
+const Key *key_of_condition(const char *condition, GError **error)
+{
+    g_autofree char *name = g_strndup(condition, strcspn(condition, "="));
+    if (strchr(condition, '='))
+        return key_find(name, error);
+    misuse(error, "'%s' is not KEY=VALUE", condition);
+    return NULL;
+}
+
+static bool keys_add(Keys *keys, Analysis *analysis, const Key *key, GError **error)
+{
+    if (!key || (key->prepare && !key->prepare(analysis, &keys->query, error)))
+        return false;
+    if (keys->count == MOST_KEYS)
+        return misuse(error, "--by: more than %d keys", MOST_KEYS);
+    analysis_check_addresses(analysis, key->needs);
+    keys->keys[keys->count++] = key;
+    keys->is_blamed |= key_is_blamed(key, &keys->query);
+    return true;
+}
+
 bool keys_prepare(Keys *keys, Analysis *analysis, const Query *query, GError **error)
 {
     *keys = (Keys){*query};
     for (char **name = query->keys; name && *name; name++) {
         const Key *key = key_find(*name, error);
-        if (!key || (key->prepare && !key->prepare(analysis, query, error)))
-            return false;
         for (size_t i = 0; i < keys->count; i++)
             if (keys->keys[i] == key)
                 return misuse(error, "--by: %s is there twice", key->name);
-        if (keys->count == MOST_KEYS)
-            return misuse(error, "--by: more than %d keys", MOST_KEYS);
-        analysis_check_addresses(analysis, key->needs);
-        keys->keys[keys->count++] = key;
-        keys->is_blamed |= key_is_blamed(key, query);
+        if (!keys_add(keys, analysis, key, error))
+            return false;
     }
+    return true;
+}
+
+bool keys_prepare_conditions(Keys *keys, Analysis *analysis, const Query *query, GError **error)
+{
+    *keys = (Keys){*query};
+    keys->query.keys = NULL;
+    for (char **condition = query->filters.where; condition && *condition; condition++)
+        if (!keys_add(keys, analysis, key_of_condition(*condition, error), error))
+            return false;
     return true;
 }
 

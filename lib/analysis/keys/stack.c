@@ -5,7 +5,7 @@
 /* The frame outside what the row is about: a function, or all the frames of a lock or a wait. */
 static const char *caller_value(Analysis *analysis, const Query *query, const Portion *portion)
 {
-    if (query_has_key(query, &key_lock) || query_has_key(query, &key_reason))
+    if (query_fixes_key(query, &key_lock) || query_fixes_key(query, &key_reason))
         return locks_activity(analysis->locks, &portion->count->key, portion->suspect).caller ?: "";
     return frames_caller(key_own_frames(analysis, query, portion, 2), analysis->profile) ?: "";
 }

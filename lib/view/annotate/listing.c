@@ -134,6 +134,20 @@ static void set_instruction(const Listing *listing, const Annotated *at, const L
                      at->brief_text, remark->str);
 }
 
+/* An instruction leads to the function that it calls, or to the place that it jumps to. */
+static void set_topic(Topic *topic, const Annotation *annotation, const Annotated *at)
+{
+    uint64_t target = at->instruction->target;
+    const Symbol *symbol = target ? image_symbol_at(annotation->cost->image, target) : NULL;
+    topic_set_fact(topic, "address", text_hex(at->instruction->address).text);
+    if (at->blamed_percent > 0)
+        topic_set_fact(topic, "blamed", text_decimal(at->blamed_percent, 4).text);
+    if (symbol == annotation->cost->symbol)
+        topic_set_fact(topic, "target", text_hex(target).text);
+    else if (symbol)
+        topic_set_fact(topic, "callee", *symbol->name ? symbol->name : NULL);
+}
+
 static void add_instruction(Listing *listing, uint32_t index)
 {
     const Annotated *at = &listing->annotation->code[index];
@@ -146,6 +160,7 @@ static void add_instruction(Listing *listing, uint32_t index)
     table_set_real(listing->table, "blamed_percent", blamed > 0 ? blamed : NAN);
     table_set_real(listing->table, "percent", raw > 0 ? raw : NAN);
     table_set_text(listing->table, "link", gutter);
+    set_topic(table_topic(listing->table), listing->annotation, at);
     table_set_whole(listing->table, "address", at->instruction->address);
     set_instruction(listing, at, listing->lines[index].far_link);
 }
@@ -162,6 +177,8 @@ static uint32_t add_fold(Listing *listing, uint32_t first)
                                        text_decimal(isnan(blamed) ? 0 : blamed, 1).text);
     style->depth = SOURCE_COLUMN;
     style->tone = TONE_FAINT;
+    topic_set_fact(&style->topic, "target",
+                   text_hex(listing->annotation->code[first].instruction->address).text);
     listing->last_line = (SourceLine){0};
     return end;
 }

@@ -173,6 +173,7 @@ static void add_stall(Table *table, const Annotation *annotation, const Stall *s
     table_set_text(table, "kind", suspect_kind_label(annotation->analysis, at->cost->suspect));
     table_set_printf(table, "text", "%s at %" PRIx64, stall_subject(stall),
                      at->instruction->address);
+    topic_set_fact(table_topic(table), "target", text_hex(at->instruction->address).text);
     g_autoptr(GArray) facts = stall_facts(annotation, stall);
     for (guint i = 0; i < facts->len; i++)
         add_fact(table, &g_array_index(facts, StallFact, i));
@@ -210,6 +211,8 @@ static void add_lines(Result *result, const Annotation *annotation)
         table_set_real(table, "percent", line->raw_percent);
         table_set_text(table, "line", annotation_line_label(annotation, line->last->line));
         table_set_text(table, "source", *source ? source : NULL);
+        topic_set_fact(table_topic(table), "target",
+                       text_hex(line->last->instruction->address).text);
     }
 }
 
