@@ -127,18 +127,14 @@ static uint32_t outermost_step(const Paths *paths, uint32_t step)
 }
 
 /* Each function of a stack is visited only where it is outermost, so recursion counts once. */
-GArray *branches_at_root(const Paths *paths, char **patterns)
+static GArray *branches_of_functions(const Paths *paths, char **patterns, bool by_self)
 {
-    Fork fork = fork_start(paths, paths->direction == TO_CALLERS);
+    Fork fork = fork_start(paths, by_self);
     g_autofree bool *is_root = find_roots(paths->tree, patterns);
     g_autofree const Visit **seen_from = g_new0(const Visit *, paths->tree->frames.count);
     for (guint i = 0; i < paths->starts->len; i++) {
         const Visit *start = &g_array_index(paths->starts, Visit, i);
         uint32_t step = outermost_step(paths, start->step);
-        if (!patterns && paths->direction == TO_CALLEES) {
-            fork_add(&fork, (Visit){start->leaf, step, step == start->step});
-            continue;
-        }
         for (uint32_t frame; (frame = frame_at(paths, step)) != TREE_NONE; step--) {
             if (is_root[frame] && seen_from[frame] != start)
                 fork_add(&fork, (Visit){start->leaf, step, frame == frame_at(paths, start->step)});
@@ -146,6 +142,29 @@ GArray *branches_at_root(const Paths *paths, char **patterns)
         }
     }
     return fork_finish(&fork);
+}
+
+static GArray *branches_of_outermost(const Paths *paths)
+{
+    Fork fork = fork_start(paths, false);
+    for (guint i = 0; i < paths->starts->len; i++) {
+        const Visit *start = &g_array_index(paths->starts, Visit, i);
+        uint32_t step = outermost_step(paths, start->step);
+        fork_add(&fork, (Visit){start->leaf, step, step == start->step});
+    }
+    return fork_finish(&fork);
+}
+
+GArray *branches_at_root(const Paths *paths, char **patterns)
+{
+    if (!patterns && paths->direction == TO_CALLEES)
+        return branches_of_outermost(paths);
+    return branches_of_functions(paths, patterns, paths->direction == TO_CALLERS);
+}
+
+GArray *branches_by_total(const Paths *paths, char **patterns)
+{
+    return branches_of_functions(paths, patterns, false);
 }
 
 GArray *branches_from(const Paths *paths, const Branch *branch)

@@ -28,5 +28,8 @@ typedef struct {
  */
 GArray *branches_at_root(const Paths *paths, char **patterns);
 
+/* The same for every function if there are no patterns, and always in order of `total`. */
+GArray *branches_by_total(const Paths *paths, char **patterns);
+
 /* The Branches that one leads to, largest first. */
 GArray *branches_from(const Paths *paths, const Branch *branch);

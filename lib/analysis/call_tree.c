@@ -1,6 +1,8 @@
 #include "analysis/call_tree.h"
 
 #include "analysis/selection.h"
+#include "base/compare.h"
+#include "events/twins.h"
 
 /* The tree's frame for a stack's. Text may give a sampled location a line of its own. */
 typedef struct {
@@ -246,4 +248,32 @@ CallTree *call_tree_new(Analysis *analysis, const Query *query, TreeDetail detai
     interner_clear(&builder.stacks);
     interner_clear(&builder.frames);
     return tree;
+}
+
+static int compare_events(const void *left, const void *right)
+{
+    return COMPARE(((const TreeLeaf *)left)->event, ((const TreeLeaf *)right)->event);
+}
+
+void call_tree_join_twins(CallTree *tree, const Profile *profile)
+{
+    g_autofree Amount *totals = g_new(Amount, tree->events->len);
+    for (EventId id = 0; id < tree->events->len; id++)
+        totals[id] = tree_event(tree, id)->total;
+    g_auto(Twins) twins = twins_find(profile, totals);
+    for (EventId id = 0; id < tree->events->len; id++) {
+        TreeEvent *event = &g_array_index(tree->events, TreeEvent, id);
+        event->total = twins.leaders[id] == id ? twins.totals[id] : (Amount){0};
+        event->has_leaves = false;
+        if (event->total.period > totals[id].period) {
+            g_autofree char *name = twins_name(&event->event);
+            event->event.name = string_pool_keep(tree->strings, name);
+        }
+    }
+    for (guint i = 0; i < tree->leaves->len; i++) {
+        TreeLeaf *leaf = &g_array_index(tree->leaves, TreeLeaf, i);
+        leaf->event = twins.leaders[leaf->event];
+        g_array_index(tree->events, TreeEvent, leaf->event).has_leaves = true;
+    }
+    g_array_sort(tree->leaves, compare_events);
 }

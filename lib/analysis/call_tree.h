@@ -68,6 +68,9 @@ CallTree *call_tree_new(Analysis *analysis, const Query *query, TreeDetail detai
 void call_tree_free(CallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
 
+/* Gives the samples of twin events (events/twins.h) to one of them, under their common name. */
+void call_tree_join_twins(CallTree *tree, const Profile *profile);
+
 /* For stacks that come from no one profile: a tree without events, and a way to grow it. */
 CallTree *call_tree_new_empty(void);
 uint32_t call_tree_add(CallTree *tree, uint32_t caller, const TreeFrame *frame);

@@ -26,7 +26,8 @@ static bool parse_percentage(const char *value, void *field, GError **error)
 static bool parse_view(const char *value, void *field, GError **error)
 {
     int view = option_choose(
-        value, (const char *[]){"table", "callers", "callees", "annotate", NULL}, error);
+        value, (const char *[]){"table", "callers", "callees", "annotate", "children", NULL},
+        error);
     if (view >= 0)
         *(ViewKind *)field = (ViewKind)view;
     return view >= 0;
@@ -38,6 +39,8 @@ const Option view_options[] = {
     {"depth", OPTION_PARSED, offsetof(View, depth), parse_limit},
     {"percent-limit", OPTION_PARSED, offsetof(View, least), parse_percentage},
     {"type", OPTION_TEXT, offsetof(View, type)},
+    {"root", OPTION_LIST, offsetof(View, roots)},
+    {"show-nr-samples", OPTION_FLAG, offsetof(View, with_samples)},
     {"full", OPTION_FLAG, offsetof(View, full)},
     {NULL},
 };
@@ -65,7 +68,8 @@ size_t view_row_limit(const View *view, size_t usual)
 {
     if (view->limit.is_set)
         return view->limit.rows ? view->limit.rows : SIZE_MAX;
-    if ((view->wants & WANT_LONG_TABLES) && view->kind == VIEW_TABLE)
+    if ((view->wants & WANT_LONG_TABLES) &&
+        (view->kind == VIEW_TABLE || view->kind == VIEW_CHILDREN))
         return LONG_TABLE_FACTOR * usual;
     return view_is_for_people(view) ? usual : SIZE_MAX;
 }

@@ -9,6 +9,7 @@ typedef enum {
     VIEW_CALLERS,
     VIEW_CALLEES,
     VIEW_ANNOTATE,
+    VIEW_CHILDREN, /* every function with its callees included: a tree of one level */
 } ViewKind;
 
 /* What an output format wants beside the usual tables. */
@@ -38,7 +39,9 @@ typedef struct {
     Limit depth;      /* of a tree */
     Percentage least; /* the smallest branch of a tree, or the coldest instruction, to show */
     char *type;       /* to annotate in place of functions, or NULL */
+    char **roots;     /* where a tree starts. Unlike --symbol, each must be on a stack */
     bool full;
+    bool with_samples; /* a tree shows people its counts too */
 } View;
 
 /* Those beside the query's. */
@@ -68,7 +71,7 @@ static inline bool view_is_overview(const View *view)
 
 static inline bool view_is_tree(const View *view)
 {
-    return view->kind == VIEW_CALLERS || view->kind == VIEW_CALLEES;
+    return view->kind == VIEW_CALLERS || view->kind == VIEW_CALLEES || view->kind == VIEW_CHILDREN;
 }
 
 static inline double view_least_percent(const View *view, double usual)
