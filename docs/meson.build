@@ -4,6 +4,7 @@ if not scdoc.found()
 endif
 
 foreach page : [
+  'hotlock.1',
   'hotlock.7',
   'hotlock-record.1',
   'hotlock-report.1',

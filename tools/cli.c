@@ -1,68 +1,11 @@
 #include "cli.h"
 
 #include "heap.h"
+#include "parser.h"
 
 #include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
-
-static const Flag *find_flag(const Command *command, const char *spelling)
-{
-    for (const FlagGroup *group = command->groups; group->title; group++)
-        for (const Flag *flag = group->flags; flag->name; flag++)
-            if (spelling[1] == '-' ? g_str_equal(spelling + 2, flag->name)
-                                   : spelling[1] == flag->letter)
-                return flag;
-    g_assert_not_reached();
-}
-
-static bool is_for_the_tool(const char *option)
-{
-    static const char *const own[] = {"input", "output", "no-pager", "suggest", "version", NULL};
-    return g_strv_contains(own, option);
-}
-
-static gboolean take_flag(const char *spelling, const char *argument, void *data, GError **failure)
-{
-    Cli *cli = data;
-    const Flag *flag = find_flag(cli->command, spelling);
-    const char *option = flag->option ?: flag->name, *value = argument ?: flag->value;
-    if (flag->value && cli_given(cli, option) && !g_str_equal(cli_given(cli, option), value)) {
-        g_set_error(failure, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, "%s does not go with --%s",
-                    spelling, cli_given(cli, option));
-        return FALSE;
-    }
-    g_hash_table_insert(cli->given, (char *)option, g_strdup(value ?: ""));
-    if (g_str_equal(option, "input"))
-        g_ptr_array_add(cli->inputs, g_strdup(value));
-    if (is_for_the_tool(option))
-        return TRUE;
-    hl_error *error = NULL;
-    g_array_append_vals(cli->settings, &(Setting){option, g_strdup(value)}, 1);
-    if (hl_options_set(cli->options, option, value, &error))
-        return TRUE;
-    g_set_error_literal(failure, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, hl_error_message(error));
-    hl_error_free(error);
-    return FALSE;
-}
-
-static GOptionContext *make_parser(Cli *cli)
-{
-    GOptionContext *parser = g_option_context_new(NULL);
-    g_option_context_set_help_enabled(parser, FALSE);
-    GOptionGroup *all = g_option_group_new("all", "", "", cli, NULL);
-    g_option_context_set_main_group(parser, all);
-    for (const FlagGroup *group = cli->command->groups; group->title; group++) {
-        for (const Flag *flag = group->flags; flag->name; flag++) {
-            /* As file names, arguments are passed on as bytes, whatever the locale. */
-            int kind = flag->argument ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG;
-            GOptionEntry entries[] = {
-                {flag->name, flag->letter, kind, G_OPTION_ARG_CALLBACK, take_flag}, {NULL}};
-            g_option_group_add_entries(all, entries);
-        }
-    }
-    return parser;
-}
 
 static void print_help(const Command *command)
 {
@@ -84,20 +27,10 @@ static void print_help(const Command *command)
 /* Returns an exit status if that is all there is to do, else -1. */
 static int parse(Cli *cli, int argc, char **argv)
 {
-    g_autoptr(GOptionContext) parser = make_parser(cli);
-    gboolean wants_help = FALSE;
-    g_auto(GStrv) rest = NULL;
-    GOptionEntry entries[] = {
-        {"help", 'h', 0, G_OPTION_ARG_NONE, &wants_help},
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &rest},
-        {NULL},
-    };
-    g_option_context_add_main_entries(parser, entries, NULL);
     g_autoptr(GError) failure = NULL;
-    if (!g_option_context_parse(parser, &argc, &argv, &failure))
+    if (!parse_command_line(cli, argv + (argc > 0), &failure))
         return cli_misuse(cli, failure->message);
-    for (char **argument = rest; argument && *argument; argument++)
-        g_ptr_array_add(cli->arguments, g_strdup(*argument));
+    bool wants_help = cli_given(cli, "help");
     if (wants_help)
         print_help(cli->command);
     else if (cli_given(cli, "version"))
@@ -148,11 +81,6 @@ void cli_clear(Cli *cli)
     g_ptr_array_unref(cli->inputs);
     g_ptr_array_unref(cli->arguments);
     hl_options_free(cli->options);
-}
-
-const char *cli_given(const Cli *cli, const char *option)
-{
-    return g_hash_table_lookup(cli->given, option);
 }
 
 hl_profile *cli_open(Cli *cli, hl_error **error)

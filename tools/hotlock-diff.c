@@ -26,10 +26,11 @@ static const Flag annotate_flags[] = {
 
 static const Command command = {
     "hotlock-diff",
-    "VARIANT...",
+    "[VARIANT...]",
     "Compare variants of a build with the first. A VARIANT is a file, a directory of\n"
     "repeated runs, or NAME=either; FILE@3s,5s is a window of its time. A sole\n"
-    "argument is the directory of hotlock-sweep, or a pasted table of throughput.",
+    "argument is the directory of hotlock-sweep, or a pasted table of throughput.\n"
+    "With none, perf.data is compared with perf.data.old.",
     (const FlagGroup[]){
         {"Options", flags},
         {"Instructions", annotate_flags},
@@ -41,14 +42,30 @@ static const Command command = {
         {"Other", common_flags},
         {NULL},
     },
+    .habits = diff_habits,
 };
+
+/* Recording moves the last perf.data aside, so these are the two latest runs. */
+static bool take_last_two(Cli *cli, GError **error)
+{
+    static const char *const paths[] = {"perf.data.old", "perf.data"};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        if (!g_file_test(paths[i], G_FILE_TEST_EXISTS))
+            return cli_refuse(error,
+                              "name the variants to compare, or record twice: there is no %s here",
+                              paths[i]);
+        g_ptr_array_add(cli->arguments, g_strdup(paths[i]));
+    }
+    return true;
+}
 
 int main(int argc, char **argv)
 {
     g_auto(Cli) cli;
     cli_init(&cli, &command, argc, argv);
-    if (cli.arguments->len == 0)
-        return cli_misuse(&cli, "name the variants to compare");
+    g_autoptr(GError) misuse = NULL;
+    if (cli.arguments->len == 0 && !take_last_two(&cli, &misuse))
+        return cli_misuse(&cli, misuse->message);
     hl_error *error = NULL;
     hl_result *result =
         hl_diff((const char *const *)cli.arguments->pdata, cli.arguments->len, cli.options, &error);

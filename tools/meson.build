@@ -13,14 +13,15 @@ subdir('record')
 subdir('sweep')
 cli_library = static_library(
   'cli',
-  files('cli.c', 'flags.c', 'heap.c', 'processes.c', 'terminal.c'),
+  files('cli.c', 'flags.c', 'habits.c', 'parser.c', 'settings.c', 'words.c'),
+  files('heap.c', 'processes.c', 'terminal.c'),
   c_args: '-DIS_SANITIZED=@0@'.format((get_option('b_sanitize') != 'none').to_int()),
   dependencies: [hotlock, glib, threads],
 )
 
 commands = {
   'record': record_sources,
-  'report': files('hotlock-report.c'),
+  'report': files('hotlock-report.c', 'call_graph.c'),
   'annotate': files('hotlock-annotate.c'),
   'diff': files('hotlock-diff.c'),
   'pack': files('hotlock-pack.c'),
@@ -42,4 +43,11 @@ foreach command, sources : commands
     install_dir: get_option('datadir') / 'bash-completion/completions',
   )
 endforeach
+
+executable('hotlock', 'hotlock.c', dependencies: glib, install: true)
+install_data(
+  'completion/hotlock.bash',
+  rename: 'hotlock',
+  install_dir: get_option('datadir') / 'bash-completion/completions',
+)
 install_data('completion/_hotlock', install_dir: get_option('datadir') / 'zsh/site-functions')

@@ -6,7 +6,7 @@ hotlock-annotate - show a function's code, and what each sample waited for
 
 # SYNOPSIS
 
-*hotlock-annotate* [_option_...] [_symbol_...]
+*hotlock-annotate* [_option_...] [_file_...] [_symbol_...]
 
 # DESCRIPTION
 
@@ -21,6 +21,9 @@ A _symbol_ may use *\** and *?*, and also means its clones and parts, such as
 _symbol_.cold. Static functions of one name are all shown. Formats for machines
 have a row for each instruction, and without a _symbol_ cover every function
 that has samples.
+
+The input is _perf.data_, or each _file_. An argument is a _file_ if it exists and
+has a dot, a slash or a hyphen in it, and *-i* is not given.
 
 # OPTIONS
 

@@ -12,6 +12,8 @@ hotlock-diff - compare profiles and throughput across variants, allowing for noi
 
 *hotlock-diff* [_option_...] _text-file_
 
+*hotlock-diff* [_option_...]
+
 # DESCRIPTION
 
 Compares each variant with the first. A _variant_ is a file in any format that
@@ -24,6 +26,9 @@ A sole argument is a directory that *hotlock-sweep*(1) wrote, or a file of
 pasted throughput: lines such as "master-64 tps = 1234.5", or a table of
 variants and client counts. It may also be a mail with several profiles, which
 are then the variants. *-* is standard input.
+
+With no argument, _perf.data_ is compared with _perf.data.old_. These are the
+last two recordings that were made in this directory.
 
 Runs that did not finish, and second copies of a run, are left out with a warning.
 

@@ -41,6 +41,11 @@ The command's input and output pass through. Ctrl-C leaves a whole file.
 	default is 16,384 for a sample and 8,192 for a sleep, and none for a
 	PostgreSQL that has frame pointers.
 
+*-g*, *--call-graph* fp|dwarf[,_bytes_]
+	Stacks are always recorded, so *-g* and _fp_ change nothing: frame pointers
+	alone are used only where they are known to be whole. _dwarf_ is
+	*--stack-size*, with 16,384 bytes unless it says.
+
 *--perf* _program_
 	The perf to use.
 

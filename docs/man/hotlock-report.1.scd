@@ -25,18 +25,39 @@ the instructions that they wait on. Several files add up. Percentages are weight
 *--interval* _seconds_
 	The length of a slice of time, as in 0.5 or 20ms.
 
-*--callers*
-	For each of the hottest functions, or for those of *--symbol*, show a tree of
-	its callers.
+*--callers* [_function_]
+	Show a tree of the callers of _function_, of the functions of *--symbol*, or
+	of each of the hottest. If the next word names a file that may be a profile,
+	that is read instead. *--callers=*_function_ always means a function.
 
-*--callees*
-	Show the call tree from the top, or from the functions of *--symbol*.
+*--callees* [_function_]
+	Show the call tree from _function_, from the functions of *--symbol*, or from
+	the top.
+
+*--children*
+	List the functions by their _total_: the samples that fell in them or in
+	anything that they called. Recursion counts once. *--symbol* and *--image*
+	choose rows of this list.
+
+*--no-children*
+	List the functions by their own samples, as *--by image,symbol* does.
+
+*-g*, *--call-graph* [_mode_]
+	Show a tree. _mode_ is a list as in *perf-report*(1), such as
+	graph,0.5,caller. The order _callee_ means *--callers*, and _caller_ (or *-G*)
+	means *--callees*. Without an order it is *--callers*, or with *--children*
+	it is *--callees*. A number is *--percent-limit*, _count_ is *-n*, _flat_ and
+	_folded_ are *--by stack*, and _none_ gives a list of functions.
+
+*-n*, *--show-nr-samples*
+	Show counts of samples beside the percentages of a tree, or of *--children*.
 
 *--depth* _n_
 	Show _n_ levels of a tree; 0 is all.
 
 *--percent-limit* _p_
-	Hide the branches of a tree below _p_ per cent (0.5).
+	Hide the branches of a tree below _p_ per cent (0.5), or the rows of
+	*--children* (0).
 
 *--inline*
 	Show inlined functions as frames of their own.

@@ -10,7 +10,7 @@ After *hotlock-record*(1) or *perf record*, *hotlock-report*(1) shows the hot
 functions and what they wait on, *hotlock-annotate*(1) shows their code, and
 *hotlock-diff*(1) tells whether a variant is better. *hotlock-sweep*(1) runs the
 experiment, and *hotlock-pack*(1) keeps a profile for use without its binaries.
-This page has what the commands share.
+*hotlock*(1) lists the commands, and this page has what they share.
 
 An input is a perf.data file, stream or directory, a pack, or text from
 opreport, opannotate, perf report, perf annotate or perf script, or folded
@@ -118,8 +118,16 @@ Results go to standard output, and warnings to standard error.
 *--version*, *-h*, *--help*
 	Show the version, or the options.
 
-perf's spellings work too: *--sort*, *--stdio*, *--comms*, *--dsos*,
-*--symbols*, and the keys _dso_, _sym_ and _srcline_.
+# FLAGS OF PERF
+
+perf's spellings work too: *--sort*, *--stdio*, *--stdio2*, *--comms*, *--dsos*,
+*--symbols*, *-M*, *--time-quantum*, *--no-inline*, and the keys _dso_, _sym_ and
+_srcline_. *hotlock-report*(1) has *--children*, *-g* and *-n*.
+
+These ask for what is done anyway, and change nothing: *-f*, *--header*,
+*--group*, *--demangle*, *--source*, *--percentage absolute*, and annotate's *-l*.
+Other common flags of perf, such as *--tui* and *-F*, are refused with a line that
+says what to use instead.
 
 # ENVIRONMENT
 
@@ -142,4 +150,4 @@ threshold was crossed.
 
 # SEE ALSO
 
-*libhotlock*(3), *perf-record*(1)
+*hotlock*(1), *libhotlock*(3), *perf-record*(1)

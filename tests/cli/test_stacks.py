@@ -163,3 +163,81 @@ def test_a_tree_for_people(folded):
         "40.00%  40.00%  | a\n"
         "40.00%  40.00%  | ` main\n"
         "30.00%  30.00%  ` main\n")
+
+
+def test_children_count_recursion_once(folded):
+    assert tree(folded, "--children") == [
+        (0, "main", 100, 10), (0, "b", 70, 70), (0, "a", 60, 20), (0, "c", 20, 0)]
+    assert tree(folded, "--children", "--symbol", "a") == [(0, "a", 60, 20)]
+    assert len(tree(folded, "--children", "--percent-limit", 65)) == 2
+
+
+def test_children_for_people(folded):
+    assert hotlock("report", folded, "--children", "-n", "--limit", 2).stdout.endswith(
+        "samples    total  samples    self  symbol\n"
+        "    100  100.00%       10  10.00%  main\n"
+        "     70   70.00%       70  70.00%  b\n"
+        "2 more rows; --limit 0 shows all.\n")
+
+
+@pytest.mark.parametrize("form, cell", [
+    ("markdown", "60.00%"), ("html", "60.00%"), ("csv", ",60,"), ("json", '"children"')])
+def test_children_in_every_format(folded, form, cell):
+    assert cell in hotlock("report", folded, "--children", "--format", form).stdout
+
+
+@pytest.mark.parametrize("mode", [[], ["five"]])
+def test_children_agree_with_perf(tmp_path, mode):
+    program = compile_program(tmp_path / "calls", PROGRAMS / "calls.c", "-O0")
+    data = record(tmp_path / "data", program, *mode, options=("-F", 5000, "-g", "--all-user"))
+    text = run("perf", "report", "-i", data, "--children", "--stdio", "-g", "none", "--sort",
+               "dso,symbol").stdout
+    perfs = {name: (float(children), float(own)) for children, own, name in
+             re.findall(r"^ *([\d.]+)% +([\d.]+)% +calls +\[\.\] ([a-z]+)(?: |$)", text, re.M)}
+    ours = {row["symbol"]: row for row in table("report", data, "--children", "--image", "calls")}
+    assert {"main", "recurse" if mode else "left", "right", "middle", "leaf"} <= set(perfs)
+    # Where the sampled function has no frame, only hotlock puts its caller back.
+    margin = 100 - share_with_frame(data, program, "leaf")
+    for name, (children, own) in perfs.items():
+        assert float(ours[name]["self_percent"]) == pytest.approx(own, abs=0.011)
+        assert float(ours[name]["percent"]) == pytest.approx(children, abs=0.011 + margin)
+
+
+def share_with_frame(data, program, function):
+    """The percentage of samples that fell between a function's prologue and its return."""
+    code = instructions(program)[function]
+    inside = {f"{function}+{address - code[0][0]:#x}" for address, _ in code[2:-1]}
+    places = run("perf", "script", "-i", data, "-G", "-F", "ip,sym,symoff").stdout.splitlines()
+    return 100 * sum(place.split()[-1] in inside for place in places) / len(places)
+
+
+def test_an_image_chooses_rows_of_children_and_keeps_their_callees(tmp_path, calls):
+    code = instructions(calls)
+    recording = Recording([Event(fields=p.USUAL | p.CALLCHAIN)])
+    recording.load(calls)
+    recording.sample(KERNEL_IP, misc=p.KERNEL, chain=[
+        p.CONTEXT_KERNEL, KERNEL_IP, p.CONTEXT_USER, return_address(code, "main", "left")])
+    path = recording.save(tmp_path / "data")
+    for image in "calls", calls:
+        assert tree(path, "--children", "--image", image) == [(0, "main", 1, 0)]
+
+
+@pytest.mark.parametrize("view", ["--callers", "--callees", "--children"])
+@pytest.mark.parametrize("busy", [0, 1])
+def test_trees_for_people_join_the_kinds_of_core(tmp_path, calls, view, busy):
+    code = instructions(calls)
+    names = "cpu_atom/cycles/", "cpu_core/cycles/"
+    recording = Recording([Event(name, (0, pmu << 32)) for name, pmu in zip(names, (10, 4))],
+                          pmus={10: "cpu_atom", 4: "cpu_core"})
+    recording.load(calls)
+    for function, event, count in ("leaf", busy, 6), ("leaf", 1 - busy, 1), ("main", 1 - busy, 3):
+        for _ in range(count):
+            recording.sample(code[function][0][0], event=event)
+    path = recording.save(tmp_path / "data")
+
+    def shares(*arguments):
+        text = hotlock("report", path, view, *arguments).stdout
+        return re.findall(r", by (.*)", text), re.findall(r"^ *([\d.]+)% .* (\w+)$", text, re.M)
+    assert shares() == (["cycles"], [("70.00", "leaf"), ("30.00", "main")])
+    assert shares("-e", names[busy]) == ([names[busy]], [("100.00", "leaf")])
+    assert total(table("report", path, view), "event") == {names[busy]: 6, names[1 - busy]: 4}

@@ -19,12 +19,53 @@ static const char help[] =
     "  -p, --pid PID,...         Record these processes, and not the command\n"
     "  -F, --freq N              Take N samples a second on each CPU (up to 997)\n"
     "      --stack-size BYTES    Copy this much of the stack at each sample\n"
+    "      --call-graph MODE     fp or dwarf[,BYTES]; stacks are recorded without it\n"
     "      --perf PROGRAM        Which perf to use\n"
     "  -q, --quiet               Print nothing but errors\n"
     "      --version             Show the version\n";
 
-enum { OPTION_PERF = 256, OPTION_STACK_SIZE, OPTION_VERSION };
-enum { HIGHEST_FREQUENCY = 100000, LARGEST_STACK = 65528 };
+enum { OPTION_PERF = 256, OPTION_STACK_SIZE, OPTION_CALL_GRAPH, OPTION_VERSION };
+enum { HIGHEST_FREQUENCY = 100000, USUAL_STACK = 16384, LARGEST_STACK = 65528 };
+
+#define USE_PERF "record with perf itself, whose files hotlock reads"
+#define ALWAYS_DONE "leave it out, as that is recorded wherever it can be"
+
+/* Flags of perf record, and what to do instead. */
+static const struct {
+    const char *name;
+    char letter;
+    const char *advice;
+} habits[] = {
+    {"all-cpus", 'a', "name the processes with -p, or " USE_PERF},
+    {"cpu", 'C', "record them all, and choose with hotlock-report --cpu"},
+    {"tid", 't', "name the process with -p, and choose with hotlock-report --tid"},
+    {"uid", 'u', "name the processes with -p"},
+    {"event", 'e', "for an event other than cpu-clock, " USE_PERF},
+    {"count", 'c', "set the rate with -F"},
+    {"delay", 'D', "record it all, and choose with hotlock-report --time"},
+    {"branch-any", 'b', USE_PERF},
+    {"branch-filter", 'j', USE_PERF},
+    {"mmap-pages", 'm', USE_PERF},
+    {"compression-level", 'z', "hotlock-pack makes a recording small"},
+    {"data", 'd', ALWAYS_DONE},
+    {"timestamp", 'T', ALWAYS_DONE},
+    {"off-cpu", 0, ALWAYS_DONE},
+    {"sample-cpu", 0, ALWAYS_DONE},
+    {"switch-events", 0, ALWAYS_DONE},
+    {"user-regs", 0, ALWAYS_DONE},
+};
+
+/* `word` is a long flag, or has several letters of which `letter` is the unknown one. */
+static bool refuse_flag(const char *word, int letter, GError **error)
+{
+    bool is_long = word[1] == '-';
+    g_autofree char *name = is_long ? g_strndup(word + 2, strcspn(word + 2, "=")) : NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(habits); i++)
+        if (is_long ? g_str_equal(name, habits[i].name) : letter == habits[i].letter)
+            return is_long ? misuse(error, "--%s is perf's; %s", name, habits[i].advice)
+                           : misuse(error, "-%c is perf's; %s", letter, habits[i].advice);
+    return misuse(error, "Unknown option %s", word);
+}
 
 static bool parse_number(const char *text, unsigned most, const char *what, unsigned *number,
                          GError **error)
@@ -50,6 +91,19 @@ static bool parse_pids(const char *text, GArray *pids, GError **error)
     return pids->len > known || misuse(error, "-p names no process");
 }
 
+/* Only copying can be forced: the plan walks frame pointers where it knows them to be whole. */
+static bool parse_call_graph(const char *mode, unsigned *stack_size, GError **error)
+{
+    if (g_str_has_prefix(mode, "dwarf,"))
+        return parse_number(mode + strlen("dwarf,"), LARGEST_STACK, "a size up to 65,528",
+                            stack_size, error);
+    if (g_str_equal(mode, "dwarf"))
+        *stack_size = *stack_size ?: USUAL_STACK;
+    else if (!g_str_equal(mode, "fp"))
+        return misuse(error, "--call-graph takes fp or dwarf[,BYTES]; for '%s', " USE_PERF, mode);
+    return true;
+}
+
 static bool take_option(Request *request, int option, char *value, GError **error)
 {
     switch (option) {
@@ -61,6 +115,10 @@ static bool take_option(Request *request, int option, char *value, GError **erro
     case OPTION_STACK_SIZE:
         return parse_number(value, LARGEST_STACK, "a size up to 65,528", &request->stack_size,
                             error);
+    case OPTION_CALL_GRAPH:
+        return parse_call_graph(value, &request->stack_size, error);
+    case 'g': /* stacks are always recorded */
+        break;
     case 'o':
         request->path = value;
         break;
@@ -81,19 +139,22 @@ static bool parse(Request *request, int argc, char **argv, bool *is_done, GError
         {"pid", required_argument, NULL, 'p'},
         {"freq", required_argument, NULL, 'F'},
         {"stack-size", required_argument, NULL, OPTION_STACK_SIZE},
+        {"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
         {"perf", required_argument, NULL, OPTION_PERF},
         {"quiet", no_argument, NULL, 'q'},
         {"version", no_argument, NULL, OPTION_VERSION},
         {"help", no_argument, NULL, 'h'},
         {NULL},
     };
-    for (int option; (option = getopt_long(argc, argv, "+:o:p:F:qh", options, NULL)) != -1;) {
+    for (int option, word = optind;
+         (option = getopt_long(argc, argv, "+:o:p:F:gqh", options, NULL)) != -1; word = optind) {
         if ((*is_done = option == 'h' || option == OPTION_VERSION))
             return (option == 'h' ? fputs(help, stdout)
                                   : printf("hotlock-record %s\n", hl_version())) >= 0;
-        if (option == '?' || option == ':')
-            return misuse(error, option == '?' ? "Unknown option %s" : "Missing argument for %s",
-                          argv[optind - 1]);
+        if (option == '?')
+            return refuse_flag(argv[word], optopt, error);
+        if (option == ':')
+            return misuse(error, "Missing argument for %s", argv[optind - 1]);
         if (!take_option(request, option, optarg, error))
             return false;
     }
