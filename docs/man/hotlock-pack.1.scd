@@ -10,11 +10,13 @@ hotlock-pack - keep a profile for use without its binaries
 
 # DESCRIPTION
 
-Writes one SQLite file with the counts and stacks of _perf.data_, or of each
-_file_ added up, and with the symbols, code, lines, struct fields and lock
-addresses that they touch. It also takes the benchmark's figures from the _.txt_
-file beside the profile. Every other command then gives the same tables from the
-pack on any machine, except that time is kept in slices.
+Writes a pack: one SQLite file from which the other commands give the same
+tables on any machine, except that time is kept in slices. The input is
+_perf.data_, or every _file_ added up.
+
+A pack has the profile's counts and stacks, and the symbols, code, lines, struct
+fields and lock addresses that they refer to. It also has the benchmark's
+figures from the _.txt_ file beside the profile.
 
 A pack holds machine code and paths, the host's name, and source text around
 sampled lines. It never holds a command line, or the stack memory or registers

@@ -17,8 +17,8 @@ and keeps the output and a perf recording of every run in a directory that
 name.
 
 A failed run is noted and the others go on. After an interruption, even by
-SIGKILL, the same command line runs any clean-up that is owed and then the runs
-that are missing or failed.
+SIGKILL, the same command line resumes: it does any outstanding clean-up, and
+then the runs that are missing or failed.
 
 # OPTIONS
 
@@ -37,7 +37,8 @@ that are missing or failed.
 	may be raised when resuming.
 
 *-w*, *--warmup* _n_
-	Runs that are not kept, before the first that is kept after each setup.
+	After each setup, does _n_ runs that are not kept before the first real run
+	of each variant and combination of values.
 
 *--seed* _n_
 	Fixes the random order.
@@ -47,17 +48,17 @@ that are missing or failed.
 Give each of the first four once, or once for each variant.
 
 *-s*, *--setup* _command_
-	Runs before the first run, and again whenever the next run's setup or
-	cleanup reads differently.
+	Runs before the first run, and again whenever the next run has a different
+	setup or cleanup command.
 
 *-p*, *--prepare* _command_
 	Runs before each run.
 
 *-C*, *--conclude* _command_
-	Runs after each run, whatever happened.
+	Runs after each run, even a failed or interrupted one.
 
 *-c*, *--cleanup* _command_
-	Runs before another setup and at the end, whatever happened.
+	Runs before another setup and at the end, even after a failure.
 
 *-S*, *--shell* _shell_
 	Runs commands with _shell_ *-c*. The default is *sh*. With *none*, or *-N*,
