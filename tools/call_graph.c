@@ -46,9 +46,9 @@ static bool take_word(Cli *cli, const char *word, GError **error)
 {
     const ModeWord *known = find_word(word);
     if (!known)
-        return cli_refuse(error, "-g: '%s' is not part of a mode such as graph,0.5,caller", word);
+        return misuse(error, "-g: '%s' is not part of a mode such as graph,0.5,caller", word);
     if (known->advice)
-        return cli_refuse(error, "-g %s is perf's; %s", word, known->advice);
+        return misuse(error, "-g %s is perf's; %s", word, known->advice);
     if (known->aspect)
         cli_remember(cli, known->aspect, known->value);
     return true;
@@ -60,7 +60,7 @@ static bool take_words(Cli *cli, char **words, GError **error)
     bool has_least = false;
     for (char **word = words; *word; word++) {
         if (is_number(*word) && has_least)
-            return cli_refuse(error, "-g with a second number is perf's; use --depth or --limit");
+            return misuse(error, "-g with a second number is perf's; use --depth or --limit");
         has_least |= is_number(*word);
         if (is_number(*word) ? !cli_set(cli, "percent-limit", *word, error)
                              : !take_word(cli, *word, error))
@@ -115,14 +115,13 @@ static bool check_tree(const Cli *cli, GError **error)
 {
     const char *view = cli_given(cli, "view"), *order = cli_given(cli, "order");
     if (cli_given(cli, "keys"))
-        return cli_refuse(error, "--by does not go with --callers or --callees");
+        return misuse(error, "--by does not go with --callers or --callees");
     if (is_given_as(cli, "children", "children"))
-        return cli_refuse(
-            error, "--children does not go with --%s, whose column total has callees included",
-            view);
+        return misuse(error,
+                      "--children does not go with --%s, whose column total has callees included",
+                      view);
     if (order && !g_str_equal(order, view))
-        return cli_refuse(error, "that order of -g means --%s, and does not go with --%s", order,
-                          view);
+        return misuse(error, "that order of -g means --%s, and does not go with --%s", order, view);
     return true;
 }
 
@@ -130,8 +129,8 @@ static bool choose_functions(Cli *cli, const char *view, GError **error)
 {
     const char *keys = cli_given(cli, "keys");
     if (keys && !are_by_function(keys))
-        return cli_refuse(error, "--children and -g list functions, and take no other keys; "
-                                 "choose samples with a filter such as --comm, or use --by alone");
+        return misuse(error, "--children and -g list functions, and take no other keys; "
+                             "choose samples with a filter such as --comm, or use --by alone");
     return cli_set(cli, "view", view, error);
 }
 

@@ -28,7 +28,7 @@ static void print_help(const Command *command)
 static int parse(Cli *cli, int argc, char **argv)
 {
     g_autoptr(GError) failure = NULL;
-    if (!parse_command_line(cli, argv + (argc > 0), &failure))
+    if (!parse_command_line(cli, argc, argv, &failure))
         return cli_misuse(cli, failure->message);
     bool wants_help = cli_given(cli, "help");
     if (wants_help)

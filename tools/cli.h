@@ -1,12 +1,11 @@
 /* What the commands share: flags that become the library's options, and showing a result. */
 #pragma once
 
+#include "failure.h"
 #include "terminal.h"
 
 #include <glib.h>
 #include <hotlock.h>
-
-enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE, STATUS_THRESHOLD };
 
 typedef struct Cli Cli;
 typedef struct Flag Flag;
@@ -50,6 +49,7 @@ typedef struct {
     const char *summary;
     const FlagGroup *groups; /* ends with one that has no title */
     bool is_interactive;     /* it runs for long, and draws its own progress */
+    bool runs_command;       /* its flags end at the first argument */
     const Flag *habits;      /* or NULL; these and common_habits are tried after its own flags */
 } Command;
 
@@ -81,8 +81,6 @@ const char *cli_given(const Cli *cli, const char *option);
 bool cli_set(Cli *cli, const char *option, const char *value, GError **error);
 /* The same for cli_given() alone, without telling the library. */
 void cli_remember(Cli *cli, const char *option, const char *value);
-/* Sets `error` to wrong usage, and yields false. */
-bool cli_refuse(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Opens the inputs, or perf.data if there are none. */
 hl_profile *cli_open(Cli *cli, hl_error **error);

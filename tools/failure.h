@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-enum { STATUS_FAILED = 1, STATUS_USAGE = 2 };
+enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE, STATUS_THRESHOLD };
 
 #define TOOL_ERROR g_quark_from_static_string("hotlock-tool")
 

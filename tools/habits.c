@@ -10,10 +10,10 @@
 static bool take_percentage(G_GNUC_UNUSED Cli *cli, FlagUse use, GError **error)
 {
     return g_str_equal(use.argument, "absolute") ||
-           cli_refuse(error,
-                      "--percentage %s is perf's; with --image and --symbol, shares stay those of "
-                      "the whole",
-                      use.argument);
+           misuse(error,
+                  "--percentage %s is perf's; with --image and --symbol, shares stay those of "
+                  "the whole",
+                  use.argument);
 }
 
 const Flag common_habits[] = {

@@ -51,9 +51,9 @@ static bool take_last_two(Cli *cli, GError **error)
     static const char *const paths[] = {"perf.data.old", "perf.data"};
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
         if (!g_file_test(paths[i], G_FILE_TEST_EXISTS))
-            return cli_refuse(error,
-                              "name the variants to compare, or record twice: there is no %s here",
-                              paths[i]);
+            return misuse(error,
+                          "name the variants to compare, or record twice: there is no %s here",
+                          paths[i]);
         g_ptr_array_add(cli->arguments, g_strdup(paths[i]));
     }
     return true;

@@ -10,6 +10,7 @@ if not fs.is_absolute(get_option('bindir')) and not fs.is_absolute(get_option('l
 endif
 
 subdir('record')
+subdir('browse')
 subdir('sweep')
 cli_library = static_library(
   'cli',
@@ -22,6 +23,8 @@ cli_library = static_library(
 commands = {
   'record': record_sources,
   'report': files('hotlock-report.c', 'call_graph.c'),
+  'browse': files('browse/hotlock-browse.c'),
+  'top': files('browse/hotlock-top.c'),
   'annotate': files('hotlock-annotate.c'),
   'diff': files('hotlock-diff.c'),
   'pack': files('hotlock-pack.c'),
@@ -32,7 +35,7 @@ foreach command, sources : commands
     'hotlock-' + command,
     sources,
     link_with: cli_library,
-    dependencies: [hotlock, glib, math],
+    dependencies: [hotlock, glib, math, command in ['browse', 'top'] ? browser : []],
     install: true,
     install_rpath: rpath,
   )

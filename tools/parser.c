@@ -1,102 +1,107 @@
 #include "parser.h"
 
+#include <getopt.h>
+
 static bool take_flag(Cli *cli, FlagUse use, GError **error)
 {
     const Flag *flag = use.flag;
     const char *option = flag->option ?: flag->name, *earlier = cli_given(cli, option);
     if (flag->value && earlier && *earlier && !g_str_equal(earlier, flag->value))
-        return cli_refuse(error, "--%s does not go with --%s", flag->name, earlier);
+        return misuse(error, "--%s does not go with --%s", flag->name, earlier);
     return flag->take ? flag->take(cli, use, error)
                       : cli_set(cli, option, use.argument ?: flag->value, error);
 }
 
-/* What is left of the command line. */
-typedef struct {
-    Cli *cli;
-    char **words;
-} Parser;
+/* getopt_long() gives a long flag as this plus its index. */
+enum { ARGUMENT = 1, FIRST_FLAG = 256 };
 
-static const Flag *find_among(const Flag *flags, const char *spelling)
+/* A command's flags, as getopt_long() wants them. Of two with one spelling, the first counts. */
+typedef struct {
+    GPtrArray *flags;
+    GArray *options;
+    GString *letters;
+} Spellings;
+
+static bool may_lack_argument(const Flag *flag)
 {
-    for (const Flag *flag = flags; flag && flag->name; flag++)
-        if (spelling[1] == '-' ? g_str_equal(spelling + 2, flag->name)
-                               : spelling[1] == flag->letter)
-            return flag;
-    return NULL;
+    return flag->advice || (flag->argument && *flag->argument == '[');
 }
 
-static const Flag *find_flag(const Command *command, const char *spelling, GError **error)
+static void add_flags(Spellings *spellings, const Flag *flags)
+{
+    for (const Flag *flag = flags; flag && flag->name; flag++) {
+        int colons = may_lack_argument(flag) ? optional_argument : flag->argument != NULL;
+        struct option option = {flag->name, colons, .val = FIRST_FLAG + (int)spellings->flags->len};
+        g_array_append_val(spellings->options, option);
+        g_ptr_array_add(spellings->flags, (void *)flag);
+        if (flag->letter)
+            g_string_append_printf(spellings->letters, "%c%.*s", flag->letter, colons, "::");
+    }
+}
+
+static Spellings spellings_of(const Command *command)
 {
     static const Flag help[] = {{"help", 'h'}, {NULL}};
-    const Flag *flag = find_among(help, spelling);
-    for (const FlagGroup *group = command->groups; !flag && group->title; group++)
-        flag = find_among(group->flags, spelling);
-    if (!flag && command->habits)
-        flag = find_among(command->habits, spelling) ?: find_among(common_habits, spelling);
-    if (flag && !flag->advice)
-        return flag;
-    if (flag)
-        cli_refuse(error, "%s is perf's; %s", spelling, flag->advice);
-    else
-        cli_refuse(error, "Unknown option %s", spelling);
-    return NULL;
+    Spellings spellings = {g_ptr_array_new(), g_array_new(TRUE, TRUE, sizeof(struct option)),
+                           g_string_new(command->runs_command ? "+:" : "-:")};
+    add_flags(&spellings, help);
+    for (const FlagGroup *group = command->groups; group->title; group++)
+        add_flags(&spellings, group->flags);
+    add_flags(&spellings, command->habits);
+    add_flags(&spellings, command->habits ? common_habits : NULL);
+    return spellings;
 }
 
-/* `joined` is the argument that was in the same word as the flag, or NULL. */
-static bool parse_argument(Parser *parser, const Flag *flag, const char *spelling,
-                           const char *joined, GError **error)
+static void spellings_clear(Spellings *spellings)
 {
-    FlagUse use = {flag, joined, joined != NULL};
-    if (joined && !flag->argument)
-        return cli_refuse(error, "%s takes no argument", spelling);
-    if (!joined && flag->argument) {
-        bool is_optional = *flag->argument == '[';
-        const char *next = *parser->words;
-        if (next && !(is_optional && *next == '-'))
-            use.argument = *parser->words++;
-        else if (!is_optional)
-            return cli_refuse(error, "Missing argument for %s", spelling);
-    }
-    return take_flag(parser->cli, use, error);
+    g_string_free(spellings->letters, TRUE);
+    g_array_unref(spellings->options);
+    g_ptr_array_unref(spellings->flags);
 }
 
-static bool parse_long_flag(Parser *parser, const char *word, GError **error)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Spellings, spellings_clear)
+
+static const Flag *flag_of(const Spellings *spellings, int code)
 {
-    const char *equals = strchr(word, '=');
-    g_autofree char *spelling = g_strndup(word, strcspn(word, "="));
-    const Flag *flag = find_flag(parser->cli->command, spelling, error);
-    return flag && parse_argument(parser, flag, spelling, equals ? equals + 1 : NULL, error);
+    const Flag **flags = (const Flag **)spellings->flags->pdata;
+    if (code >= FIRST_FLAG)
+        return flags[code - FIRST_FLAG];
+    while ((*flags)->letter != code)
+        flags++;
+    return *flags;
 }
 
-/* Letters may share a word. The rest of it is the argument of the first that takes one. */
-static bool parse_letters(Parser *parser, const char *word, GError **error)
+static bool take_code(Cli *cli, const Flag *flag, int code, char **argv, GError **error)
 {
-    for (const char *letter = word + 1; *letter; letter++) {
-        char spelling[] = {'-', *letter, '\0'};
-        if (!g_ascii_isalnum(*letter)) /* it may be part of a character */
-            return cli_refuse(error, "Unknown option %s", word);
-        const Flag *flag = find_flag(parser->cli->command, spelling, error);
-        if (!flag)
-            return false;
-        if (flag->argument)
-            return parse_argument(parser, flag, spelling, letter[1] ? letter + 1 : NULL, error);
-        if (!parse_argument(parser, flag, spelling, NULL, error))
-            return false;
-    }
-    return true;
+    if (flag->advice)
+        return code >= FIRST_FLAG ? misuse(error, "--%s is perf's; %s", flag->name, flag->advice)
+                                  : misuse(error, "-%c is perf's; %s", code, flag->advice);
+    FlagUse use = {flag, optarg, optarg && optarg != argv[optind - 1]};
+    /* getopt_long() itself takes an optional argument only from the flag's own word. */
+    if (!optarg && may_lack_argument(flag) && argv[optind] && *argv[optind] != '-')
+        use.argument = argv[optind++];
+    return take_flag(cli, use, error);
 }
 
-bool parse_command_line(Cli *cli, char **words, GError **error)
+bool parse_command_line(Cli *cli, int argc, char **argv, GError **error)
 {
-    Parser *parser = &(Parser){cli, words};
-    for (bool has_flags = true; *parser->words;) {
-        const char *word = *parser->words++;
-        if (!has_flags || word[0] != '-' || !word[1])
-            g_ptr_array_add(parser->cli->arguments, g_strdup(word));
-        else if (g_str_equal(word, "--"))
-            has_flags = false;
-        else if (!(word[1] == '-' ? parse_long_flag : parse_letters)(parser, word, error))
+    g_auto(Spellings) spellings = spellings_of(cli->command);
+    const struct option *options = (const struct option *)(void *)spellings.options->data;
+    for (int code, word = optind;
+         (code = getopt_long(argc, argv, spellings.letters->str, options, NULL)) != -1;
+         word = optind) {
+        if (code == ':')
+            return misuse(error, "Missing argument for %s", argv[word]);
+        if (code == '?' && optopt >= FIRST_FLAG)
+            return misuse(error, "--%s takes no argument", flag_of(&spellings, optopt)->name);
+        if (code == '?')
+            return misuse(error, "Unknown option %s", argv[word]);
+        if (code == ARGUMENT)
+            g_ptr_array_add(cli->arguments, g_strdup(optarg));
+        else if (!take_code(cli, flag_of(&spellings, code), code, argv, error))
             return false;
     }
+    for (int word = optind; word < argc; word++)
+        g_ptr_array_add(cli->arguments, g_strdup(argv[word]));
     return true;
 }

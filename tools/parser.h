@@ -3,5 +3,5 @@
 
 #include "cli.h"
 
-/* Takes each flag of `words`, which end with NULL, and adds the others to the Cli's arguments. */
-bool parse_command_line(Cli *cli, char **words, GError **error);
+/* Takes each flag, and adds the other words to the Cli's arguments. */
+bool parse_command_line(Cli *cli, int argc, char **argv, GError **error);

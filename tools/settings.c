@@ -13,16 +13,6 @@ static bool is_for_the_tool(const char *option)
     return g_strv_contains(own, option);
 }
 
-bool cli_refuse(GError **error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_propagate_error(error,
-                      g_error_new_valist(G_OPTION_ERROR, G_OPTION_ERROR_FAILED, format, arguments));
-    va_end(arguments);
-    return false;
-}
-
 void cli_remember(Cli *cli, const char *option, const char *value)
 {
     g_hash_table_insert(cli->given, (char *)option, g_strdup(value ?: ""));
@@ -39,7 +29,7 @@ bool cli_set(Cli *cli, const char *option, const char *value, GError **error)
     g_array_append_vals(cli->settings, &(Setting){option, g_strdup(value)}, 1);
     if (hl_options_set(cli->options, option, value, &refusal))
         return true;
-    cli_refuse(error, "%s", hl_error_message(refusal));
+    g_set_error_literal(error, TOOL_ERROR, STATUS_USAGE, hl_error_message(refusal));
     hl_error_free(refusal);
     return false;
 }

@@ -90,8 +90,8 @@ static bool read_input(const Input *input, const ReadRequest *request, Profile *
     return format->read(input, request, profile, error);
 }
 
-Profile *read_profile(const char *path, const char *name, const ReadRequest *request,
-                      GError **error)
+static Profile *read_named(const char *path, const char *name, const ReadRequest *request,
+                           GError **error)
 {
     g_autofree char *file = g_str_equal(path, "-") ? NULL : main_file(path);
     Input input = {
@@ -107,6 +107,11 @@ Profile *read_profile(const char *path, const char *name, const ReadRequest *req
         return NULL;
     profile->origin.is_excerpt = time_range_is_set(&request->options.time);
     return g_steal_pointer(&profile);
+}
+
+Profile *read_profile(const char *path, const ReadRequest *request, GError **error)
+{
+    return read_named(path, path, request, error);
 }
 
 static bool has_only_shares(const Profile *profile)
@@ -140,7 +145,7 @@ Profile *read_profiles(const char *const *paths, size_t count, const ReadRequest
     char **names = request->options.names;
     for (size_t i = 0; i < count; i++) {
         const char *name = names && *names ? *names++ : NULL;
-        g_autoptr(Profile) more = read_profile(paths[i], name ?: paths[i], request, error);
+        g_autoptr(Profile) more = read_named(paths[i], name ?: paths[i], request, error);
         if (!more)
             return NULL;
         if (!derivation.add(more, derivation.data, error))

@@ -1,9 +1,11 @@
 /* Trees of callers and callees, and the flat table of functions with their callees included. */
 #include "analysis/branches.h"
 #include "analysis/filter.h"
+#include "analysis/functions.h"
 #include "analysis/near.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "view/details.h"
 #include "view/views.h"
 
 enum { USUAL_ROOTS = 10, USUAL_FUNCTIONS = 30, USUAL_CALLER_DEPTH = 4, DEEPEST_TREE = 1024 };
@@ -22,7 +24,14 @@ typedef struct {
 /* The patterns for the functions to start from, wherever they are in a stack; or NULL. */
 static char **roots_of(const View *view)
 {
-    return view->roots ?: view->query.filters.symbols;
+    return view->roots ?: view->query.functions ?: view->query.filters.symbols;
+}
+
+static void set_topic(Topic *topic, const Tree *tree, const char *name, size_t depth)
+{
+    details_set_function(topic, name);
+    topic_set_fact(topic, "depth", text_decimal((double)depth, 0).text);
+    topic_set_fact(topic, "event", tree->event->event.name);
 }
 
 static void add_row(const Tree *tree, const Branch *branch, size_t depth)
@@ -32,6 +41,8 @@ static void add_row(const Tree *tree, const Branch *branch, size_t depth)
     const char *unknown = view_is_for_people(tree->view) ? "[unknown]" : NULL;
     double whole = (double)tree->event->total.period;
     table_add_row(table)->depth = (uint16_t)depth;
+    if (view_is_for_people(tree->view))
+        set_topic(table_topic(table), tree, name, depth);
     table_set_text(table, "event", tree->event->event.name);
     table_set_whole(table, "depth", depth);
     table_set_text(table, "image", tree_text(tree->calls, branch->function->image));
@@ -65,6 +76,9 @@ static void add_branches(const Tree *tree, const GArray *branches, size_t depth)
         bool is_large = (double)branch->total.period >= least;
         if (!is_large && !lists_functions)
             break;
+        if (depth == 0 &&
+            !query_wants_function(&view->query, tree_text(tree->calls, branch->function->name)))
+            continue;
         add_row(tree, branch, depth);
         if (is_large && depth < deepest_shown(view)) {
             g_autoptr(GArray) next = branches_from(tree->paths, branch);
@@ -84,10 +98,9 @@ static bool is_in_image(const Profile *profile, char **patterns, const char *nam
     return filter_matches(patterns, name);
 }
 
-static void add_functions(const Tree *tree, const Profile *profile)
+static void add_functions(const Tree *tree, const GArray *functions, const Profile *profile)
 {
     const View *view = tree->view;
-    g_autoptr(GArray) functions = branches_by_total(tree->paths, roots_of(view));
     double least = view_least_percent(view, 0) / 100 * (double)tree->event->total.period;
     size_t limit = view_row_limit(view, USUAL_FUNCTIONS), count = 0;
     for (guint i = 0; i < functions->len; i++) {
@@ -159,7 +172,7 @@ static CallTree *find_calls(Analysis *analysis, const View *view, GError **error
     g_autoptr(CallTree) calls = call_tree_new(analysis, &query, TREE_BY_FUNCTION, error);
     if (!calls)
         return NULL;
-    for (char **root = view->roots; root && *root; root++)
+    for (char **root = view->roots ?: view->query.functions; root && *root; root++)
         if (!check_root(analysis, calls, *root, error))
             return NULL;
     if (view_is_for_people(view))
@@ -180,19 +193,22 @@ bool tree_add(Result *result, Analysis *analysis, const View *view, GError **err
         const TreeEvent *event = tree_event(calls, id);
         if (event->total.period == 0)
             continue;
+        g_autoptr(Paths) paths = paths_new(calls, id, to_callers ? TO_CALLERS : TO_CALLEES);
+        g_autoptr(GArray) branches = view->kind == VIEW_CHILDREN
+                                         ? branches_by_total(paths, roots_of(view))
+                                         : branches_at_root(paths, roots_of(view));
+        if (branches->len == 0)
+            continue;
         if (view_is_for_people(view)) {
             table = add_table(result, view, FOR_ALL);
             table_set_title(table, "%s%s%s", kinds[view->kind].title,
                             *event->event.name ? ", by " : "", event->event.name);
         }
-        g_autoptr(Paths) paths = paths_new(calls, id, to_callers ? TO_CALLERS : TO_CALLEES);
         Tree tree = {view, calls, event, paths, table};
-        if (view->kind == VIEW_CHILDREN) {
-            add_functions(&tree, analysis->profile);
-        } else {
-            g_autoptr(GArray) branches = branches_at_root(paths, roots_of(view));
+        if (view->kind == VIEW_CHILDREN)
+            add_functions(&tree, branches, analysis->profile);
+        else
             add_branches(&tree, branches, 0);
-        }
     }
     return true;
 }

@@ -1,6 +1,8 @@
 /* A result as lines of text, and those lines on a stream. */
 #include "write/text.h"
 
+#include "base/text.h"
+
 static const char *const tone_codes[] = {
     [TONE_FAINT] = "\033[2m",   [TONE_HOT] = "\033[1;31m", [TONE_GOOD] = "\033[32m",
     [TONE_BAD] = "\033[31m",    [TONE_TITLE] = "\033[1m",  [TONE_HEADING] = "\033[2m",

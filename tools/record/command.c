@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -40,7 +41,7 @@ static bool is_plain_shell_line(char *const *words)
 }
 
 /* The parent traces this process, if it can, before it lets it through the gate. */
-static _Noreturn void execute(char **words, int output, int gate)
+static _Noreturn void execute(char **words, Streams streams, int gate)
 {
     char go;
     sigset_t none;
@@ -49,9 +50,15 @@ static _Noreturn void execute(char **words, int output, int gate)
         _exit(CANNOT_EXECUTE);
     signal(SIGPIPE, SIG_DFL);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    dup2(output, STDOUT_FILENO);
+    dup2(streams.output, STDOUT_FILENO);
+    if (streams.is_hidden) {
+        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+        dup2(streams.output, STDERR_FILENO);
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+    }
     execvp(words[0], words);
-    dprintf(STDERR_FILENO, "hotlock-record: %s: %s\n", words[0], g_strerror(errno));
+    dprintf(STDERR_FILENO, "%s: %s: %s\n", program_invocation_short_name, words[0],
+            g_strerror(errno));
     _exit(CANNOT_EXECUTE);
 }
 
@@ -122,7 +129,7 @@ static void run_until_loaded(Command *command, bool is_shell)
         runs = run_to_stop(command, PTRACE_SYSCALL);
 }
 
-bool command_start(Command *command, char *const *given, int output, bool load, GError **error)
+bool command_start(Command *command, char *const *given, Streams streams, bool load, GError **error)
 {
     g_autofree char *program = g_find_program_in_path(given[0]);
     if (!program) {
@@ -140,7 +147,7 @@ bool command_start(Command *command, char *const *given, int output, bool load, 
         return failure(error, "%s cannot be started: %s", words[0], g_strerror(errno));
     if (command->pid == 0) {
         close(gate[1]);
-        execute(words, output, gate[0]);
+        execute(words, streams, gate[0]);
     }
     close(gate[0]);
     command->gate = gate[1];
@@ -168,6 +175,27 @@ bool command_has_ended(Command *command)
     if (command->pid && waitpid(command->pid, &status, WNOHANG) == command->pid)
         note_end(command, status);
     return !command->pid;
+}
+
+static void signal_all(const GArray *pids, int number)
+{
+    for (guint i = 0; i < pids->len; i++)
+        kill(g_array_index(pids, pid_t, i), number);
+}
+
+void command_stop(Command *command)
+{
+    enum { GRACE = 10 * G_USEC_PER_SEC, PAUSE = G_USEC_PER_SEC / 50 };
+    g_autoptr(GArray) family = processes_under(&command->pid, command->pid != 0);
+    signal_all(family, SIGTERM);
+    for (gint64 end = g_get_monotonic_time() + GRACE;
+         family->len && g_get_monotonic_time() < end;) {
+        g_usleep(PAUSE);
+        g_autoptr(GArray) before = family;
+        family = processes_under((pid_t *)(void *)before->data, before->len);
+    }
+    signal_all(family, SIGKILL);
+    command_abandon(command);
 }
 
 void command_abandon(Command *command)

@@ -15,12 +15,22 @@ typedef struct {
     int status;     /* as the shell's $?, once it has ended */
 } Command;
 
-/* `output` becomes its standard output. Without `load`, it is held at once. */
-bool command_start(Command *command, char *const *words, int output, bool load, GError **error);
+typedef struct {
+    int output; /* becomes its standard output */
+    /* The terminal is in use: it reads nothing, its errors go to `output`, and it ends with us. */
+    bool is_hidden;
+} Streams;
+
+/* Without `load`, it is held at once. */
+bool command_start(Command *command, char *const *words, Streams streams, bool load,
+                   GError **error);
 void command_release(Command *command);
 
 /* Whether it has ended, in which case `status` is set. */
 bool command_has_ended(Command *command);
+
+/* Asks it and its descendants to end, and after some seconds makes them. */
+void command_stop(Command *command);
 
 /* Ends a command that was never released. */
 void command_abandon(Command *command);

@@ -25,9 +25,7 @@ static const char help[] =
     "      --version             Show the version\n";
 
 enum { OPTION_PERF = 256, OPTION_STACK_SIZE, OPTION_CALL_GRAPH, OPTION_VERSION };
-enum { HIGHEST_FREQUENCY = 100000, USUAL_STACK = 16384, LARGEST_STACK = 65528 };
 
-#define USE_PERF "record with perf itself, whose files hotlock reads"
 #define ALWAYS_DONE "leave it out, as that is recorded wherever it can be"
 
 /* Flags of perf record, and what to do instead. */
@@ -67,63 +65,23 @@ static bool refuse_flag(const char *word, int letter, GError **error)
     return misuse(error, "Unknown option %s", word);
 }
 
-static bool parse_number(const char *text, unsigned most, const char *what, unsigned *number,
-                         GError **error)
-{
-    guint64 value;
-    if (!g_ascii_string_to_unsigned(text, 10, 1, most, &value, NULL))
-        return misuse(error, "'%s' is not %s", text, what);
-    *number = (unsigned)value;
-    return true;
-}
-
-static bool parse_pids(const char *text, GArray *pids, GError **error)
-{
-    g_auto(GStrv) words = g_strsplit_set(text, ", \t\r\n", -1);
-    guint known = pids->len;
-    for (char **word = words; *word; word++) {
-        unsigned pid = 0;
-        if (**word && !parse_number(*word, G_MAXINT, "a pid", &pid, error))
-            return false;
-        if (**word)
-            g_array_append_vals(pids, &(pid_t){(pid_t)pid}, 1);
-    }
-    return pids->len > known || misuse(error, "-p names no process");
-}
-
-/* Only copying can be forced: the plan walks frame pointers where it knows them to be whole. */
-static bool parse_call_graph(const char *mode, unsigned *stack_size, GError **error)
-{
-    if (g_str_has_prefix(mode, "dwarf,"))
-        return parse_number(mode + strlen("dwarf,"), LARGEST_STACK, "a size up to 65,528",
-                            stack_size, error);
-    if (g_str_equal(mode, "dwarf"))
-        *stack_size = *stack_size ?: USUAL_STACK;
-    else if (!g_str_equal(mode, "fp"))
-        return misuse(error, "--call-graph takes fp or dwarf[,BYTES]; for '%s', " USE_PERF, mode);
-    return true;
-}
-
 static bool take_option(Request *request, int option, char *value, GError **error)
 {
     switch (option) {
     case 'p':
-        return parse_pids(value, request->pids, error);
+        return request_set(request, "pid", value, error);
     case 'F':
-        return parse_number(value, HIGHEST_FREQUENCY, "a frequency up to 100,000",
-                            &request->frequency, error);
+        return request_set(request, "freq", value, error);
     case OPTION_STACK_SIZE:
-        return parse_number(value, LARGEST_STACK, "a size up to 65,528", &request->stack_size,
-                            error);
+        return request_set(request, "stack-size", value, error);
     case OPTION_CALL_GRAPH:
-        return parse_call_graph(value, &request->stack_size, error);
+        return request_set(request, "call-graph", value, error);
+    case OPTION_PERF:
+        return request_set(request, "perf", value, error);
     case 'g': /* stacks are always recorded */
         break;
     case 'o':
         request->path = value;
-        break;
-    case OPTION_PERF:
-        request->perf = value;
         break;
     default:
         request->is_quiet = true;

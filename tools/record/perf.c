@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { TIMED_OUT = 124 }; /* the exit status of timeout(1), which perf passes on */
+
 static bool runs_quietly(const char *const *words)
 {
     int status;
@@ -62,11 +64,13 @@ static void detach(G_GNUC_UNUSED void *nothing)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-bool perf_start(Perf *perf, const char *const *words, GError **error)
+bool perf_start(Perf *perf, const char *const *words, unsigned most_seconds, GError **error)
 {
+    g_autofree char *seconds = g_strdup_printf("%u", most_seconds);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_addv(builder, (const char **)words);
-    g_strv_builder_add_many(builder, "--", "cat", NULL);
+    g_strv_builder_add_many(builder, "--", most_seconds ? "timeout" : NULL, seconds, NULL);
+    g_strv_builder_add(builder, "cat");
     g_auto(GStrv) line = g_strv_builder_end(builder);
     int output;
     perf->messages = memfd_create("messages", MFD_CLOEXEC);
@@ -97,7 +101,8 @@ bool perf_stop(Perf *perf, GError **error)
     close(perf->input);
     waitpid(perf->pid, &status, 0);
     perf->pid = 0;
-    bool is_whole = status == 0 || (WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM) ||
+    bool is_whole = status == 0 || (WIFEXITED(status) && WEXITSTATUS(status) == TIMED_OUT) ||
+                    (WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM) ||
                     fail_as_perf_did(perf, error);
     close(perf->messages);
     return is_whole;

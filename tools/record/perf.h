@@ -18,8 +18,11 @@ typedef struct {
 /* Fails with the command that installs it. */
 bool perf_check(const char *program, GError **error);
 
-/* `words` is its command line up to the command. Fails with perf's own reason. */
-bool perf_start(Perf *perf, const char *const *words, GError **error);
+/*
+ * `words` is its command line up to the command. Unless `most_seconds` is zero, it ends by itself
+ * after so long, even if this process is stopped. Fails with perf's own reason.
+ */
+bool perf_start(Perf *perf, const char *const *words, unsigned most_seconds, GError **error);
 
 /* Whether it has ended by itself, as it does when all its processes have. */
 bool perf_has_ended(const Perf *perf);

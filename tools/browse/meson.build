@@ -1,0 +1,30 @@
+curses = dependency('ncursesw', include_type: 'system')
+browser_library = static_library(
+  'browser',
+  files(
+    'actions.c',
+    'answers.c',
+    'browser.c',
+    'display.c',
+    'draw.c',
+    'filters.c',
+    'follow.c',
+    'keys.c',
+    'live.c',
+    'loop.c',
+    'page.c',
+    'save.c',
+    'screen.c',
+    'screen_code.c',
+    'screen_locks.c',
+    'screen_tables.c',
+    'screen_tree.c',
+    'settings.c',
+    'source.c',
+    'worker.c',
+  ),
+  recorder_sources,
+  include_directories: '..',
+  dependencies: [hotlock, glib, curses, threads],
+)
+browser = declare_dependency(link_with: browser_library, dependencies: curses)
