@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "record/lwlocks.h"
 #include "record/roles.h"
+#include "record/sleepers.h"
 
 #include <errno.h>
 
@@ -29,6 +30,8 @@ struct Plan {
     GHashTable *servers; /* where the programs of those whose locks have names are mapped */
     const char *names_problem;
     const char *unprobed; /* a program that the breakpoints do not reach */
+    GArray *sleepers;
+    unsigned stuck, maybe_stuck; /* how many of those slept throughout, on a lock or perhaps so */
 };
 
 static void add_option(Plan *plan, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -168,7 +171,8 @@ Plan *plan_new(const Abilities *abilities, int pid, Sampling asked, GError **err
                    .lock_names = g_string_new(NULL),
                    .binaries = g_string_new(NULL),
                    .looks = g_hash_table_new(NULL, NULL),
-                   .servers = g_hash_table_new(NULL, NULL)};
+                   .servers = g_hash_table_new(NULL, NULL),
+                   .sleepers = g_array_new(FALSE, FALSE, sizeof(Sleeper))};
     plan->probed_code = probed_code(plan, &process);
     choose_options(plan);
     return plan;
@@ -178,6 +182,7 @@ void plan_free(Plan *plan)
 {
     if (!plan)
         return;
+    g_array_unref(plan->sleepers);
     g_hash_table_unref(plan->servers);
     g_hash_table_unref(plan->looks);
     g_string_free(plan->binaries, TRUE);
@@ -254,6 +259,8 @@ void plan_observe(Plan *plan, int pid)
     if (!process.program)
         return;
     note_binaries(plan, &process);
+    if (looks == 0)
+        sleepers_find(plan->sleepers, pid, role);
     if (role) {
         note_role(plan, pid, role);
         note_lock_names(plan, &process);
@@ -289,9 +296,19 @@ static void list_unwatched(const Plan *plan, GString *text)
                    "another program started it; attach to it with -p");
 }
 
+static void add_sleepers(GString *text, unsigned count, const char *object)
+{
+    g_autofree char *what = g_strdup_printf("%u thread%s that slept on %s throughout", count,
+                                            text_plural(count), object);
+    if (count)
+        add_unseen(text, what, "asleep since before it began");
+}
+
 const char *plan_unseen(Plan *plan)
 {
     g_autoptr(GString) text = g_string_new(NULL);
+    add_sleepers(text, plan->stuck, "a lock");
+    add_sleepers(text, plan->maybe_stuck, "a condition or other futex");
     if (uses_breakpoints(plan))
         list_unwatched(plan, text);
     if (plan->names_problem)
@@ -314,6 +331,11 @@ const char *plan_binaries(const Plan *plan)
 bool plan_finish(Plan *plan, const char *path, const char *figures, uint64_t start, uint64_t end,
                  GError **error)
 {
+    for (guint i = 0; i < plan->sleepers->len; i++) {
+        const Sleeper *sleeper = &g_array_index(plan->sleepers, Sleeper, i);
+        if (sleeper_has_slept_since(sleeper, start))
+            ++*(sleeper->is_on_lock ? &plan->stuck : &plan->maybe_stuck);
+    }
     g_autofree char *unseen = g_utf8_make_valid(plan_unseen(plan), -1);
     g_key_file_set_uint64(plan->notes, NOTES_RECORDING, "start", start);
     g_key_file_set_uint64(plan->notes, NOTES_RECORDING, "end", end);
