@@ -102,12 +102,20 @@ static void overview_clear(Overview *overview)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Overview, overview_clear)
 
 /* Filters on threads and code are about the waiters, and would hide those who blocked them. */
+static bool keeps_holders(const Filters *filters)
+{
+    for (char **condition = filters->where; condition && *condition; condition++)
+        if (!g_str_has_prefix(*condition, "lock="))
+            return false;
+    return !(filters->events || filters->images || filters->symbols || filters->callers ||
+             filters->reasons || filters->comms || filters->pids || filters->tids || filters->cpus);
+}
+
 static bool find_holders(Overview *overview, GError **error)
 {
     const Filters *filters = &overview->view->query.filters;
     const Profile *profile = overview->analysis->profile;
-    if (!(profile->kept & KEEP_HOLDERS) || profile->holds.count == 1 || !overview->is_whole ||
-        filters->comms || filters->pids || filters->tids || filters->cpus)
+    if (!(profile->kept & KEEP_HOLDERS) || profile->holds.count == 1 || !keeps_holders(filters))
         return true;
     Query query = overview->view->query;
     query.filters.only_holders = true;

@@ -223,15 +223,27 @@ static const char *column_heading(const SideBySide *side, guint index)
     return string_pool_keep(side->report->analysis->strings, name);
 }
 
+/* A bare share is taken for one of the first event, even if that has no rows here. */
+static bool goes_without_saying(const SideBySide *side)
+{
+    if (side->events->len > 1)
+        return false;
+    EventId shown = g_array_index(side->events, EventId, 0);
+    for (EventId id = 0; id < shown && !event_is_of_spells(event_at(side, 0)); id++)
+        if (side->report->groups->totals[id].period)
+            return false;
+    return true;
+}
+
 static void add_side_columns(SideBySide *side)
 {
     Table *table = side->table;
-    bool is_alone = side->events->len == 1;
     for (guint i = 0; i < side->events->len; i++)
         table_add_column(table,
                          (Column){event_column(g_array_index(side->events, EventId, i)).text,
-                                  is_alone ? "share" : column_heading(side, i), COLUMN_PERCENT});
-    if (is_alone) {
+                                  goes_without_saying(side) ? "share" : column_heading(side, i),
+                                  COLUMN_PERCENT});
+    if (side->events->len == 1) {
         table_add_column(table, (Column){"seconds", .type = COLUMN_REAL});
         table_add_column(table,
                          (Column){"samples", event_at(side, 0)->kind == EVENT_WAIT ? "waits" : NULL,

@@ -241,13 +241,18 @@ static void put_panels(Printer *printer, TextColumn *columns, size_t count)
 }
 
 /* Where lines may be of any length, one long name must still not push the next column far away. */
-static size_t widest_column(const Printer *printer, bool is_last)
+static size_t allowed_width(const Printer *printer, const TextColumn *printed, bool is_last)
 {
-    if (printer->width == SIZE_MAX)
-        return WIDEST_PADDING;
-    if (!printer->style->scrolls)
-        return printer->width;
-    return is_last ? WIDEST_SCROLLED : printer->width / 2;
+    if (printer->style->scrolls)
+        return MIN(printed->width, is_last ? WIDEST_SCROLLED : printer->width / 2);
+    if (printer->width != SIZE_MAX)
+        return MIN(printed->width, printer->width);
+    size_t widest = 0;
+    for (guint i = 0; i < printed->texts->len; i++) {
+        size_t width = text_width(printed->texts->pdata[i]);
+        widest = width > WIDEST_PADDING ? widest : MAX(widest, width);
+    }
+    return widest;
 }
 
 void text_add_rows(GArray *lines, const Table *table, const Style *style)
@@ -263,7 +268,7 @@ void text_add_rows(GArray *lines, const Table *table, const Style *style)
     }
     TextColumn *columns = (TextColumn *)list->data;
     for (guint i = 0; i < list->len; i++)
-        columns[i].width = MIN(columns[i].width, widest_column(&printer, i + 1 == list->len));
+        columns[i].width = allowed_width(&printer, &columns[i], i + 1 == list->len);
     if (list->len == 0 || style->scrolls)
         put_panel(&printer, columns, list->len, true);
     else

@@ -232,3 +232,8 @@ def test_a_pack_keeps_the_holders(program, tmp_path):
 def test_a_pack_of_format_1_says_what_it_lacks(question):
     done = hotlock("report", ROOT / "tests/packs/1.hotlock", *question.split(), status=1)
     assert "format 1" in done.stderr
+
+
+def test_a_filter_on_a_lock_keeps_its_holders(program, tmp_path):
+    text = hotlock("report", four_holders(program).save(tmp_path), "--lock", "log_mutex").stdout
+    assert "100% blocked by flushing" in text and "table_mutex" not in text

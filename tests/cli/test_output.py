@@ -109,3 +109,15 @@ def test_colour_and_pager_only_on_a_terminal(hostile):
     assert "\x1b" not in on_terminal(hostile, NO_COLOR="1", **pager)
     assert "paged:" not in on_terminal(hostile, "--stdio", **pager)
     assert not re.search("\x1b|paged:", hotlock("report", hostile, env=pager).stdout)
+
+
+def test_long_names_keep_the_columns_straight(tmp_path):
+    long = "std::map<" + "std::basic_string<char, std::allocator<char> >, " * 8 + "int>::find"
+    (tmp_path / "folded").write_text(f"first;{long} 30\nsecond;brief 20\n")
+    question = "report", tmp_path / "folded", "--by", "symbol,caller"
+    for options in [(), ("--width", 72)]:
+        lines = hotlock(*question, *options).stdout.split("\n")
+        starts = {line.rindex(word) for line in lines for word in ("caller", "first", "second")
+                  if line.endswith(word)}
+        assert len(starts) == 1 and starts.pop() < 72
+        assert long.replace(" ", "") in "".join(lines).replace(" ", "")

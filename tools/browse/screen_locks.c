@@ -31,7 +31,7 @@ static void ask_about_holder(const Screen *screen, GArray *questions)
     g_auto(GStrv) settings = g_strdupv(screen->settings);
     settings_set(&settings, "function", NULL);
     add_table(questions, "Where the holder was, and in which state", "reason,symbol", settings);
-    code_ask(questions, "Its own code, while it held the lock", screen->settings);
+    code_ask(questions, "The code that it ran most while it held the lock", settings);
 }
 
 Screen *holder_screen(const char *holder, char **settings)
