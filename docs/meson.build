@@ -8,6 +8,8 @@ foreach page : [
   'hotlock.7',
   'hotlock-record.1',
   'hotlock-report.1',
+  'hotlock-browse.1',
+  'hotlock-top.1',
   'hotlock-annotate.1',
   'hotlock-diff.1',
   'hotlock-pack.1',

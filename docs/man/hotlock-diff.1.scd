@@ -52,8 +52,8 @@ code is marked *same*, *moved* or *changed*.
 	Compares by these keys of *hotlock-report*(1). The default is *symbol*.
 
 *--per* *share*|*txn*|*second*
-	The unit of cost. The default is *txn* if every run has a transaction count
-	for the time that it recorded, else *share*.
+	The unit of cost. The default is *second* for windows of time, *txn* if every
+	run has a transaction count for the time that it recorded, and else *share*.
 
 *--interval* _seconds_
 	The length of a slice, for the key *time*.

@@ -10,7 +10,8 @@ After *hotlock-record*(1) or *perf record*, *hotlock-report*(1) shows the hot
 functions and what they wait on, *hotlock-annotate*(1) shows their code, and
 *hotlock-diff*(1) tells whether a variant is better. *hotlock-sweep*(1) runs the
 experiment, and *hotlock-pack*(1) keeps a profile for use without its binaries.
-*hotlock*(1) lists the commands, and this page has what they share.
+*hotlock-browse*(1) explores a profile in the terminal, and *hotlock-top*(1) a
+running server. *hotlock*(1) lists the commands, and this page has what they share.
 
 An input is a perf.data file, stream or directory, a pack, or text from
 opreport, opannotate, perf report, perf annotate or perf script, or folded
@@ -44,7 +45,7 @@ Each takes a list with commas, and may be repeated. Names may use *\** and *?*.
 
 # LOCKS
 
-These are for *hotlock-report* and *hotlock-diff*.
+These are for *hotlock-report*, *hotlock-browse*, *hotlock-top* and *hotlock-diff*.
 
 *--line-size* _bytes_
 	The size of a cache line (64). 128 covers POWER and adjacent-line prefetch.
@@ -141,7 +142,8 @@ says what to use instead.
 	perf's cache of binaries; by default _~/.debug_.
 
 *TMPDIR*
-	Where piped input is kept while it is read.
+	Where piped input is kept while it is read, and the recordings of
+	*hotlock-top*.
 
 # EXIT STATUS
 

@@ -28,16 +28,65 @@ _hotlock.h_ documents each function. A program takes five steps:
 A few options have no flag:
 
 *view*
-	_table_, _callers_, _callees_ or _annotate_.
+	_table_, _callers_, _callees_, _children_ or _annotate_.
 
 *function*
-	A function to annotate. May be repeated.
+	A function to annotate, or to start a tree from. May be repeated.
+
+*root*
+	Patterns for the functions that a tree starts from, as in *--callers* _function_.
+
+*where*
+	_key_=_value_: only the samples of a row that has this cell, with no patterns.
+	May be repeated.
+
+*exact*
+	Functions are named in full, with no patterns.
+
+*name*
+	What to call an input in messages. Give one for each input.
 
 *keep-all*
 	Open a profile so that it can answer any query, or be given to *hl_pack*().
 
 *color*, *unicode*, *terminal-width*
 	What the terminal can show. Text is otherwise plain ASCII of any width.
+
+*scrolls*
+	Text will be shown where it can scroll sideways, so wide tables stay whole.
+
+# SHOWING TEXT
+
+*hl_result_text*() gives the lines of the format _text_, for a program that draws
+them itself, as *hotlock-browse*(1) does. *hl_text_where*() gives the values of
+*where* that choose a line's samples, for the next query. *hl_text_fact*() gives
+these facts, where a line has them:
+
+*tone*
+	_plain_, _faint_, _hot_, _good_, _bad_, _title_, _heading_ or _source_.
+
+*part*
+	The name of the line's table, or _summary_.
+
+*function*, *event*
+	What the row is about, as the options of those names take it.
+
+*depth*
+	How far a row of a tree is from its root.
+
+*address*, *blamed*
+	An instruction's address, and its percentage of the function.
+
+*target*, *callee*
+	The address that the line points to, or the function that it calls.
+
+*time*
+	The row's stretch of time, as the option takes it.
+
+*state*
+	The state of threads that a strip shows.
+
+Facts are not escaped. Pass one through *hl_printable*() before you show it.
 
 # SEVERAL QUESTIONS
 

@@ -24,8 +24,7 @@ int live_fd(const Live *live);
 /* The newest recording since the last call, or NULL. */
 Source *live_take(Live *live);
 
-/* Why there will be no more, once; else NULL. To be freed. Call it whenever live_fd() is readable.
- */
+/* Call it whenever live_fd() is readable. Gives once why there will be no more, to be freed. */
 char *live_take_ending(Live *live);
 
 /* While it is frozen, nothing is recorded. */

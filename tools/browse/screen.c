@@ -31,11 +31,28 @@ const Line *screen_line(const Screen *screen, int at)
                : NULL;
 }
 
+static guint cursor_line(const Screen *screen)
+{
+    return screen_current(screen) ? g_array_index(screen->shown, guint, screen->cursor) : 0;
+}
+
+/* Strips and episodes come first in the overview, but most questions start from a row. */
+static guint first_row(const Page *page)
+{
+    for (guint i = 0; i < page->lines->len; i++)
+        if (page_line(page, i)->identity &&
+            g_strcmp0(line_fact(page_line(page, i), "part"), "activity") != 0)
+            return i;
+    return 0;
+}
+
+/* A cursor that was never moved stays at the top, wherever its row goes. */
 static void drop_page(Screen *screen)
 {
     if (screen_current(screen)) {
-        g_free(screen->chosen);
-        screen->chosen = g_strdup(screen_current(screen)->identity ?: "");
+        g_clear_pointer(&screen->chosen, g_free);
+        if (cursor_line(screen) != first_row(screen->page))
+            screen->chosen = g_strdup(screen_current(screen)->identity ?: "");
     }
     g_array_set_size(screen->shown, 0);
     g_clear_pointer(&screen->page, page_free);
@@ -80,11 +97,6 @@ static void refold(Screen *screen, guint line)
         screen->cursor++;
 }
 
-static guint cursor_line(const Screen *screen)
-{
-    return screen_current(screen) ? g_array_index(screen->shown, guint, screen->cursor) : 0;
-}
-
 static void flip(Screen *screen, const Line *line)
 {
     if (!g_hash_table_remove(screen->toggled, line->identity))
@@ -114,16 +126,6 @@ void screen_go_to(Screen *screen, guint line)
         depth = MIN(depth, above->depth);
     }
     refold(screen, line);
-}
-
-/* Strips and episodes come first in the overview, but most questions start from a row. */
-static guint first_row(const Page *page)
-{
-    for (guint i = 0; i < page->lines->len; i++)
-        if (page_line(page, i)->identity &&
-            g_strcmp0(line_fact(page_line(page, i), "part"), "activity") != 0)
-            return i;
-    return 0;
 }
 
 void screen_set_page(Screen *screen, Page *page)

@@ -26,9 +26,8 @@ struct Screen {
     bool has_summary;
     const char *picked_key; /* Enter makes a filter of the row's value, and goes back; or NULL */
 
-    GArray *answers; /* Question; NULL until they are there */
-    unsigned
-        revision; /* rises whenever an answer that is on its way would be to the wrong question */
+    GArray *answers;   /* Question; NULL until they are there */
+    unsigned revision; /* rises when its questions change, so that late answers are dropped */
 
     Page *page;
     GArray *shown;       /* the indexes of the lines that no closed branch hides */

@@ -61,8 +61,7 @@ static bool copy(int from, int to)
     for (ssize_t size; (size = read(from, buffer, sizeof buffer)) != 0;)
         if (size < 0 || write(to, buffer, (size_t)size) != size)
             return false;
-    /* The reader compares a recording's age with its binaries', and zero says that it is unknown.
-     */
+    /* The reader compares a recording's age with its binaries'. Zero says that it is unknown. */
     return futimens(to, (const struct timespec[2]){{0}}) == 0;
 }
 
