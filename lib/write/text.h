@@ -31,7 +31,7 @@ char *text_adapt(const Style *style, char *text);
  * A copy of at most `width` columns. A name loses its template arguments first, and keeps its end,
  * which often tells it from the next.
  */
-char *text_shorten(const char *text, size_t width, bool is_name);
+char *text_shorten(const char *given, size_t width, bool is_name);
 
 /* The lines of a text broken at spaces. Those after the first are indented. */
 GPtrArray *text_wrap(const char *text, size_t width);

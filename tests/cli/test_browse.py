@@ -195,7 +195,8 @@ def test_a_failure_is_told_after_the_terminal_is_back(browse):
 @pytest.mark.parametrize("line", ["cat {} | hotlock-browse -", "hotlock-browse <(cat {})"])
 def test_a_pipe_can_be_read_more_than_once(made, tmp_path, line):
     with Terminal(line.format(made), tmp_path, (100, 50), {"TMPDIR": tmp_path}) as terminal:
-        terminal.once_ready().press("T", "0.15,0.25", "Enter").shows("^Only time", " 100 .* outside")
+        terminal.once_ready().press("T", "0.15,0.25", "Enter")
+        terminal.shows("^Only time", " 100 .* outside")
         assert not list(tmp_path.iterdir())
         terminal.press("q").ends()
 

@@ -1,7 +1,7 @@
 #include "live.h"
 
-#include "record/command.h"
-#include "record/recording.h"
+#include "../record/command.h"
+#include "../record/recording.h"
 
 #include <errno.h>
 #include <fcntl.h>

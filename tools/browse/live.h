@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "record/request.h"
+#include "../record/request.h"
 #include "source.h"
 
 typedef struct Live Live;

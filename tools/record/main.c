@@ -129,7 +129,7 @@ static void sum_up(const Request *request)
     if (request->is_quiet || stat(request->path, &status) != 0)
         return;
     bool is_usual = g_str_equal(request->path, "perf.data");
-    fprintf(stderr, "hotlock-record: wrote %.1f MB; read it with hotlock-report%s%s\n",
+    fprintf(stderr, "hotlock-record: wrote %.2f MB; read it with hotlock-report%s%s\n",
             (double)status.st_size / 1e6, is_usual ? "" : " ", is_usual ? "" : request->path);
 }
 
