@@ -2,6 +2,7 @@
 #include "analysis/open.h"
 #include "api/handles.h"
 #include "base/error.h"
+#include "view/breakdowns.h"
 
 void hl_profile_free(hl_profile *profile)
 {
@@ -33,6 +34,7 @@ static hl_profile *open_profile(const char *const *paths, size_t count, const hl
         return NULL;
     ReadRequest request = options_request(options, opened->store);
     request.keep = options->keep_all ? KEEP_ALL : view_needs(&view);
+    request.keep |= view_has_timeline(&view) ? KEEP_TIME : 0;
     request.keep_for_locks = view_is_overview(&view) ? KEEP_TIME | KEEP_HOLDERS : 0;
     request.keep_for_causes = view_shows_stalls(&view) ? KEEP_FOR_CAUSES : 0;
     request.functions = view.query.functions;

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "view/annotate/annotate.h"
+#include "view/breakdowns.h"
 #include "view/views.h"
 
 static bool add_tables(Result *result, Analysis *analysis, const View *view, GError **error)
@@ -22,6 +23,17 @@ static bool add_call_tree(Result *result, Analysis *analysis, const View *view, 
     return result->call_tree;
 }
 
+/* Where the page has a timeline, its flame graphs follow that. */
+static bool add_flames(Result *result, Analysis *analysis, View view, GError **error)
+{
+    char *by_time[] = {(char *)key_time.name, NULL};
+    if (result->timeline && result->timeline->count > 1) {
+        view.query.keys = by_time;
+        view.query.interval = result->timeline->interval;
+    }
+    return add_call_tree(result, analysis, &view, error);
+}
+
 /* What a page has beside the view's tables. The keys are for those alone. */
 static bool add_extras(Result *result, Analysis *analysis, const View *view, GError **error)
 {
@@ -29,8 +41,11 @@ static bool add_extras(Result *result, Analysis *analysis, const View *view, GEr
     plain.query.keys = NULL;
     if (view->type)
         return true;
+    if (view_has_timeline(view) && !(page_timeline_add(result, analysis, view, error) &&
+                                     breakdowns_add(result->timeline, analysis, view, error)))
+        return false;
     if ((view->wants & WANT_STACKS) && analysis->profile->origin.has_stacks &&
-        !add_call_tree(result, analysis, &plain, error))
+        !add_flames(result, analysis, plain, error))
         return false;
     return !(view->wants & WANT_CODE) || page_add_code(result, analysis, &plain, error);
 }

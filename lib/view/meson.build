@@ -6,6 +6,7 @@ lib_sources += files(
   'annotate/page.c',
   'annotate/stalls.c',
   'answer.c',
+  'breakdowns.c',
   'details.c',
   'evidence.c',
   'options.c',
@@ -16,6 +17,7 @@ lib_sources += files(
   'phrases.c',
   'report.c',
   'summary.c',
+  'timeline.c',
   'tree.c',
 )
 subdir('diff')

@@ -4,6 +4,12 @@
 #include "analysis/groups.h"
 #include "view/view.h"
 
+/* Whether it is for the HTML page, the one format that has both tables and flame graphs. */
+static inline bool view_is_page(const View *view)
+{
+    return view_is_for_people(view) && (view->wants & WANT_STACKS);
+}
+
 bool report_add(Result *result, Analysis *analysis, const View *view, GError **error);
 bool overview_add(Result *result, Analysis *analysis, const View *view, GError **error);
 bool tree_add(Result *result, Analysis *analysis, const View *view, GError **error);

@@ -1,6 +1,7 @@
 #include "view/diff/diff.h"
 
 #include "view/diff/parts.h"
+#include "view/views.h"
 
 enum { USUAL_ROWS = 20, USUAL_ROWS_OF_MANY_TABLES = 10, USUAL_LOCKS = 6 };
 
@@ -66,6 +67,8 @@ Result *view_diff(const char *const *variants, size_t count, const DiffOptions *
         show_alignment(&diff, alignments->pdata[i], view->full);
     if (!alignments)
         show_comparison(&diff);
-    show_legend(&diff);
+    /* Text ends with the legend, and the page keeps it in sight. */
+    show_legend(&diff, view_is_page(view) ? result_add_table(result, "legend", FOR_MACHINES)
+                                          : result->tables->pdata[result->tables->len - 1]);
     return result;
 }

@@ -30,7 +30,7 @@ void tabulate_runs(const DiffView *view);
 void tabulate_stacks(const DiffView *view);
 void tabulate_alignments(const DiffView *view);
 
-/* sheets.c and alignment.c: for people. The legend goes below the last table. */
+/* sheets.c and alignment.c: for people. The legend is notes for `table`. */
 void show_comparison(const DiffView *view);
 void show_alignment(const DiffView *view, const Alignment *alignment, bool is_full);
-void show_legend(const DiffView *view);
+void show_legend(const DiffView *view, Table *table);

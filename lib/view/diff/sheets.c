@@ -24,6 +24,12 @@ static const char *nth(const Sheet *sheet, const char *kind, size_t index)
     return string_pool_printf(sheet->view->strings, "%s_%zu", kind, index);
 }
 
+/* A row has one tone for all its variants. The page gives each change its own, from this column. */
+static const char *tone_column(const Sheet *sheet, size_t variant)
+{
+    return string_pool_printf(sheet->view->strings, "%s_tone", nth(sheet, "change", variant));
+}
+
 static const char *code_text(const Sheet *sheet, const Row *row)
 {
     const Builds *builds = &sheet->view->comparison->builds;
@@ -70,6 +76,7 @@ static void add_columns(const Sheet *sheet)
         table_add_column(table,
                          (Column){nth(sheet, "figure", i), variant_name(inputs, i), COLUMN_REAL});
         table_add_column(table, (Column){nth(sheet, "change", i), "change", COLUMN_CHANGE});
+        table_add_column(table, (Column){tone_column(sheet, i), NULL, COLUMN_ID, FOR_MACHINES});
         if (sheet->has_intervals)
             table_add_column(table, (Column){nth(sheet, "interval", i), "95%", COLUMN_REAL});
     }
@@ -123,6 +130,7 @@ static void set_contrast(const Sheet *sheet, const Row *row, size_t variant)
     static const char *const marks[] = {"", "? ", "* ", "* "};
     const Contrast *contrast = &row->contrasts[variant];
     set_figure(sheet, row, variant);
+    table_set_whole(sheet->table, tone_column(sheet, variant), contrast_tone(contrast, row->kind));
     table_set_printf(sheet->table, nth(sheet, "change", variant), "%s%s",
                      sheet->has_verdicts ? "" : marks[contrast->verdict],
                      change_text(sheet->view->strings, contrast));
@@ -295,10 +303,9 @@ static void survey(const DiffView *view, const Block *block, Legend *legend)
     }
 }
 
-void show_legend(const DiffView *view)
+void show_legend(const DiffView *view, Table *table)
 {
     const Comparison *comparison = view->comparison;
-    Table *table = view->result->tables->pdata[view->result->tables->len - 1];
     bool has_marks = variant_count(view->inputs) > 2 || comparison->alignments;
     Legend legend = {0};
     survey(view, comparison->throughput.block, &legend);

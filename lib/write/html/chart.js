@@ -2,8 +2,35 @@
 
 const CHART = { width: 720, height: 280, left: 64, right: 24, top: 12, bottom: 42 };
 const SERIES = 6;
+const DODGE = 8; // between the variants' dots at one place, so that equal ones do not hide each other
 
 /** @typedef {{variant: string, tps: number, at: string, collapsed?: number}} Reading */
+
+/** Once the colours run out, they come again with dashes. @param {number} index */
+function seriesStyle(index) {
+  return `series-${index % SERIES}${index >= SERIES ? " dashed" : ""}`;
+}
+
+/** Pointing at a variant's name fades the others. @param {string[]} variants */
+function chartLegend(variants) {
+  const list = legend(variants.map((variant, index) => [seriesStyle(index), variant]));
+  const single = (/** @type {number} */ chosen) => {
+    for (const series of list.parentElement?.querySelectorAll("[data-variant]") ?? [])
+      series.classList.toggle(
+        "faded",
+        chosen >= 0 && series.getAttribute("data-variant") !== `${chosen}`,
+      );
+  };
+  [...list.children].forEach((item, index) => {
+    const [enter, leave] = [() => single(index), () => single(-1)];
+    furnish(
+      item,
+      { tabindex: 0, mouseenter: enter, focus: enter, mouseleave: leave, blur: leave },
+      [],
+    );
+  });
+  return list;
+}
 
 /** The parameters of the sweep, with the one for the horizontal axis first. */
 function chartParameters() {
@@ -50,12 +77,13 @@ function spacedLabels(labels, x) {
 
 /** From zero, in round steps. @param {number} most */
 function verticalScale(most) {
-  const unit = 10 ** Math.floor(Math.log10(most / 5));
-  const step = unit * ([1, 2, 5].find((size) => size * unit >= most / 6) ?? 10);
-  const ticks = Array.from({ length: Math.ceil(most / step) + 1 }, (_, at) => at * step);
+  const ticks = roundSteps(most);
   const room = CHART.height - CHART.top - CHART.bottom;
   const y = (/** @type {number} */ tps) => CHART.top + room * (1 - tps / largest(ticks));
-  return { y, ticks };
+  // Longer numbers would not fit the margin.
+  const notation = largest(ticks) >= 1e6 ? "compact" : "standard";
+  const format = new Intl.NumberFormat("en-US", { notation, maximumSignificantDigits: 3 });
+  return { y, ticks, tickText: format.format };
 }
 
 /**
@@ -67,12 +95,15 @@ function verticalScale(most) {
 function drawChart(axis, variants, medians, runs) {
   const labels = [...new Set(medians.map((median) => median.at))];
   const { x, isLog } = horizontalScale(labels);
-  const { y, ticks } = verticalScale(largest(runs.map((run) => run.tps)) || 1);
+  const { y, ticks, tickText } = verticalScale(largest(runs.map((run) => run.tps)) || 1);
   const { width, height, left, right, bottom } = CHART;
+  const gap = axis ? Math.min(DODGE, (5 * DODGE) / variants.length) : 0;
+  const place = (/** @type {Reading} */ { variant, at }) =>
+    x(at) + gap * (variants.indexOf(variant) - (variants.length - 1) / 2);
   const dot = (/** @type {Reading} */ { variant, at, tps }, /** @type {string} */ style) =>
     shape(
       "circle",
-      { class: style, cx: x(at), cy: y(tps), r: style === "run" ? 2.5 : 4.5 },
+      { class: style, cx: place({ variant, at, tps }), cy: y(tps), r: style === "run" ? 2 : 4 },
       shape(
         "title",
         {},
@@ -81,8 +112,8 @@ function drawChart(axis, variants, medians, runs) {
     );
   const series = variants.map((variant, index) => {
     const own = medians.filter((one) => one.variant === variant).sort((a, b) => x(a.at) - x(b.at));
-    return fill(shape("g", { class: `series-${index % SERIES}` }), [
-      shape("polyline", { points: own.map(({ at, tps }) => `${x(at)},${y(tps)}`).join(" ") }),
+    return fill(shape("g", { class: seriesStyle(index), "data-variant": index }), [
+      shape("polyline", { points: own.map((one) => `${place(one)},${y(one.tps)}`).join(" ") }),
       ...runs
         .filter((run) => run.variant === variant && labels.includes(run.at))
         .map((run) => dot(run, run.collapsed ? "collapsed" : "run")),
@@ -93,7 +124,7 @@ function drawChart(axis, variants, medians, runs) {
   return fill(shape("svg", { ...attributes, "aria-label": "Throughput, as in the table below" }), [
     ...ticks.flatMap((tick) => [
       shape("path", { d: `M${left} ${y(tick)}H${width - right}` }),
-      shape("text", { class: "tick", x: left - 8, y: y(tick) + 4 }, figureText(tick)),
+      shape("text", { class: "tick", x: left - 8, y: y(tick) + 4 }, tickText(tick)),
     ]),
     ...spacedLabels(labels, x).map((label) =>
       shape("text", { x: x(label), y: height - bottom + 18 }, label),
@@ -137,8 +168,9 @@ function throughputCharts() {
     "section",
     {},
     element("h2", {}, "Transactions a second"),
-    legend(variants.map((variant, index) => [`series-${index % SERIES}`, variant])),
+    chartLegend(variants),
     fill(element("div", { class: "figures" }), figures),
     note("Large dots are medians, small ones are runs, and rings are runs that collapsed."),
+    axis && note("Variants stand side by side at each place. Point at a name to see it alone."),
   );
 }

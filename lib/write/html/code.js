@@ -29,7 +29,7 @@ function placeOf(text, image, event, address) {
   const routine = named.find((one) => one.event === event) ?? named[0];
   if (!routine) return "";
   if (offset) address = (BigInt(`0x${routine.address}`) + BigInt(offset)).toString(16);
-  return `#code/${routine.index}${address ? `/${address}` : ""}`;
+  return linkTo("code", { function: routine.index, at: address });
 }
 
 /** @param {Routine} routine */
@@ -48,21 +48,24 @@ function routineFacts({ image, percent, event, samples }) {
     .join(" · ");
 }
 
-class CodeView {
+/** The file has no times for instructions. */
+function wholeRecordingNote() {
+  const stretch = selectedStretch();
+  if (stretch === WHOLE) return null;
+  const text = `These figures are of the whole recording. For the stretch, run hotlock-annotate ${timeFlag(stretch)}.`;
+  return element("p", { class: "caution" }, text);
+}
+
+class CodeView extends SplitView {
   constructor() {
-    this.isFolded = true;
+    super("code", "Functions");
     this.links = ROUTINES.map((routine) =>
-      element(
-        "a",
-        { href: `#code/${routine.index}`, title: routineName(routine), tabindex: -1 },
-        element("span", {}, percentText(routine.percent)),
+      this.listLink(
+        { function: routine.index, at: "" },
+        percentText(routine.percent),
         routineName(routine),
       ),
     );
-    this.list = element("nav", { "aria-label": "Functions", class: "stops" });
-    this.pane = element("article", { class: "stops" });
-    this.node = element("div", { class: "code" }, this.list, this.pane);
-    this.node.addEventListener("keydown", (event) => this.press(event));
   }
 
   /** @param {Matcher} matches */
@@ -77,31 +80,28 @@ class CodeView {
     fill(this.list, [...items, ...notes.map(note)]);
   }
 
-  /** @param {string[]} words */
-  show([index, address]) {
-    const routine = ROUTINES[Number(index)] ?? ROUTINES[0];
-    const link = this.links[routine.index];
+  /** @param {URLSearchParams} settings */
+  show(settings) {
+    const routine = chosenItem(ROUTINES, settings.get("function"));
+    const address = settings.get("at") ?? "";
+    const isFolded = settings.get("fold") !== "no";
+    if (!this.choose(this.links[routine.index], [routine.index, address, isFolded].join())) return;
     const isBrowsing = this.list.contains(document.activeElement);
-    for (const other of this.links) {
-      other.setAttribute("aria-current", String(other === link));
-      other.tabIndex = other === link ? 0 : -1;
-    }
-    link.scrollIntoView({ block: "nearest" });
     const listing = new Listing(routine);
-    fill(this.pane, [this.heading(listing), stallCards(routine), listing.node]);
-    listing.fold(this.isFolded, address);
+    fill(this.pane, [this.heading(listing, isFolded), stallCards(routine), listing.node]);
+    listing.fold(isFolded, address);
     const row = listing.rows.get(address) ?? listing.hottestRow();
     row?.setAttribute("tabindex", "0");
     row?.scrollIntoView({ block: "center" });
     if (!isBrowsing) row?.focus({ preventScroll: true });
   }
 
-  /** @param {Listing} listing */
-  heading(listing) {
+  /** @param {Listing} listing @param {boolean} isFolded */
+  heading(listing, isFolded) {
     const box = element("input", {
       type: "checkbox",
-      checked: this.isFolded && "",
-      change: () => listing.fold((this.isFolded = box.checked)),
+      checked: isFolded && "",
+      change: () => navigate({ fold: box.checked ? "" : "no" }, "replaceState"),
     });
     return element(
       "header",
@@ -109,15 +109,7 @@ class CodeView {
       element("h2", {}, routineName(listing.routine)),
       element("span", { class: "faint" }, routineFacts(listing.routine)),
       element("label", {}, box, "Fold cold code"),
+      wholeRecordingNote(),
     );
-  }
-
-  /** @param {KeyboardEvent} event Left and right go between the list and the listing. */
-  press(event) {
-    const side = { ArrowLeft: this.list, ArrowRight: this.pane }[event.key];
-    if (!side || hasModifier(event) || side.contains(document.activeElement)) return;
-    const stop = side.querySelector("[tabindex='0']") ?? side.querySelector("a, .stop");
-    if (stop instanceof HTMLElement) stop.focus();
-    event.preventDefault();
   }
 }

@@ -3,8 +3,10 @@
 #include "write/html/html.h"
 
 /* The tables for machines that the page draws. */
-static const char *const drawn[] = {"functions", "code",       "links", "cards",
-                                    "facts",     "throughput", "runs"};
+static const char *const drawn[] = {"functions",  "code", "links",    "cards", "facts",
+                                    "throughput", "runs", "episodes", "legend"};
+
+static const char *const tones[] = {NULL, "faint", "hot", "good", "bad"};
 
 static json_t *lines_of(const GPtrArray *lines)
 {
@@ -14,16 +16,33 @@ static json_t *lines_of(const GPtrArray *lines)
     return array;
 }
 
+/* A cell has a tone of its own if there is a column for that: "change_1_tone" for "change_1". */
+static json_t *cell_tones(const Table *table, size_t row, const GArray *columns)
+{
+    json_t *found = NULL;
+    for (guint i = 0; i < columns->len; i++) {
+        const char *name = table_column(table, g_array_index(columns, size_t, i))->name;
+        g_autofree char *tone_name = g_strconcat(name, "_tone", NULL);
+        int column = table_find_column(table, tone_name);
+        if (column < 0)
+            continue;
+        found = found ?: json_object();
+        json_object_set_new(found, name,
+                            json_string(tones[table_cell(table, row, column)->whole] ?: ""));
+    }
+    return found;
+}
+
 static json_t *row_for_people(const Table *table, size_t row, const GArray *columns)
 {
-    static const char *const tones[] = {NULL, "faint", "hot", "good", "bad"};
     const RowStyle *style = table_style(table, row);
     json_t *cells = json_array();
     for (guint i = 0; i < columns->len && !style->remark; i++) {
         g_autofree char *text = cell_for_people(table, row, g_array_index(columns, size_t, i));
         json_array_append_new(cells, json_string(text));
     }
-    return json_pack("{so ss* so* so*}", "cells", cells, "tone", tones[style->tone], "depth",
+    return json_pack("{so ss* so* so* so*}", "cells", cells, "tone", tones[style->tone], "tones",
+                     cell_tones(table, row, columns), "depth",
                      style->depth ? json_integer(style->depth) : NULL, "remark",
                      style->remark ? json_from_text(style->remark) : NULL);
 }
@@ -49,9 +68,9 @@ static json_t *table_for_people(const Table *table)
     }
     for (size_t row = 0; row < table_row_count(table); row++)
         json_array_append_new(rows, row_for_people(table, row, shown));
-    return json_pack("{so ss so so so}", "title", json_from_text(table->title ?: ""), "layout",
-                     layouts[table->layout], "columns", columns, "rows", rows, "notes",
-                     lines_of(table->notes));
+    return json_pack("{ss so ss so so so}", "name", table->name, "title",
+                     json_from_text(table->title ?: ""), "layout", layouts[table->layout],
+                     "columns", columns, "rows", rows, "notes", lines_of(table->notes));
 }
 
 /* Only source may have several lines. */
@@ -95,6 +114,21 @@ static json_t *packed_table(const Table *table, StringPool *names)
                      lines_of(table->notes));
 }
 
+static json_t *breakdowns_of(const PageTimeline *timeline, StringPool *names)
+{
+    json_t *breakdowns = json_object();
+    for (guint i = 0; timeline && i < timeline->breakdowns->len; i++) {
+        const Breakdown *breakdown = timeline->breakdowns->pdata[i];
+        json_t *packed = packed_table(breakdown->table, names), *sums = json_array();
+        for (size_t row = 0; row < table_row_count(breakdown->table); row++)
+            json_array_append_new(
+                sums, html_sums(breakdown_row(breakdown, timeline, row), timeline->count));
+        json_object_set_new(packed, "sums", sums);
+        json_object_set_new(breakdowns, breakdown->table->name, packed);
+    }
+    return breakdowns;
+}
+
 static json_t *warnings_of(const Diagnostics *diagnostics)
 {
     json_t *warnings = json_array();
@@ -125,8 +159,10 @@ json_t *html_data(const Result *result)
             json_object_set_new(packed, drawn[i], packed_table(table, names));
     }
     json_t *flames = html_flames(result, names);
-    return json_pack("{ss ss so so so so so so}", "command", result->command, "version",
+    json_t *breakdowns = breakdowns_of(result->timeline, names);
+    return json_pack("{ss ss so so so so so so so so}", "command", result->command, "version",
                      HOTLOCK_VERSION, "summary", lines_of(result->summary), "warnings",
                      warnings_of(result->diagnostics), "tables", tables, "packed", packed, "flames",
-                     flames, "names", names_of(names));
+                     flames, "edges", html_edges(result->timeline), "breakdowns", breakdowns,
+                     "names", names_of(names));
 }

@@ -65,18 +65,23 @@ function sized(node, properties) {
 }
 
 /**
- * A labelled list to choose from, or nothing if there is no choice.
+ * A labelled list whose choice is a setting in the address, or nothing if there is no choice.
  * @param {string} label
+ * @param {string} name Of the setting.
  * @param {string[]} choices
- * @param {(index: number) => void} choose
+ * @param {Settings} others That change with it.
  */
-function picker(label, choices, choose) {
-  const select = element("select", { change: () => choose(select.selectedIndex) });
-  fill(
-    select,
-    choices.map((choice) => element("option", {}, choice)),
-  );
+function picker(label, name, choices, others = {}) {
+  const change = () => navigate({ [name]: select.selectedIndex || "", ...others });
+  const options = choices.map((choice) => element("option", {}, choice));
+  const select = element("select", { name, change }, ...options);
   return choices.length > 1 && element("label", {}, label, select);
+}
+
+/** Makes the pickers within a node agree with the address. */
+function showChoices(/** @type {Element} */ node, /** @type {URLSearchParams} */ settings) {
+  for (const select of node.querySelectorAll("select"))
+    chosenItem([...select.options], settings.get(select.name)).selected = true;
 }
 
 /** @param {string} text */
@@ -104,7 +109,7 @@ function moveFocus(scope, step) {
   return Boolean(next);
 }
 
-/** @param {KeyboardEvent} event Keys with these are the browser's. */
+/** @param {KeyboardEvent | MouseEvent} event Keys and clicks with these are the browser's. */
 function hasModifier(event) {
   return event.ctrlKey || event.altKey || event.metaKey;
 }

@@ -27,6 +27,7 @@ typedef struct {
     const CallTree *tree;
     GArray *nodes; /* the root, then one for each call; so a parent comes before its children */
     bool is_diff;
+    EventId event; /* of a report */
 } Flame;
 
 static Node *node_at(const Flame *flame, uint32_t id)
@@ -81,7 +82,9 @@ static void add_events(GPtrArray *flames, const CallTree *tree)
         if (i == 0 || leaf[-1].event != leaf->event) {
             json_t *heading =
                 json_pack("{so ss}", "event", json_from_text(event->event.name), "unit", "%");
-            g_ptr_array_add(flames, flame_new(heading, tree, false));
+            Flame *flame = flame_new(heading, tree, false);
+            flame->event = leaf->event;
+            g_ptr_array_add(flames, flame);
         }
         double percent = 100 * (double)leaf->amount.period / (double)MAX(event->total.period, 1);
         flame_add(flames->pdata[flames->len - 1], leaf->call,
@@ -150,19 +153,10 @@ static size_t prune(const Flame *flame, double bar)
     return pruned;
 }
 
-/* Counts stay exact, and the rest keep more digits than the page shows. */
-static json_t *short_number(double number)
-{
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    if (number == floor(number) && fabs(number) < 0x1p53)
-        return json_integer((json_int_t)number);
-    return json_real(g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.6g", number), NULL));
-}
-
 static void append_frame(json_t *frames, uint32_t parent, StringId name, int shade, Figures self)
 {
     json_array_append_new(frames, json_pack("[iii oo]", (int)parent, (int)name, shade,
-                                            short_number(self.value), short_number(self.other)));
+                                            html_number(self.value), html_number(self.other)));
 }
 
 static void append_node(json_t *frames, const Flame *flame, uint32_t id, StringPool *names)
@@ -179,7 +173,42 @@ static void append_node(json_t *frames, const Flame *flame, uint32_t id, StringP
         append_frame(frames, node->index, 0, SHADE_MERGED, node->merged);
 }
 
-static json_t *flame_as_json(const Flame *flame, size_t most, StringPool *names)
+/* The frame that has a call's own samples. That of pruned calls comes right after their parent. */
+static uint32_t frame_of(const Flame *flame, uint32_t call)
+{
+    uint32_t id = node_of(call);
+    if (node_at(flame, id)->is_used)
+        return node_at(flame, id)->index;
+    while (!node_at(flame, id)->is_used)
+        id = node_of(tree_call(flame->tree, id - 1)->caller);
+    return node_at(flame, id)->index + 1;
+}
+
+/* Gives each frame that has samples of its own their sums. The tree's one key is `time`. */
+static void append_sums(json_t *frames, const Flame *flame, const PageTimeline *timeline)
+{
+    const CallTree *tree = flame->tree;
+    size_t count = json_array_size(frames);
+    g_autofree SliceSum **sums = g_new0(SliceSum *, count);
+    for (guint i = 0; i < tree->leaves->len; i++) {
+        const TreeLeaf *leaf = tree_leaf(tree, i);
+        if (leaf->event != flame->event || !(leaf->amount.samples || leaf->amount.period))
+            continue;
+        SliceSum **own = &sums[frame_of(flame, leaf->call)];
+        *own = *own ?: g_new0(SliceSum, timeline->count);
+        slice_sum_add(
+            &(*own)[page_timeline_slice_named(timeline, tree_text(tree, leaf->values[0]))],
+            (SliceSum){(double)leaf->amount.samples, (double)leaf->amount.period});
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (sums[i])
+            json_array_append_new(json_array_get(frames, i), html_sums(sums[i], timeline->count));
+        g_free(sums[i]);
+    }
+}
+
+static json_t *flame_as_json(const Flame *flame, size_t most, const PageTimeline *timeline,
+                             StringPool *names)
 {
     double bar = weigh(flame, most);
     size_t pruned = prune(flame, bar);
@@ -187,8 +216,10 @@ static json_t *flame_as_json(const Flame *flame, size_t most, StringPool *names)
     for (uint32_t id = 0; id < flame->nodes->len; id++)
         if (node_at(flame, id)->is_used)
             append_node(frames, flame, id, names);
+    if (timeline && timeline->count > 1)
+        append_sums(frames, flame, timeline);
     json_t *json = json_pack("{so sI so}", "frames", frames, "pruned", (json_int_t)pruned, "bar",
-                             short_number(bar > 0 ? 100 * bar / node_at(flame, 0)->weight : 0));
+                             html_number(bar > 0 ? 100 * bar / node_at(flame, 0)->weight : 0));
     json_object_update(json, flame->heading);
     return json;
 }
@@ -202,6 +233,7 @@ json_t *html_flames(const Result *result, StringPool *names)
     size_t most = MAX(FRAMES_IN_ALL / MAX(flames->len, 1), FEWEST_FRAMES);
     json_t *array = json_array();
     for (guint i = 0; i < flames->len; i++)
-        json_array_append_new(array, flame_as_json(flames->pdata[i], most, names));
+        json_array_append_new(array,
+                              flame_as_json(flames->pdata[i], most, result->timeline, names));
     return array;
 }

@@ -29,13 +29,30 @@ function intervalHeading(heading, reach) {
   return element("th", { class: "interval", scope: "col" }, scale, heading);
 }
 
-/**
- * Only a confirmed change has a colour. With several variants, a star marks those.
- * @param {Table} table @param {Row} row @param {number} at
- */
+/** Only a confirmed change has a colour. @param {Table} table @param {Row} row @param {number} at */
 function intervalTone({ columns }, row, at) {
-  const hasVerdicts = columns.some((column) => column.name === "verdict");
-  return row.tone && (hasVerdicts || row.cells[at - 1].startsWith("*")) ? row.tone : "unsure";
+  const own = row.tones?.[columns[at - 1].name];
+  return (own ?? (row.cells[at - 1].startsWith("*") && row.tone)) || "unsure";
+}
+
+/** What a diff's colours, marks and figures mean. It stays in sight above the tables. */
+function verdictLegend() {
+  if (DATA.command !== "diff") return null;
+  const tones = new Set(
+    DATA.tables.flatMap(({ rows }) =>
+      rows.flatMap(({ tone, tones }) => (tones ? Object.values(tones) : tone)),
+    ),
+  );
+  /** @type {[string, string][]} */
+  const colours = [
+    ["good", "confirmed better"],
+    ["bad", "confirmed worse"],
+    ["hot", "confirmed, and neither"],
+  ];
+  const ownCost = "A function's figure is its own cost; the flame graph adds its callees.";
+  const notes = [...(DATA.packed.legend?.notes ?? []), ...(DATA.flames.length ? [ownCost] : [])];
+  const used = colours.filter(([tone]) => tones.has(tone));
+  return element("div", { class: "verdicts" }, used.length > 0 && legend(used), ...notes.map(note));
 }
 
 /** @param {Table} table @param {Row} row @param {number} at @param {number} reach */

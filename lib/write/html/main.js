@@ -1,4 +1,4 @@
-// The frame of the page: its heading, tabs, search, theme and keys. The address names the tab.
+// The frame of the page: its heading, tabs, search, theme and keys.
 
 /** @type {{name: string, label: string, keys: string, make: () => View, exists: boolean}[]} */
 const ALL_TABS = [
@@ -12,7 +12,7 @@ const ALL_TABS = [
   {
     name: "flame",
     label: "Flame graph",
-    keys: "arrows move · Enter zooms · Esc zooms out · c opens the code",
+    keys: "arrows move · Enter zooms · Esc zooms out · n N step through matches · c opens the code",
     make: () => new FlameView(),
     exists: DATA.flames.length > 0,
   },
@@ -22,6 +22,13 @@ const ALL_TABS = [
     keys: "↑ ↓ move · ← → go between list and code · Enter opens",
     make: () => new CodeView(),
     exists: ROUTINES.length > 0,
+  },
+  {
+    name: "locks",
+    label: "Locks",
+    keys: "↑ ↓ move · ← → go between list and lock · Enter opens",
+    make: () => new LocksView(),
+    exists: LOCK_NAMES.size > 0,
   },
 ];
 const TABS = ALL_TABS.filter((tab) => tab.exists);
@@ -61,45 +68,83 @@ function toggleTheme() {
 
 class Page {
   constructor() {
-    /** @type {Map<string, {view: View, panel: HTMLElement, query: string}>} Made when first shown. */
+    /** @type {Map<string, {view: View, panel: HTMLElement, query?: string}>} Made when shown. */
     this.opened = new Map();
     /** @type {Map<string, HTMLElement>} */
     this.lastFocus = new Map();
+    /** @type {Map<string, Settings>} So that a tab's link leads to it as it was left. */
+    this.lastSettings = new Map();
     this.tab = TABS[0];
-    this.links = TABS.map(({ name, label }) => element("a", { href: `#${name}` }, label));
+    this.stretch = WHOLE;
+    this.timeline = hasTimeline() ? new Timeline() : null;
+    this.links = TABS.map(({ label }) => element("a", {}, label));
     this.field = element("input", {
       type: "search",
       placeholder: "Search",
       "aria-label": "Search, by text or regular expression",
       spellcheck: "false",
-      input: () => this.search(),
+      input: () => this.search(this.field.value),
     });
     this.main = element("main");
     this.keys = element("span");
     const theme = element("button", { click: toggleTheme, title: "Light or dark" }, "Theme");
     document.body.append(
       pageHeading(),
+      this.timeline?.node ?? "",
       element("nav", { "aria-label": "Views" }, ...this.links, this.field, theme),
       this.main,
       element("footer", {}, this.keys, `hotlock ${DATA.version}`),
     );
   }
 
-  /** Each tab keeps its own search and its place, so going back finds it as it was. */
+  /** Shows what the address says. */
   route() {
-    const [name, ...words] = location.hash.slice(1).split("/");
+    const { tab: name, settings } = readAddress();
     const home =
       (DATA.command === "annotate" && TABS.find((tab) => tab.name === "code")) || TABS[0];
-    const tab = (this.tab = TABS.find((one) => one.name === name) ?? home);
-    const known = this.opened.get(tab.name);
-    const { view, panel, query } = known ?? this.open(tab);
+    const tab = TABS.find((one) => one.name === name) ?? home;
+    const wasInTimeline = document.activeElement === this.timeline?.track;
+    this.followStretch();
+    const isArrival = tab !== this.tab || !this.opened.has(tab.name);
+    const opened = this.opened.get(tab.name) ?? this.open(tab);
+    const { view, panel } = opened;
+    this.showTab(tab, panel, settings);
+    const query = settings.get("find") ?? "";
+    if (this.field.value !== query) this.field.value = query;
+    if (query !== opened.query) view.search(matcherOf((opened.query = query)));
+    view.show(settings);
+    this.timeline?.show(view instanceof LocksView ? view.shown : null);
+    if (wasInTimeline && tab === this.tab) this.timeline?.track.focus();
+    else if (isArrival) this.focusPanel(tab.name, panel);
+    this.tab = tab;
+  }
+
+  /** A view is of one stretch of time, so another stretch gets new ones. */
+  followStretch() {
+    const stretch = selectedStretch();
+    if (stretch.first === this.stretch.first && stretch.end === this.stretch.end) return;
+    this.stretch = stretch;
+    this.opened.clear();
+    this.main.replaceChildren();
+  }
+
+  /** @param {(typeof TABS)[0]} tab @param {HTMLElement} panel @param {URLSearchParams} settings */
+  showTab(tab, panel, settings) {
+    this.lastSettings.set(tab.name, Object.fromEntries(settings));
     for (const other of this.opened.values()) other.panel.inert = other.panel !== panel;
-    this.links.forEach((link, at) => link.setAttribute("aria-current", String(TABS[at] === tab)));
-    this.field.value = query;
+    const time = settings.get("time") ?? "";
+    TABS.forEach(({ name }, at) => {
+      this.links[at].href = linkTo(name, { ...this.lastSettings.get(name), time });
+      this.links[at].setAttribute("aria-current", String(name === tab.name));
+    });
     this.keys.textContent = `/ searches · ${TAB_KEYS}t theme · ${tab.keys}`;
-    if (!known) view.search?.(null);
-    if (view.show && (!known || words.length > 0)) view.show(words);
-    else (this.lastFocus.get(tab.name) ?? panel).focus({ preventScroll: true });
+  }
+
+  /** @param {string} name @param {HTMLElement} panel */
+  focusPanel(name, panel) {
+    const stops = [this.lastFocus.get(name), panel.querySelector(".graph"), panel];
+    const stop = stops.find((node) => node?.isConnected);
+    if (stop instanceof HTMLElement) stop.focus({ preventScroll: true });
   }
 
   /** @param {(typeof TABS)[0]} tab */
@@ -107,31 +152,27 @@ class Page {
     const view = make();
     const focusin = (/** @type {any} */ event) => this.lastFocus.set(name, event.target);
     const panel = element("div", { class: "panel stops", tabindex: -1, focusin }, view.node);
-    const opened = { view, panel, query: "" };
+    const opened = { view, panel, query: /** @type {string | undefined} */ (undefined) };
     this.main.append(panel);
     this.opened.set(name, opened);
     return opened;
   }
 
-  search() {
-    const opened = this.opened.get(this.tab.name);
-    if (!opened) return;
-    opened.query = this.field.value;
-    opened.view.search?.(matcherOf(opened.query));
+  /** Back leaves a search, and does not take it back letter by letter. @param {string} find */
+  search(find) {
+    navigate({ find }, readAddress().settings.has("find") ? "replaceState" : "pushState");
   }
 
   /** @param {KeyboardEvent} event */
   pressInField(event) {
     if (!["Enter", "ArrowDown", "Escape"].includes(event.key)) return;
-    if (event.key === "Escape") {
-      this.field.value = "";
-      this.search();
-    }
-    const panel = this.opened.get(this.tab.name)?.panel;
+    event.preventDefault();
+    if (event.key === "Escape") this.search("");
+    const { view, panel } = this.opened.get(this.tab.name) ?? {};
+    if (event.key === "Enter" && view?.step) return view.step(event.shiftKey ? -1 : 1);
     const first =
       panel?.querySelector(".graph") ?? panel?.querySelector("section:not([hidden]) a, nav a");
-    (first instanceof HTMLElement ? first : panel)?.focus();
-    event.preventDefault();
+    (first instanceof HTMLElement ? first : panel)?.focus({ preventScroll: Boolean(view?.step) });
   }
 
   /** @param {KeyboardEvent} event */
@@ -144,7 +185,7 @@ class Page {
     const tab = TABS[Number(key) - 1];
     if (key === "/") this.field.focus();
     else if (key === "t") toggleTheme();
-    else if (tab) location.hash = tab.name;
+    else if (tab) this.links[TABS.indexOf(tab)].click();
     else if (!step || !scope || !moveFocus(scope, step)) return;
     event.preventDefault();
   }

@@ -9,7 +9,7 @@ function stallCards(routine) {
       {},
       percentText(percent, 1),
       element("mark", {}, kind),
-      element("a", { href: `#code/${routine.index}/${address}` }, subject),
+      element("a", { href: linkTo("code", { function: routine.index, at: address }) }, subject),
     );
     const terms = records("facts", (row) => row[0] === index).flatMap(({ label, text }) => [
       element("dt", {}, label),

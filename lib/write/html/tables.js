@@ -54,6 +54,13 @@ function searchRows({ rows, layout }, matches) {
   return found.reverse();
 }
 
+/** The column that says what a row is about, and so stays in sight. @param {Table} table */
+function nameColumn({ columns, layout }) {
+  const isName = (/** @type {Column} */ { name, type }) =>
+    type === "text" && !["image", "blocked"].includes(name);
+  return layout === "columns" ? columns.findIndex(isName) : -1;
+}
+
 class TableView {
   /** @param {Table} table @param {number} firstRows */
   constructor(table, firstRows) {
@@ -61,6 +68,8 @@ class TableView {
     this.firstRows = this.limit = table.layout === "columns" ? firstRows : MORE_ROWS;
     this.rows = table.rows;
     this.order = { at: -1, direction: 0 };
+    this.setting = `sort ${table.title}`.trim();
+    this.isStale = true;
     this.canSort = table.layout === "columns" && table.rows.length > 1;
     const shares = table.rows.flatMap((row) =>
       row.cells.filter((_, at) => table.columns[at].type === "percent"),
@@ -68,6 +77,8 @@ class TableView {
     this.widest = largest(shares.map(numberIn));
     this.reach = intervalReach(table);
     this.headings = table.columns.map((column, at) => this.heading(column, at));
+    this.nameColumn = nameColumn(table);
+    this.headings[this.nameColumn]?.classList.add("name");
     this.body = element("tbody");
     this.more = element("button", { class: "more stop", click: () => this.showMore() });
     const hasHead = table.columns.some((column) => column.heading);
@@ -97,6 +108,18 @@ class TableView {
     const first = this.table.columns[at].type === "text" ? 1 : -1;
     const now = this.order.at === at ? this.order.direction : 0;
     const direction = now === 0 ? first : now === first ? -first : 0;
+    const order = direction ? `${direction * (at + 1)}` : "";
+    navigate({ [this.setting]: order }, "replaceState");
+  }
+
+  /** @param {URLSearchParams} settings The order is a column's number, negative for falling. */
+  show(settings) {
+    const order = Number(settings.get(this.setting));
+    const at = Math.abs(order) - 1;
+    const direction = this.canSort && this.headings[at] ? Math.sign(order) : 0;
+    const isSame = direction === this.order.direction && (!direction || at === this.order.at);
+    if (isSame && !this.isStale) return;
+    this.isStale = false;
     this.order = { at, direction };
     for (const heading of this.headings) heading.removeAttribute("aria-sort");
     if (direction)
@@ -109,7 +132,7 @@ class TableView {
     this.rows = matches ? searchRows(this.table, matches) : this.table.rows;
     this.limit = this.firstRows;
     this.node.hidden = Boolean(matches) && this.rows.length === 0;
-    this.draw();
+    this.isStale = true;
   }
 
   showMore() {
@@ -136,16 +159,21 @@ class TableView {
 
   /** @param {Row} row */
   row(row) {
-    const node = element("tr", { class: row.tone ?? false });
-    if (row.remark === undefined)
-      return fill(
-        node,
-        row.cells.map((_, at) => this.cell(row, at)),
-      );
+    const isMixed = Object.keys(row.tones ?? {}).length > 1;
+    const node = element("tr", { class: (!isMixed && row.tone) || false });
+    if (row.remark === undefined) {
+      const cells = row.cells.map((_, at) => this.cell(row, at));
+      cells[this.nameColumn]?.classList.add("name");
+      return fill(node, cells);
+    }
     const { layout, columns } = this.table;
     const start =
       layout === "tree" ? columns.length - 1 : Math.min(row.depth ?? 0, columns.length - 1);
-    const remark = element("td", { class: "remark", colspan: columns.length - start }, row.remark);
+    const remark = element(
+      "td",
+      { class: "remark", colspan: columns.length - start },
+      ...linkedRemark(row.remark),
+    );
     return fill(node, [start > 0 && element("td", { colspan: start }), remark]);
   }
 
@@ -159,13 +187,13 @@ class TableView {
       return sized(element("td", { class: "number meter" }, text), {
         share: numberIn(text) / this.widest || 0,
       });
-    if (type !== "text") return element("td", { class: `number ${type}` }, text);
+    if (type !== "text")
+      return element("td", { class: `number ${type} ${row.tones?.[name] ?? ""}` }, text);
     const image = row.cells[columns.findIndex((column) => column.name === "image")];
-    const place = ["symbol", "stall", "caller"].includes(name) && placeOf(text, image);
     const cell = element(
       "td",
       { class: name === "image" ? "text faint" : "text", title: text.length > 40 && text },
-      place ? element("a", { href: place }, text) : text,
+      ...linkedCell(name, text, image),
     );
     return layout === "tree" && at === columns.length - 1
       ? sized(cell, { depth: row.depth ?? 0 })
@@ -176,7 +204,8 @@ class TableView {
 /** @returns {View} */
 function tablesView() {
   const firstRows = DATA.tables.length > 1 ? FIRST_ROWS : 3 * FIRST_ROWS;
-  const tables = DATA.tables.map((table) => new TableView(table, firstRows));
+  const shown = selectedStretch() === WHOLE ? wholeTables() : stretchTables();
+  const tables = shown.map((table) => new TableView(table, firstRows));
   const charts = throughputCharts();
   const hasAxis = chartParameters().length > 0;
   const nothing = note("No row matches.");
@@ -184,6 +213,7 @@ function tablesView() {
   const limits = isCut && note("A long table holds only its top rows, unless made with --limit 0.");
   return {
     node: fill(element("div", { class: "tables" }), [
+      verdictLegend(),
       hasAxis && charts,
       ...tables.map((table) => table.node),
       !hasAxis && charts,
@@ -194,6 +224,9 @@ function tablesView() {
       for (const table of tables) table.search(matches);
       if (charts) charts.hidden = Boolean(matches);
       nothing.hidden = tables.some((table) => !table.node.hidden);
+    },
+    show(settings) {
+      for (const table of tables) table.show(settings);
     },
   };
 }
