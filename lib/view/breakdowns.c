@@ -190,31 +190,39 @@ static void add_totals(const Builder *builder)
     }
 }
 
+/* What a holder did, with one share for a holder of whom nothing is known. */
+static GArray *list_doings(const Shares *doings)
+{
+    GArray *list = shares_list(doings);
+    if (list->len == 0)
+        g_array_append_vals(list, &(Share){"", 100}, 1);
+    return list;
+}
+
 /* A holder has a row for each thing that it did. */
 static void add_holder(const Builder *builder, Breakdown *holders, const Query *query,
                        const Groups *groups, const SlicedRow *row)
 {
     const Hold *hold = portion_hold(builder->analysis, group_portion(row->heaviest, 0));
-    bool is_until = hold->flags & HOLD_UNTIL;
-    g_autoptr(StringPool) doings = string_pool_new();
-    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL); /* the row of each */
+    size_t first = table_row_count(holders->table);
+    g_auto(Interner) doings; /* in the order of their rows */
+    interner_init(&doings, sizeof(char *), sizeof(char *));
     for (guint i = 0; i < row->groups->len; i++) {
         const Group *group = row->groups->pdata[i];
         g_autoptr(Shares) shares = holder_doings(builder->analysis, query, group);
-        g_autoptr(GArray) list = shares_list(shares);
+        g_autoptr(GArray) list = list_doings(shares);
         for (guint k = 0; k < list->len; k++) {
             const Share *share = &g_array_index(list, Share, k);
-            const char *doing = string_pool_keep(doings, share->name);
-            if (!g_hash_table_contains(places, doing)) {
-                g_hash_table_insert(places, (void *)doing,
-                                    GSIZE_TO_POINTER(table_row_count(holders->table)));
+            const char *doing = string_pool_keep(builder->analysis->strings, share->name);
+            size_t place = first + interner_add(&doings, &doing, sizeof doing);
+            if (place == table_row_count(holders->table)) {
                 start_row(builder, holders, groups, row);
-                table_set_text(holders->table, "blocked", is_until ? "until" : "by");
+                table_set_text(holders->table, "blocked", hold->flags & HOLD_UNTIL ? "until" : "by");
                 table_set_text(holders->table, "doing", doing);
             }
-            size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, doing));
-            breakdown_row(holders, builder->timeline, place)[slice_of(builder, groups, group)]
-                .period += sum_value(group->period) * share->percent / 100;
+            SliceSum *sums = breakdown_row(holders, builder->timeline, place);
+            sums[slice_of(builder, groups, group)].period +=
+                sum_value(group->period) * share->percent / 100;
         }
     }
 }

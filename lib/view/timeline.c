@@ -11,6 +11,11 @@ static const char *const state_labels[STATE_COUNT] = {
     [STATE_PREEMPTED] = "preempted", [STATE_IDLE] = "idle",      [STATE_OTHER] = "other sleep",
 };
 
+static const char *state_label(const ThreadTime *times, ThreadState state)
+{
+    return state == STATE_LOCKS && !times->has_waits ? "spinning" : state_labels[state];
+}
+
 Query query_of_threads(const Query *query)
 {
     const Filters *all = &query->filters;
@@ -61,7 +66,7 @@ static void add_threads(PageTimeline *timeline, const ThreadTime *times)
         if (!(times->states[state].total > 0))
             continue;
         add_series(threads, timeline, times, &times->states[state]);
-        table_set_text(threads->table, "state", state_labels[state]);
+        table_set_text(threads->table, "state", state_label(times, state));
     }
     for (guint i = 0; i < times->locks->len; i++) {
         const Series *series = &g_array_index(times->locks, Series, i);
@@ -83,7 +88,7 @@ static void add_episodes(Result *result, const ThreadTime *times)
         table_set_real(table, "start", slice_seconds(times, episode->first));
         table_set_real(table, "end", slice_seconds(times, episode->end));
         table_set_text(table, "cause",
-                       episode->cause->lock ?: state_labels[episode->cause - times->states]);
+                       episode->cause->lock ?: state_label(times, episode->cause - times->states));
     }
 }
 

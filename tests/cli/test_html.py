@@ -1,22 +1,29 @@
-"""--format html, used with mouse and keyboard in headless Chromium."""
+"""--format html, used with mouse and keyboard in headless Chromium and Firefox."""
 
 import random
 import re
+from urllib.parse import quote
 
 import pytest
 
-from support.browser import Browser
+from support.chromium import Chromium
+from support.firefox import Firefox
+from support.simulated import Program
 from support.stacks import Calls
-from support.tools import hotlock, run, table
+from support.timeline import Timeline
+from support.tools import ROOT, hotlock, run, table
 
 HOSTILE = ["</script><script>window.hacked=1</script>", "<img/src=x/onerror=window.hacked=1>",
            "<!--<script>", "__proto__", "constructor", "\"'`${window.hacked=1}", "@data@"]
+SLOW_HOLDER = ROOT / "samples/packs/slowholder.hotlock"
 STACKS = {"main;scan;lock": 500, "main;scan": 100, "main;commit;lock": 250, "main;Parse": 150}
 
 
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    browser = Browser(tmp_path_factory.mktemp("chromium"))
+@pytest.fixture(scope="module", params=[Chromium, Firefox])
+def browser(request, tmp_path_factory):
+    """Chromium is set to light and Firefox to dark."""
+    scheme = "light" if request.param is Chromium else "dark"
+    browser = request.param(tmp_path_factory.mktemp("browser"), scheme)
     yield browser
     browser.close()
 
@@ -27,7 +34,8 @@ def show(browser, tmp_path):
     pages = []
 
     def check():
-        assert not pages or (browser.complaints, browser.requests) == ([], [pages[-1].as_uri()])
+        if pages:
+            assert browser.complaints == [] and set(browser.requests) <= {pages[-1].as_uri()}
 
     def open_page(*command, **options):
         check()
@@ -36,6 +44,7 @@ def show(browser, tmp_path):
         browser.open(pages[-1], **options)
         return browser
 
+    open_page.again = lambda fragment: check() or browser.open(pages[-1], fragment)
     yield open_page
     check()
 
@@ -80,7 +89,7 @@ def test_sorting_and_searching(show, tmp_path):
     assert column(page, 2) == ["8", "90", "1,200"]
     assert page.each("[aria-sort=ascending]") == ["samples"]
     for query, wanted in ("^[bc]$", ["C", "b"]), ("A(", ["a("]), ("t2", []):
-        page.press("/", *query)
+        page.search(query)
         assert column(page, 3) == wanted
         assert ("No row matches." in page.each(".note")) == (not wanted)
         page.press("Escape")
@@ -89,7 +98,7 @@ def test_sorting_and_searching(show, tmp_path):
 
 def test_a_search_keeps_the_way_through_a_tree(show, tmp_path):
     page = show("report", folded(tmp_path / "in", STACKS), "--callees")
-    page.press("/", *"lock")
+    page.search("lock")
     assert page.each("td:last-child") == ["main", "scan", "lock", "commit", "lock"]
 
 
@@ -106,9 +115,73 @@ def test_flame_graph(show, tmp_path):
     assert widths(page) == whole
     page.press("ArrowDown", "ArrowDown", "ArrowLeft", "Enter")
     assert widths(page) == [("all", 100), ("commit", 100), ("lock", 100), ("main", 100)]
-    page.press("Escape", "/", *"lock|scan")
+    page.press("Escape")
+    page.search("lock|scan")
     assert sorted(page.each(".match")) == ["lock", "lock", "scan"]
-    assert page.each("output") == ["85.00% in matching frames"]
+    assert page.each("output") == ["3 frames, 85.00% in all"]
+
+
+def test_a_search_shows_narrow_frames_and_steps_from_the_widest(show, tmp_path):
+    stacks = {"main;big": 10**6, "main;a;Lock": 3, "main;b;c;Lock": 40, "main;d;Lock": 9}
+    page = show("report", folded(tmp_path / "in", stacks), fragment="#flame")
+    page.search("lock")
+    assert page.each(".match", "node.offsetWidth >= 5") == [True] * 3
+    for key, place, samples in (("Enter", 1, 40), ("Enter", 2, 9), ("Enter", 3, 3),
+                                ("Enter", 1, 40), ("Shift+Enter", 3, 3)):
+        page.press(key)
+        assert page.each("output")[0].startswith(f"{place} of 3 frames")
+        assert f", {samples} samples" in status(page)[1] and ("Lock", 100) in widths(page)
+    page.press("ArrowDown", "n")
+    assert ", 40 samples" in status(page)[1]
+
+
+def test_the_address_holds_the_state(show, tmp_path):
+    page = show("report", folded(tmp_path / "in", STACKS))
+    page.click("th button", "symbol")
+    page.search("a")
+    show.again(page.address())
+    assert column(page, 3) == ["Parse", "scan"]
+    page.press("2")
+    whole = widths(page)
+    page.click(".graph div", "scan")
+    zoomed, address = widths(page), page.address()
+    page.back()
+    assert widths(page) == whole != zoomed
+    show.again(address)
+    assert widths(page) == zoomed
+
+
+def test_back_in_code(show, known):
+    page = show("report", known.data, fragment="#code")
+    page.click(".split nav a", "main")
+    assert page.each("article h2") == ["main"]
+    page.back()
+    assert page.each("article h2") == ["leaf"]
+
+
+def test_the_way_to_the_code_stays_while_the_pointer_crosses_other_frames(show, known):
+    page = show("report", known.data, fragment="#flame")
+    page.click(".graph div", "leaf")
+    page.point(".graph div", "all")
+    assert page.each(".tip b") == ["all"]
+    page.click("a", "Show the code")
+    assert page.each("article h2") == ["leaf"]
+
+
+def test_a_name_in_brackets_is_no_pattern(show, tmp_path):
+    (tmp_path / "in").write_text("# Overhead  Command  Shared Object      Symbol\n"
+                                 "    60.00%  server   server             [.] scan\n"
+                                 "    40.00%  server   [kernel.kallsyms]  [k] schedule\n")
+    page = show("report", tmp_path / "in", fragment="#tables?find=[kernel.kallsyms]")
+    assert column(page, 3) == ["schedule"]
+
+
+def test_names_stay_in_sight_in_a_wide_table(show):
+    page = show("report", SLOW_HOLDER, width=520)
+    assert all(page.each("section:nth-child(2) .scroller", "(node.scrollLeft = 9999, "
+                         "node.scrollLeft > node.querySelector('th.name').offsetWidth)"))
+    page.click("td a", "Registry.lock")
+    assert page.each("article h2")[0] == "Registry.lock"
 
 
 def test_an_arrow_leads_from_the_samples_to_the_load(show, known):
@@ -125,9 +198,8 @@ def test_an_arrow_leads_from_the_samples_to_the_load(show, known):
     line, tip = page.each(".arrows path", "node.getBoundingClientRect().toJSON()")
     assert head["top"] < tip["y"] + tip["height"] / 2 < head["bottom"]
     assert tail["top"] < line["bottom"] < tail["bottom"]
-    page.evaluate("history.back()")
-    page.settle()
-    assert page.each("h2")[0] == "Functions"
+    page.back()
+    assert "Functions" in page.each("section h2")
 
 
 def test_by_keyboard_alone(show, known):
@@ -151,7 +223,7 @@ def test_by_keyboard_alone(show, known):
 
 def test_annotate_opens_on_the_code(show, known):
     page = show("annotate", "-i", known.data, "main")
-    assert page.each("article h2") == ["main"] and len(page.each(".code nav a")) == 1
+    assert page.each("article h2") == ["main"] and len(page.each(".split nav a")) == 1
     page.click("label", "Fold cold code")
     assert page.each("td.address") == [
         row["address"] for row in table("annotate", "-i", known.data, "main")]
@@ -162,11 +234,10 @@ def test_light_and_dark(show, tmp_path):
         colour, = page.each("body", "getComputedStyle(node).backgroundColor")
         return int(re.search(r"\d+", colour)[0]) < 128
 
-    for scheme in "light", "dark":
-        page = show("report", folded(tmp_path / "in", STACKS), scheme=scheme)
-        assert is_dark() == (scheme == "dark")
-        page.press("t")
-        assert is_dark() == (scheme == "light")
+    page = show("report", folded(tmp_path / "in", STACKS))
+    assert is_dark() == isinstance(page, Firefox)
+    page.press("t")
+    assert is_dark() == isinstance(page, Chromium)
 
 
 def assert_unharmed(page):
@@ -202,12 +273,24 @@ def test_names_in_code_are_only_text(show, tmp_path, calls, name):
     assert_unharmed(page)
 
 
+def test_an_address_is_only_text(show):
+    name = HOSTILE[1]
+    page = show("report", SLOW_HOLDER, fragment=f"#locks?lock={quote(name)}&find={quote(name)}")
+    assert page.each("article h2") == [name] and page.each("input", "node.value") == [name]
+    assert_unharmed(page)
+    for tab, part in ("tables", "section"), ("flame", ".graph div"), ("code", "tr.stop"):
+        show.again(f"#{tab}?time=9,x&zoom=-1&graph=__proto__&function=1e9&at=%&sort+Stalls=1.5")
+        assert page.each(part) and not page.each(".selection")
+
+
 def test_the_policy_refuses_other_content(browser, tmp_path):
     data = folded(tmp_path / "in", STACKS)
     hotlock("report", data, "--format", "html", "-o", tmp_path / "p.html")
     (tmp_path / "other.js").write_text("window.hacked = 1")
     with (tmp_path / "p.html").open("a") as file:
-        file.write("<script>window.hacked = 1</script><script src=other.js></script>")
+        file.write("<script>window.hacked = 1</script>")
+        # Firefox, as driven here, runs a script from beside the file under any policy.
+        file.write("<script src=other.js></script>" * isinstance(browser, Chromium))
     browser.open(tmp_path / "p.html")
     assert browser.evaluate("window.hacked") is None and browser.each("h2") == ["Functions"]
     assert browser.evaluate("fetch('data:,').then(() => 'fetched', () => 'refused')") == "refused"
@@ -224,7 +307,7 @@ def test_a_large_profile_is_pruned_and_says_so(show, tmp_path):
     assert first < 100 < len(column(page, 1)) < 1000
     page.press("2")
     assert status(page)[1].startswith(f"100.00%, {sum(stacks.values()):,} samples")
-    assert re.search(r"[\d,]+ frames of at most [\d.]+% each are merged", page.each(".note")[-1])
+    assert re.search(r"[\d,]+ frames of at most [\d.]+% .* are merged", page.each(".note")[-1])
 
 
 def sweep(directory):
@@ -254,7 +337,7 @@ def test_diff(show, tmp_path):
         [1, 1, 2], 0.01)
     assert len(page.each("circle.run")) == 16
 
-    page.press("/", *"lock|scan")
+    page.search("lock|scan")
     bars = page.each("td.interval svg", "[node.classList[0], node.children[0].getBBox().x, "
                      "node.children[1].getBBox().x, node.children[1].getBBox().width]")
     assert [tone for tone, *_ in bars] == ["good", "unsure"] * 2
@@ -262,12 +345,174 @@ def test_diff(show, tmp_path):
         assert left < zero and (left + width < zero) == (tone == "good")
 
     page.press("Escape", "2")
-    assert page.each("select:has(option)", "node.length") == [2, 2]
+    assert page.each("select:has(option)", "node.length") == [2, 2, 2]
     page.press("ArrowDown", "ArrowDown", "ArrowLeft")
     name, figures = status(page)
     assert name == "lock" and page.each(".current.less") == ["lock"]
-    assert float(re.fullmatch(r"old .* → new .* \((.*)%\)", figures)[1]) == pytest.approx(-50, 0.05)
+    assert float(re.fullmatch(r"with callees .*? \((.*?)%\);.*", figures)[1]) == pytest.approx(
+        -50, 0.05)
     assert dict(widths(page))["lock"] == pytest.approx(33, abs=1)
     page.each("label:nth-child(2) select", "node.focus()")
     page.press("ArrowDown")
     assert dict(widths(page))["lock"] == pytest.approx(50, abs=1)
+
+
+def test_own_cost_and_cost_with_callees_are_told_apart(show, tmp_path):
+    page = show("diff", folded(tmp_path / "a", {"f": 200, "f;g": 100, "h": 700}),
+                folded(tmp_path / "b", {"f": 100, "f;g": 400, "h": 500}))
+    assert "own cost" in page.each(".verdicts")[0]
+    page.click("td a", "f")
+    page.press("/", "Enter", "Escape")
+    assert status(page) == ["f", "with callees 30.00% → 50.00% (+66.7%); "
+                                 "own cost 20.00% → 10.00% (-50.0%)"]
+    assert page.each(".current.more")
+    page.each("select[name=colour]", "node.focus()")
+    page.press("ArrowDown")
+    assert page.each(".current.less")
+
+
+def test_three_variants(show, tmp_path):
+    """At one client all are equal; at eight, one gains and one loses."""
+    (tmp_path / "sweep.ini").write_text(
+        "[sweep]\nversion=1\nvariants=old;up;down;\nparameters=clients;\nruns=4\n"
+        "[parameters]\nclients=1;8;\n")
+    for variant, gain in ("old", 2), ("up", 3), ("down", 1):
+        for clients, tps in (1, 10**6), (8, gain * 10**7):
+            point = tmp_path / variant / f"clients={clients}"
+            point.mkdir(parents=True)
+            for number in range(1, 5):
+                (point / f"run-0{number}.txt").write_text(
+                    f"tps = {tps + 1000 * number} (without initial connection time)\n")
+    page = show("diff", tmp_path, height=450)
+    assert page.each(".tick", "node.getBBox().x >= 0") == [True] * len(page.each(".tick"))
+    assert "20M" in page.each(".tick")
+    assert all(page.each("circle.median", """(({x, y, width, height}) =>
+        document.elementFromPoint(x + width / 2, y + height / 2).parentNode === node.parentNode
+        )(node.getBoundingClientRect())"""))
+    assert page.each("td.change:is(.good, .bad)", "[node.textContent, node.classList[2]]") == [
+        ["* +50.0%", "good"], ["* -50.0%", "bad"]]
+    assert page.each("td.interval svg", "node.classList[0]") == ["unsure", "unsure", "good", "bad"]
+    page.each(".panel", "node.scrollTop = 9999")
+    assert page.each(".panel", "node.scrollTop > 50 && node.offsetParent.offsetTop") == page.each(
+        ".verdicts", "Math.round(node.getBoundingClientRect().top)")
+    assert page.each(".verdicts li") == ["confirmed better", "confirmed worse"]
+    assert any(line.startswith("*: confirmed") for line in page.each(".verdicts p"))
+
+
+def shown_rows(page, title):
+    """The rows of the table whose title starts so, each by its headings."""
+    tables = page.each("section", "[node.firstChild.textContent, [...node.querySelectorAll('tr')]"
+                       ".map(row => [...row.cells].map(cell => cell.textContent))]")
+    headings, *rows = next(rows for name, rows in tables if name.startswith(title))
+    return [dict(zip(headings, row)) for row in rows if len(row) == len(headings)]
+
+
+def assert_agrees(shown, keys, column, wanted, figure):
+    """The page shows the largest rows, each right to its last digit."""
+    figures = {tuple(row[key] or "[unknown]" for key in keys): figure(row) for row in wanted}
+    cells = {tuple(row[key] for key in keys): row[column] for row in shown if row[column]}
+    assert cells and max(figures, key=figures.get) in cells
+    for name, text in cells.items():
+        digits = text.strip("%").replace(",", "")
+        assert float(digits) == pytest.approx(
+            figures[name], abs=0.51 * 10**-len(digits.partition(".")[2])), name
+
+
+def share(row):
+    return float(row["percent"])
+
+
+def seconds(row):
+    return int(row["period"]) / 1e9
+
+
+@pytest.fixture(scope="module")
+def stalled(tmp_path_factory):
+    """Three seconds. The work changes after one, and from 1.5 to 2 s a holder sleeps."""
+    program = Program(tmp_path_factory.mktemp("time") / "sections", "sections.c")
+    line = Timeline(program)
+    for tid in range(101, 105):
+        for time in [*range(0, 1500, 10), *range(2000, 3000, 10)]:
+            line.runs(tid, time, time + 3, "outside", "plain")
+            line.runs(tid, time + 3, time + 8, "outside" if time < 1000 else "exclusively",
+                      "plain")
+            line.waits(tid, time + 8, time + 10)
+        line.waits(tid, 1500.001, 2000)
+    line.sleeps(105, 1500, 2000, "clock_nanosleep", "nanosleep", "usleep", "napping")
+    return line.save(program.path.parent, end=3000)
+
+
+@pytest.mark.parametrize("source, filters", [
+    ("recording", ()), ("recording", ("--tid", "101,105")), ("pack", ())])
+def test_a_stretch_agrees_with_the_time_flag(show, stalled, source, filters):
+    data, event = (stalled, "cpu-clock") if source == "recording" else (SLOW_HOLDER, "cpu-clock:u")
+    page = show("report", data, *filters)
+    page.drag(".track", 0.59, 0.27)
+    flag, = page.each(".timeline code")
+    assert flag == ("--time 0.8s,1.8s" if source == "recording" else "--time 0.45s,1s")
+
+    def report(event, keys, *more):
+        return table("report", data, *flag.split(), "--event", event, "--by", keys, *more)
+
+    functions = report(event, "image,symbol", *filters)
+    assert_agrees(shown_rows(page, "Functions"), ["symbol"], "share", functions, share)
+    assert_agrees(shown_rows(page, "Functions"), ["symbol"], "samples", functions,
+                  lambda row: int(row["samples"]))
+    assert_agrees(shown_rows(page, "Off the CPU"), ["reason"], "seconds",
+                  report("wait", "reason", *filters), seconds)
+    assert_agrees(shown_rows(page, "Locks"), ["lock"], "asleep s",
+                  report("wait", "lock", *filters), seconds)
+    if source == "pack":
+        assert_agrees(shown_rows(page, "Stalls"), ["stall"], "share", report(event, "stall"), share)
+        assert_agrees(shown_rows(page, "Causes")[:1], ["cause"], "share", report(event, "cause"),
+                      share)
+
+    page.press("4")
+    lock = ("--lock", page.each("article h2")[0])
+    assert_agrees(shown_rows(page, "Waiters"), ["caller"], "seconds",
+                  report("wait", "lock,caller", *lock, *filters), seconds)
+    holders, shown = report("blocking", "holder", *lock), shown_rows(page, "Holders")
+    for holder in holders:
+        own = [row for row in shown if row["holder"] == (holder["holder"] or "[unknown]")]
+        assert sum(float(row["share"][:-1]) for row in own) == pytest.approx(
+            100 * seconds(holder) / sum(map(seconds, holders)), abs=0.05)
+
+    name = functions[0]["symbol"]
+    show.again(f"#flame?{page.address().partition('?')[2]}&find=^{name}$")
+    assert page.each("output")[0].endswith(f"{share(functions[0]):.2f}% in all")
+    assert f"{sum(int(row['samples']) for row in functions):,} samples" in status(page)[1]
+
+
+def test_an_episode_leads_to_its_lock_and_holder(show, stalled):
+    page = show("report", stalled)
+    page.click(".timeline a", "table_mutex")
+    assert page.each(".timeline code") == ["--time 1.5s,2s"]
+    page.click("td a", "table_mutex")
+    holder = shown_rows(page, "Holders")[0]
+    assert holder["holder"] == "napping" and holder["doing"].startswith("asleep in")
+    page.click("td a", "napping")
+    assert "time=1.5,2" in page.address() and page.each(".match, article h2") == ["napping"]
+    page.press("3")
+    assert "whole recording" in page.each(".caution")[0]
+    page.click("a", "Select all")
+    assert not page.each(".caution, .selection")
+    page.back()
+    assert page.each(".caution")
+
+
+def test_the_timeline_by_keyboard(show, stalled):
+    page = show("report", stalled)
+    page.each(".track", "node.focus()")
+    page.press("ArrowRight", "ArrowRight", "Shift+ArrowRight")
+    assert page.each(".timeline code") == ["--time 0.05s,0.15s"]
+    page.press("Escape")
+    assert not page.each(".selection")
+
+
+def test_callers_and_holders_are_links(show):
+    page = show("report", SLOW_HOLDER)
+    assert shown_rows(page, "Evidence")[0]["cause"] == "spread"
+    for cell, name in ("td.remark a", "take_snapshot"), ("td.text:last-child a", "update_row"):
+        page.click(cell, name)
+        assert page.each("article h2") == [name]
+        page.back()

@@ -67,6 +67,11 @@ class Browser:
         self.mouse([("move", left, y), ("down", left, y), ("move", right, y), ("up", right, y)])
         self.settle()
 
+    def search(self, text):
+        for key in "/" + text:
+            self.key(key, False)
+        self.settle()
+
     def press(self, *keys):
         """A key is a character, or a name such as "Enter" or "Shift+ArrowLeft"."""
         for key in keys:

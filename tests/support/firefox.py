@@ -107,8 +107,9 @@ class Firefox(Browser):
         while (message := json.loads(self.socket.receive())).get("id") != self.sent:
             if message["method"] == "log.entryAdded":
                 self.complaints.append(message["params"])
-            else:
-                self.requests.append(message["params"]["request"]["url"])
+            # Its own search field loads a font from a data: URL.
+            elif not (url := message["params"]["request"]["url"]).startswith("data:font/"):
+                self.requests.append(url)
         assert message["type"] == "success", message
         return message["result"]
 

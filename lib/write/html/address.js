@@ -28,14 +28,27 @@ function linkWith(changes) {
 }
 
 /**
- * @param {Settings} changes
+ * The page follows at once, so a key that comes right after meets the new view.
+ * @param {string} link
  * @param {"pushState" | "replaceState"} how Replace for a step too small for Back, such as a letter.
  */
-function navigate(changes, how = "pushState") {
-  const link = linkWith(changes);
+function follow(link, how = "pushState") {
   if (link === linkWith({})) return;
   history[how](null, "", link);
   dispatchEvent(new Event("hashchange"));
+}
+
+/** @param {Settings} changes @param {"pushState" | "replaceState"} [how] */
+function navigate(changes, how) {
+  follow(linkWith(changes), how);
+}
+
+/** @param {MouseEvent} event */
+function followClick(event) {
+  const link = event.target instanceof Element && event.target.closest("a")?.getAttribute("href");
+  if (!link || event.defaultPrevented || event.shiftKey || hasModifier(event)) return;
+  event.preventDefault();
+  follow(link);
 }
 
 /**

@@ -19,6 +19,10 @@ const STALL_COLUMNS = [
   ["subject", "text", "waiting on"],
 ];
 
+const KNOWS_SLEEP = rowsIn("threads", WHOLE).some(
+  ({ state }) => state && !["running", "spinning"].includes(state),
+);
+
 const LEAST_SHARE = 0.03; // of a lock's waiting, for a caller or holder to be named beside the lock
 
 /**
@@ -95,8 +99,7 @@ function threadTables() {
     ["seconds", "real"],
     ["state", "text"],
   ];
-  const knowsWaits = rowsIn("totals", WHOLE).some((total) => total.kind === "asleep");
-  return knowsWaits ? tableOf("Threads", plans, rows) : [];
+  return KNOWS_SLEEP ? tableOf("Threads", plans, rows) : [];
 }
 
 function causeTables() {
@@ -113,7 +116,7 @@ function causeTables() {
       explained,
       ["running"],
       texts("stall", "cause", "evidence"),
-      ["An instruction's cause and its evidence are from the whole recording."],
+      ["Causes and their evidence are from the whole recording."],
     ),
   ];
 }

@@ -150,7 +150,7 @@ class FlameView {
         : "Samples are where they fell. The stronger the colour, the more of a frame is its own.",
       pruned
         ? `To keep this file small, ${countText(pruned, "frame")} of at most ${figureText(bar)}% ` +
-          "each are merged into (small frames). That is of the whole recording."
+          "of the whole recording each are merged into (small frames)."
         : "",
     ].filter(Boolean);
   }

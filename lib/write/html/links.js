@@ -24,6 +24,8 @@ function isStandIn(name) {
 function functionLink(text, image) {
   const name = text.replace(/\+0x[\da-f]+$/, "");
   if (!name || isStandIn(name)) return "";
+  // A diff's rows do not say which of its graphs they belong to.
+  if (DATA.command === "diff" && DATA.flames.length > 1) return "";
   const graph = FRAME_NAMES.findIndex((names) => names.has(name));
   const find = `^${name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
   return placeOf(text, image) || (graph < 0 ? "" : linkTo("flame", { graph: graph || "", find }));

@@ -16,6 +16,8 @@ const WITHOUT_HOLDER = {
   "[lock free]": "the lock was free, and its waiter not yet running",
 };
 
+const WAITING = KNOWS_SLEEP ? "asleep or spinning" : "spinning (sleep was not recorded)";
+
 /** Those that were waited for come first. @returns {LockCost[]} */
 function rankedLocks() {
   const totals = rowsIn("totals");
@@ -76,7 +78,9 @@ function lockTables() {
     ["callers", "text"],
   ];
   return tableOf("Locks", plans, rows, [
-    "Waiting is asleep or spinning, in any code. Only the whole recording has the time held and the longest wait.",
+    `Waiting is ${WAITING}, in any code.`,
+    "Only the whole recording has the time held and the longest wait.",
+    "Locks and holders were identified from the whole recording; --time has less to go by.",
   ]);
 }
 
@@ -142,7 +146,7 @@ function tablesOfLock({ name, asleep, holders }) {
 /** @param {LockCost} lock */
 function lockFacts({ waited, percent, holders }) {
   return [
-    waited > 0 && `${secondsText(waited)} s waited, asleep or spinning`,
+    waited > 0 && `${secondsText(waited)} s waited, ${WAITING}`,
     percent > 0 && `${percentText(percent)} of CPU`,
     waited > 0 && holders.length === 0 && "no holder is known",
   ]
@@ -164,7 +168,7 @@ class LocksView extends SplitView {
   /** @param {Matcher} matches */
   search(matches) {
     const found = this.links.filter((_, at) => !matches || matches(this.locks[at].name));
-    const heading = element("h2", {}, "Seconds waited");
+    const heading = element("h2", {}, KNOWS_SLEEP ? "Seconds waited" : "Seconds spent spinning");
     fill(this.list, found.length ? [heading, ...found] : [note("No lock matches.")]);
   }
 

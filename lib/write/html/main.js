@@ -195,6 +195,7 @@ function start() {
   document.title = `hotlock ${DATA.command}: ${DATA.summary[0] ?? ""}`;
   const page = new Page();
   addEventListener("hashchange", () => page.route());
+  addEventListener("click", followClick);
   addEventListener("keydown", (event) => page.press(event));
   page.route();
 }

@@ -1,11 +1,25 @@
 // The threads over time, above every view. Dragging across it selects a stretch.
 
 /** The states that get a lane, and their colours. @type {Record<string, string | undefined>} */
-const LANE_STYLES = { running: "running", "on locks": "locked", "on I/O": "io" };
+const LANE_STYLES = {
+  running: "running",
+  "on locks": "locked",
+  spinning: "locked",
+  "on I/O": "io",
+};
 const LEAST_PEAK = 0.5; // threads at the top of a lane, so that next to nothing is flat
 
 function hasTimeline() {
   return DATA.edges.length > 0;
+}
+
+/** A state with next to none of the threads' time gets no lane. @param {any[]} series */
+function statesWithLanes(series) {
+  const states = series.filter(({ state }) => state);
+  const least = 0.005 * totalPeriod(states);
+  return states.filter(
+    ({ state, period }) => LANE_STYLES[state] && (state === "running" || period >= least),
+  );
 }
 
 /** How far along the recording an edge between slices is, from 0 to 1. @param {number} edge */
@@ -54,10 +68,8 @@ class Timeline {
     this.lockBars = shape("path", { class: "chosen" });
     this.lockPeak = 0;
     this.selection = element("div", { class: "selection" });
-    this.caption = element("p", { "aria-live": "polite" });
-    const lanes = this.series
-      .filter(({ state }) => LANE_STYLES[state])
-      .map((one) => this.lane(one));
+    this.caption = element("div", { class: "caption", "aria-live": "polite" });
+    const lanes = statesWithLanes(this.series).map((series) => this.lane(series));
     /** @type {HTMLElement} */
     this.track = element(
       "div",
@@ -98,13 +110,13 @@ class Timeline {
 
   /** @param {string | null} lock One whose part of the waiting is to stand out. */
   show(lock) {
-    const sums = this.series.find((one) => lock && one.lock === lock)?.sums;
+    const sums = this.series.find((one) => this.lockPeak && lock && one.lock === lock)?.sums;
     this.lockBars.setAttribute("d", sums ? barsOutline(meanThreads(sums), this.lockPeak) : "");
     const stretch = selectedStretch();
     this.mark(stretch);
     fill(this.caption, [
       ...(stretch === WHOLE ? ["Drag to select a stretch of time."] : this.explanation(stretch)),
-      sums && element("span", {}, `The darker bars are ${lock}.`),
+      sums && legend([["chosen", lock ?? ""]]),
       ...records("episodes").map((episode) => this.episodeLink(episode)),
     ]);
   }
