@@ -217,7 +217,8 @@ static void add_holder(const Builder *builder, Breakdown *holders, const Query *
             size_t place = first + interner_add(&doings, &doing, sizeof doing);
             if (place == table_row_count(holders->table)) {
                 start_row(builder, holders, groups, row);
-                table_set_text(holders->table, "blocked", hold->flags & HOLD_UNTIL ? "until" : "by");
+                table_set_text(holders->table, "blocked",
+                               hold->flags & HOLD_UNTIL ? "until" : "by");
                 table_set_text(holders->table, "doing", doing);
             }
             SliceSum *sums = breakdown_row(holders, builder->timeline, place);

@@ -4,7 +4,7 @@
 #include "view/breakdowns.h"
 
 /* The page's size grows with the samples times the slices, so many samples get fewer slices. */
-enum { MANY_COUNTS = 200000 };
+enum { MANY_COUNTS = 1000000 };
 
 static const char *const state_labels[STATE_COUNT] = {
     [STATE_RUNNING] = "running",     [STATE_LOCKS] = "on locks", [STATE_IO] = "on I/O",

@@ -29,8 +29,8 @@ class Browser:
         return self.evaluate("location.hash")
 
     def back(self):
-        self.evaluate("new Promise(done => {"
-                      "addEventListener('hashchange', () => done(), {once: true}); history.back()})")
+        self.evaluate("new Promise(done => {addEventListener('hashchange', () => done(), "
+                      "{once: true}); history.back()})")
         self.settle()
 
     def each(self, selector, expression="node.textContent"):

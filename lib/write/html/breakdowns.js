@@ -11,6 +11,10 @@ const CAUSE_MEANINGS = {
   "[unknown]": "the samples do not tell",
 };
 
+const CAUSES_OF_A_STRETCH =
+  "The shares are of the stretch. Each stall's cause and evidence are from the whole recording; " +
+  "--time has less to go by.";
+
 /** @type {ColumnPlan[]} */
 const STALL_COLUMNS = [
   ["stall", "text"],
@@ -49,14 +53,13 @@ function secondsText(nanoseconds) {
   return seconds > 0 ? seconds.toFixed(seconds >= 9.995 ? 1 : seconds >= 0.1 ? 2 : 3) : "";
 }
 
-/** "XLogFlush 75%, XLogInsertRecord 25%" @param {any[]} rows @param {string} column */
-function sharesText(rows, column) {
+/** The few values of a column that have most of the rows. @param {any[]} rows @param {string} column */
+function mainShares(rows, column) {
   const whole = totalPeriod(rows);
   return addUp(rows, column)
     .filter(({ name, period }) => name && !isStandIn(name) && period >= LEAST_SHARE * whole)
     .slice(0, 3)
-    .map(({ name, period }) => `${name} ${percentText((100 * period) / whole, 0)}`)
-    .join(", ");
+    .map(({ name, period }) => ({ name, share: percentText((100 * period) / whole, 0) }));
 }
 
 /**
@@ -109,15 +112,11 @@ function causeTables() {
   const explained = rowsIn("stalls").filter((row) => row.cause);
   /** @type {(...names: string[]) => ColumnPlan[]} */
   const texts = (...names) => names.map((name) => [name, "text"]);
+  const notes = selectedStretch() === WHOLE ? [] : [CAUSES_OF_A_STRETCH];
+  const evidence = texts("stall", "cause", "evidence");
   return [
-    ...eventTables("Causes of stalls", meant, ["running"], texts("cause", "meaning")),
-    ...eventTables(
-      "Evidence for the causes",
-      explained,
-      ["running"],
-      texts("stall", "cause", "evidence"),
-      ["Causes and their evidence are from the whole recording."],
-    ),
+    ...eventTables("Causes of stalls", meant, ["running"], texts("cause", "meaning"), notes),
+    ...eventTables("Evidence for the causes", explained, ["running"], evidence, notes),
   ];
 }
 

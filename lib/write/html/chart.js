@@ -87,6 +87,21 @@ function verticalScale(most) {
 }
 
 /**
+ * One kind of mark for every variant, so that no variant's line covers another's dots.
+ * @param {string[]} variants
+ * @param {Reading[]} readings
+ * @param {(own: Reading[]) => Child[]} draw
+ */
+function layer(variants, readings, draw) {
+  return variants.map((variant, index) =>
+    fill(
+      shape("g", { class: seriesStyle(index), "data-variant": index }),
+      draw(readings.filter((one) => one.variant === variant)),
+    ),
+  );
+}
+
+/**
  * @param {string} axis What the readings are `at`; without one, each variant has its own place.
  * @param {string[]} variants
  * @param {Reading[]} medians
@@ -110,16 +125,17 @@ function drawChart(axis, variants, medians, runs) {
         `${variant}${axis && ` at ${axis}=${at}`}: ${figureText(tps)} tps, ${style}`,
       ),
     );
-  const series = variants.map((variant, index) => {
-    const own = medians.filter((one) => one.variant === variant).sort((a, b) => x(a.at) - x(b.at));
-    return fill(shape("g", { class: seriesStyle(index), "data-variant": index }), [
-      shape("polyline", { points: own.map((one) => `${place(one)},${y(one.tps)}`).join(" ") }),
-      ...runs
-        .filter((run) => run.variant === variant && labels.includes(run.at))
-        .map((run) => dot(run, run.collapsed ? "collapsed" : "run")),
-      ...own.map((median) => dot(median, "median")),
-    ]);
-  });
+  const line = (/** @type {Reading[]} */ own) =>
+    shape("polyline", { points: own.map((one) => `${place(one)},${y(one.tps)}`).join(" ") });
+  const shownRuns = runs.filter((run) => labels.includes(run.at));
+  const inOrder = [...medians].sort((a, b) => x(a.at) - x(b.at));
+  const series = [
+    ...layer(variants, inOrder, (own) => [line(own)]),
+    ...layer(variants, shownRuns, (own) =>
+      own.map((run) => dot(run, run.collapsed ? "collapsed" : "run")),
+    ),
+    ...layer(variants, inOrder, (own) => own.map((median) => dot(median, "median"))),
+  ];
   const attributes = { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img" };
   return fill(shape("svg", { ...attributes, "aria-label": "Throughput, as in the table below" }), [
     ...ticks.flatMap((tick) => [

@@ -40,6 +40,18 @@ function rankedLocks() {
   return locks.sort((a, b) => b.waited - a.waited || b.percent - a.percent);
 }
 
+/** "XLogFlush 75%, XLogInsertRecord 25%" @param {any[]} rows */
+function callersText(rows) {
+  const callers = mainShares(rows, "caller");
+  return callers.map(({ name, share }) => `${name} ${share}`).join(", ");
+}
+
+/** "81% in I/O, in fdatasync; 14% running", as in hotlock's own tables. @param {any[]} rows */
+function doingsText(rows) {
+  const doings = mainShares(rows, "doing");
+  return doings.map(({ name, share }) => (share === "100%" ? name : `${share} ${name}`)).join("; ");
+}
+
 /** The lines below a lock's row. @param {LockCost} lock */
 function holderRemarks({ holders }) {
   const whole = totalPeriod(holders);
@@ -47,8 +59,7 @@ function holderRemarks({ holders }) {
     .filter(({ period }) => period >= LEAST_SHARE * whole)
     .map(({ name, period, parts }) => {
       const phrase =
-        WITHOUT_HOLDER[name] ??
-        `blocked ${parts[0].blocked} ${name}: ${sharesText(parts, "doing")}`;
+        WITHOUT_HOLDER[name] ?? `blocked ${parts[0].blocked} ${name}: ${doingsText(parts)}`;
       return {
         remark: `${percentText((100 * period) / whole, 0).padStart(4)} ${phrase}`,
         depth: 1,
@@ -65,7 +76,7 @@ function lockTables() {
       asleep: secondsText(totalPeriod(lock.asleep)),
       percent: lock.percent ? percentText(lock.percent) : "",
       lock: lock.name,
-      callers: sharesText(lock.asleep.length ? lock.asleep : lock.running, "caller"),
+      callers: callersText(lock.asleep.length ? lock.asleep : lock.running),
     },
     ...(lock.waited >= LEAST_SHARE * waiting ? holderRemarks(lock) : []),
   ]);

@@ -208,7 +208,7 @@ function tablesView() {
   const tables = shown.map((table) => new TableView(table, firstRows));
   const charts = throughputCharts();
   const hasAxis = chartParameters().length > 0;
-  const nothing = note("No row matches.");
+  const nothing = note(tables.length ? "No row matches." : "There are no samples here.");
   const isCut = DATA.tables.some(({ rows, layout }) => layout === "columns" && rows.length >= 500);
   const limits = isCut && note("A long table holds only its top rows, unless made with --limit 0.");
   return {

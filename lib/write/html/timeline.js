@@ -13,36 +13,52 @@ function hasTimeline() {
   return DATA.edges.length > 0;
 }
 
-/** A state with next to none of the threads' time gets no lane. @param {any[]} series */
-function statesWithLanes(series) {
-  const states = series.filter(({ state }) => state);
-  const least = 0.005 * totalPeriod(states);
-  return states.filter(
-    ({ state, period }) => LANE_STYLES[state] && (state === "running" || period >= least),
-  );
-}
-
 /** How far along the recording an edge between slices is, from 0 to 1. @param {number} edge */
 function edgePlace(edge) {
   const { edges } = DATA;
   return (edges[edge] - edges[0]) / (edges[SLICE_COUNT] - edges[0]);
 }
 
-/** The mean number of threads in each slice. @param {Sums} sums */
-function meanThreads(sums) {
+/** How fast an amount grew in each slice, a second. @param {Sums} sums @param {keyof Amount} part */
+function rates(sums, part) {
   const lengths = DATA.edges.slice(1).map((edge, at) => edge - DATA.edges[at]);
   // A sample at the very end may stand for more time than is left of its slice.
   const shortest = largest(lengths) / 2;
   return lengths.map((length, first) => {
-    const { period } = amountIn(sums, { first, end: first + 1 });
-    return Math.max(period, 0) / 1e9 / Math.max(length, shortest);
+    const amount = amountIn(sums, { first, end: first + 1 })[part];
+    return Math.max(amount, 0) / Math.max(length, shortest);
   });
 }
 
-/** Bars in a box of 1 by 1. @param {number[]} threads @param {number} peak */
-function barsOutline(threads, peak) {
-  const height = Math.max(peak, LEAST_PEAK);
-  const steps = threads.map((count, at) => `V${1 - count / height}H${edgePlace(at + 1)}`);
+/** The mean number of threads in each slice. @param {Sums} sums */
+function meanThreads(sums) {
+  return rates(sums, "period").map((nanoseconds) => nanoseconds / 1e9);
+}
+
+/** A state with next to none of the threads' time gets no lane. @param {any[]} series */
+function stateLanes(series) {
+  const states = series.filter(({ state }) => state);
+  const least = 0.005 * totalPeriod(states);
+  return states
+    .filter(({ state, period }) => LANE_STYLES[state] && (state === "running" || period >= least))
+    .map(({ state, sums }) => ({ name: state, heights: meanThreads(sums), unit: "threads" }));
+}
+
+/** An event such as cache misses does not tell the threads' time, so its samples take the lane. */
+function sampleLanes() {
+  return rowsIn("totals", WHOLE)
+    .slice(0, 1)
+    .map(({ event, sums }) => ({
+      name: event,
+      heights: rates(sums, "samples"),
+      unit: "samples/s",
+    }));
+}
+
+/** Bars in a box of 1 by 1. @param {number[]} heights @param {number} peak */
+function barsOutline(heights, peak) {
+  const top = Math.max(peak, LEAST_PEAK);
+  const steps = heights.map((height, at) => `V${1 - height / top}H${edgePlace(at + 1)}`);
   return `M0 1${steps.join("")}V1z`;
 }
 
@@ -69,7 +85,8 @@ class Timeline {
     this.lockPeak = 0;
     this.selection = element("div", { class: "selection" });
     this.caption = element("div", { class: "caption", "aria-live": "polite" });
-    const lanes = statesWithLanes(this.series).map((series) => this.lane(series));
+    const states = stateLanes(this.series);
+    const lanes = (states.length ? states : sampleLanes()).map((lane) => this.lane(lane));
     /** @type {HTMLElement} */
     this.track = element(
       "div",
@@ -92,20 +109,19 @@ class Timeline {
     this.node = element("aside", { class: "timeline" }, labels, this.track, this.caption);
   }
 
-  /** @param {{state: string, sums: Sums}} series */
-  lane({ state, sums }) {
-    const threads = meanThreads(sums);
-    const peak = largest(threads);
-    const style = LANE_STYLES[state] ?? "";
+  /** @param {{name: string, heights: number[], unit: string}} lane */
+  lane({ name, heights, unit }) {
+    const peak = largest(heights);
+    const style = unit === "threads" ? (LANE_STYLES[name] ?? "") : "running";
     if (style === "locked") this.lockPeak = peak;
     const bars = shape(
       "svg",
       { class: style, viewBox: "0 0 1 1", preserveAspectRatio: "none" },
-      shape("path", { d: barsOutline(threads, peak) }),
+      shape("path", { d: barsOutline(heights, peak) }),
       style === "locked" && this.lockBars,
     );
-    const most = element("span", {}, `up to ${countText(peak, "thread")}`);
-    return { bars, label: element("div", {}, state, most) };
+    const most = element("span", {}, `up to ${figureText(peak)} ${unit}`);
+    return { bars, label: element("div", {}, name, most) };
   }
 
   /** @param {string | null} lock One whose part of the waiting is to stand out. */
