@@ -178,10 +178,12 @@ def test_a_name_in_brackets_is_no_pattern(show, tmp_path):
 
 def test_names_stay_in_sight_in_a_wide_table(show):
     page = show("report", SLOW_HOLDER, width=520)
-    assert all(page.each("section:nth-child(2) .scroller", "(node.scrollLeft = 9999, "
-                         "node.scrollLeft > node.querySelector('th.name').offsetWidth)"))
-    page.click("td a", "Registry.lock")
-    assert page.each("article h2")[0] == "Registry.lock"
+    assert page.each("section:nth-child(2) .scroller", """{
+        const name = node.querySelector("td.name"), left = one => one.getBoundingClientRect().left;
+        const start = left(name) - left(node);
+        node.scrollLeft = 9999;
+        return [name.textContent, node.scrollLeft > start, Math.round(left(name) - left(node))];
+        }""") == [["Registry.lock", True, 0]]
 
 
 def test_an_arrow_leads_from_the_samples_to_the_load(show, known):
@@ -362,13 +364,14 @@ def test_own_cost_and_cost_with_callees_are_told_apart(show, tmp_path):
                 folded(tmp_path / "b", {"f": 100, "f;g": 400, "h": 500}))
     assert "own cost" in page.each(".verdicts")[0]
     page.click("td a", "f")
-    page.press("/", "Enter", "Escape")
+    page.press("/", "Enter")
     assert status(page) == ["f", "with callees 30.00% → 50.00% (+66.7%); "
                                  "own cost 20.00% → 10.00% (-50.0%)"]
-    assert page.each(".current.more")
+    more, = page.each(".match.more", "getComputedStyle(node).backgroundColor")
     page.each("select[name=colour]", "node.focus()")
     page.press("ArrowDown")
-    assert page.each(".current.less")
+    less, = page.each(".match.less", "getComputedStyle(node).backgroundColor")
+    assert less != more
 
 
 def test_three_variants(show, tmp_path):
@@ -386,11 +389,13 @@ def test_three_variants(show, tmp_path):
     page = show("diff", tmp_path, height=450)
     assert page.each(".tick", "node.getBBox().x >= 0") == [True] * len(page.each(".tick"))
     assert "20M" in page.each(".tick")
-    assert all(page.each("circle.median", """(({x, y, width, height}) =>
+    assert page.each("circle.median", """(({x, y, width, height}) =>
         document.elementFromPoint(x + width / 2, y + height / 2).parentNode === node.parentNode
-        )(node.getBoundingClientRect())"""))
+        )(node.getBoundingClientRect())""") == [True] * 6
+    assert page.each("polyline", "getComputedStyle(node).strokeDasharray")[-1] != "none"
     assert page.each("td.change:is(.good, .bad)", "[node.textContent, node.classList[2]]") == [
         ["* +50.0%", "good"], ["* -50.0%", "bad"]]
+    assert len(set(page.each("td.change:is(.good, .bad)", "getComputedStyle(node).color"))) == 2
     assert page.each("td.interval svg", "node.classList[0]") == ["unsure", "unsure", "good", "bad"]
     page.each(".panel", "node.scrollTop = 9999")
     assert page.each(".panel", "node.scrollTop > 50 && node.offsetParent.offsetTop") == page.each(
@@ -466,6 +471,7 @@ def test_a_stretch_agrees_with_the_time_flag(show, stalled, source, filters):
         assert_agrees(shown_rows(page, "Stalls"), ["stall"], "share", report(event, "stall"), share)
         assert_agrees(shown_rows(page, "Causes")[:1], ["cause"], "share", report(event, "cause"),
                       share)
+        assert any("cause and evidence are from the whole" in note for note in page.each(".note"))
 
     page.press("4")
     lock = ("--lock", page.each("article h2")[0])
@@ -507,6 +513,16 @@ def test_the_timeline_by_keyboard(show, stalled):
     assert page.each(".timeline code") == ["--time 0.05s,0.15s"]
     page.press("Escape")
     assert not page.each(".selection")
+
+
+def test_an_event_that_is_no_clock_has_a_lane_of_samples(show, tmp_path, calls):
+    recording = Calls(calls, ["cache-misses"])
+    for second, count in (10, 5), (11, 20), (13, 1):
+        recording.below("left", count, time=second * 10**9)
+    page = show("report", recording.save(tmp_path / "data"), "--interval", "0.5s")
+    assert page.each(".labels div > *") == ["cache-misses", "up to 40 samples/s"]
+    page.drag(".track", 0.55, 0.7)
+    assert page.each(".tables > *") == ["There are no samples here."]
 
 
 def test_callers_and_holders_are_links(show):

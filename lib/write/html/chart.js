@@ -169,12 +169,15 @@ function throughputCharts() {
   const runs = groupBy(records("runs"), settingOf);
   const variants = [...new Set(rows.flatMap((row) => [row.baseline, row.variant]))];
   const figures = [...groupBy(rows, settingOf)].map(([setting, own]) => {
-    const medians = own
-      .flatMap((row) => [
-        reading(row, row.baseline, row.base),
-        reading(row, row.variant, row.value),
-      ])
-      .filter(({ tps }) => tps !== null);
+    // Each variant's row repeats the baseline's figure.
+    const bases = groupBy(
+      own.filter((row) => row.base !== null),
+      (row) => row[axis],
+    );
+    const medians = [
+      ...[...bases.values()].map(([row]) => reading(row, row.baseline, row.base)),
+      ...own.map((row) => reading(row, row.variant, row.value)),
+    ].filter(({ tps }) => tps !== null);
     const dots = (runs.get(setting) ?? []).map((run) => reading(run, run.variant, run.tps));
     const chart = drawChart(axis, variants, medians, dots);
     return element("figure", {}, setting && element("figcaption", {}, setting), chart);

@@ -121,7 +121,7 @@ class Timeline {
       style === "locked" && this.lockBars,
     );
     const most = element("span", {}, `up to ${figureText(peak)} ${unit}`);
-    return { bars, label: element("div", {}, name, most) };
+    return { bars, label: element("div", {}, element("p", { title: name }, name), most) };
   }
 
   /** @param {string | null} lock One whose part of the waiting is to stand out. */
