@@ -99,7 +99,7 @@ void browser_take_answers(Browser *browser, Reader *reader)
         move_on(browser);
     g_strfreev(browser->events);
     browser->events = g_steal_pointer(&job->events);
-    g_autoptr(GArray) earlier = screen->answers;
+    g_clear_pointer(&screen->answers, g_array_unref);
     screen->answers = g_steal_pointer(&job->questions);
     screen_set_page(screen, browser_lay_out(screen));
 }

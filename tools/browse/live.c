@@ -39,13 +39,13 @@ struct Live {
 
 LiveState live_state(Live *live)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
     return live->state;
 }
 
 static void set_state(Live *live, LiveState state)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
     if (live->state != LIVE_ENDED)
         live->state = state;
     eventfd_write(live->nudge, 1);
@@ -59,7 +59,7 @@ void live_freeze(Live *live, bool is_frozen)
 /* A recording that the browser has not yet taken is dropped. */
 static void publish(Live *live, Source *source)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
     source_unref(live->newest);
     live->newest = source;
     eventfd_write(live->news, 1);
@@ -67,7 +67,7 @@ static void publish(Live *live, Source *source)
 
 static void publish_ending(Live *live, const char *why)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
     live->state = LIVE_ENDED;
     live->ending = g_strdup(why);
     eventfd_write(live->news, 1);
@@ -80,13 +80,13 @@ int live_fd(const Live *live)
 
 Source *live_take(Live *live)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
     return g_steal_pointer(&live->newest);
 }
 
 char *live_take_ending(Live *live)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&live->lock);
     eventfd_read(live->news, &(eventfd_t){0});
     return g_steal_pointer(&live->ending);
 }

@@ -51,7 +51,7 @@ void job_free(Job *job)
 
 static void set_activity(Worker *worker, char *activity)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
     g_free(worker->activity);
     worker->activity = activity;
 }
@@ -168,7 +168,7 @@ gint64 worker_time(const Worker *worker)
 
 char *worker_progress(Worker *worker)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->lock);
     return g_strdup_printf("%s, %.1f s", worker->activity ?: "working",
                            (double)worker_time(worker) / G_USEC_PER_SEC);
 }
