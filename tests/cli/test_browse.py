@@ -141,6 +141,7 @@ def test_without_colour_or_unicode(browse, env):
         assert terminal.shows(r"^> .*Registry\.lock", "on locks").isascii()
         assert terminal.press("Down", "Enter", "H").shows(r"^> .*> +1cff").isascii()
         assert not re.search(r"\x1b\[3[0-8]", terminal.screen("-e"))
+        terminal.press("Q").ends()
 
 
 def test_hostile_names_stay_text(browse, tmp_path):
@@ -175,12 +176,15 @@ def test_it_can_be_suspended(tmp_path):
         terminal.press("C-z").shows("Stopped", "^ready", without="Registry.lock")
         terminal.press("fg", "Enter").shows("Registry.lock")
         terminal.press("Enter").shows("Holders")
+        terminal.press("Q").shows("^ready", without="Holders")
 
 
 def test_it_ends_with_its_terminal(browse):
-    with browse(PACK) as terminal:
+    # The hang-up's SIGCONT would leave LeakSanitizer waiting for the threads to stop.
+    with browse(PACK, env={"ASAN_OPTIONS": "detect_leaks=0"}) as terminal:
         terminal.shows("Registry.lock")
         pid = terminal.pid()
+        terminal.close()
     eventually(lambda: run("ps", "-o", "stat=", pid, status=None).stdout[:1] in ("", "Z"))
 
 

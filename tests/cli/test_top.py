@@ -101,6 +101,7 @@ def test_perf_does_not_outlive_a_kill(top, server, tmp_path):
         eventually(lambda: recorders(pid))
         os.kill(pid, signal.SIGKILL)
         eventually(lambda: not recorders(pid))
+        terminal.close()
     assert not list(tmp_path.iterdir())
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import signal
 import tempfile
 import time
 from pathlib import Path
@@ -25,6 +26,7 @@ class Terminal:
     """Runs a line of shell. Once that ends, the screen says so, and whether the modes are back."""
 
     def __init__(self, line, folder, size=(80, 24), env=None):
+        self.is_open = True
         self.home = tempfile.TemporaryDirectory()
         self.socket = Path(self.home.name) / "socket"
         settings = Path(self.home.name) / "settings"
@@ -41,9 +43,20 @@ class Terminal:
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
-        self.tmux("kill-server")
-        self.home.cleanup()
+    def __exit__(self, failure, *_):
+        """A program that still runs must end well, and so without leaks under a sanitizer."""
+        with self.home:
+            try:
+                if not failure and self.is_open and self.state("alternate_on") == "1":
+                    os.kill(self.pid(), signal.SIGTERM)
+                    self.ends(128 + signal.SIGTERM)
+            finally:
+                self.close()
+
+    def close(self):
+        if self.is_open:
+            self.tmux("kill-server")
+        self.is_open = False
 
     def tmux(self, *words):
         return run(need("tmux"), "-S", self.socket, *words, env={"TMUX": ""}).stdout

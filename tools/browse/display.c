@@ -95,9 +95,18 @@ bool display_open(Display *display, GError **error)
     return true;
 }
 
+/* Some terminals keep the screen, and the shell then writes in its last row. */
+static void give_terminal_back(void)
+{
+    move(LINES - 1, 0);
+    clrtoeol();
+    refresh();
+    endwin();
+}
+
 void display_close(Display *display)
 {
-    endwin();
+    give_terminal_back();
     delscreen(display->terminal);
     fclose(display->keyboard);
     close(display->signals);
@@ -107,7 +116,7 @@ void display_take_signals(const Display *display)
 {
     for (struct signalfd_siginfo info; read(display->signals, &info, sizeof info) == sizeof info;) {
         if (info.ssi_signo == SIGTSTP) {
-            endwin();
+            give_terminal_back();
             raise(SIGSTOP);
         }
         struct winsize size;
