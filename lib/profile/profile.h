@@ -426,6 +426,11 @@ void profile_seal(Profile *profile);
 
 bool profile_has_waits(const Profile *profile);
 
+static inline bool profile_has_holders(const Profile *profile)
+{
+    return profile->kept & KEEP_HOLDERS && profile->holds.count > 1;
+}
+
 /* Whether it was recorded with registers or memory samples, and read with what they tell. */
 static inline bool profile_has_data_addresses(const Profile *profile)
 {

@@ -3,6 +3,7 @@
 
 #include "analysis/holds.h"
 #include "view/details.h"
+#include "view/phrases.h"
 
 enum { USUAL_ROWS = 10 }; /* for each event; a page gets many times as many */
 
@@ -183,10 +184,7 @@ static void add_totals(const Builder *builder)
         memcpy(breakdown_add_row(totals, builder->timeline), totals_of(builder, id),
                builder->timeline->count * sizeof(SliceSum));
         table_set_text(totals->table, "event", event->name);
-        table_set_text(totals->table, "kind",
-                       event->kind == EVENT_WAIT      ? "asleep"
-                       : event->kind == EVENT_HOLDING ? "holding"
-                                                      : "running");
+        table_set_text(totals->table, "kind", event_kind_label(event->kind));
     }
 }
 
@@ -233,8 +231,7 @@ static bool add_holders(const Builder *builder, Query query, GError **error)
 {
     const Profile *profile = builder->analysis->profile;
     EventId blocking;
-    if (!(profile->kept & KEEP_HOLDERS) || profile->holds.count == 1 ||
-        !profile_find_event(profile, BLOCKING_EVENT, &blocking))
+    if (!profile_has_holders(profile) || !profile_find_event(profile, BLOCKING_EVENT, &blocking))
         return true;
     query.filters = (Filters){.events = (char *[]){BLOCKING_EVENT, NULL}};
     g_autoptr(Groups) groups =

@@ -115,7 +115,7 @@ static bool find_holders(Overview *overview, GError **error)
 {
     const Filters *filters = &overview->view->query.filters;
     const Profile *profile = overview->analysis->profile;
-    if (!(profile->kept & KEEP_HOLDERS) || profile->holds.count == 1 || !keeps_holders(filters))
+    if (!profile_has_holders(profile) || !keeps_holders(filters))
         return true;
     Query query = overview->view->query;
     query.filters.only_holders = true;

@@ -14,15 +14,15 @@ static const double LEAST_HEIGHT = 0.5; /* of a strip in threads, so that next t
 
 static const struct {
     const char *name;   /* for machines */
-    const char *label;  /* of its strip, or NULL */
     const char *phrase; /* after "threads" */
+    bool has_strip;
 } states[STATE_COUNT] = {
-    [STATE_RUNNING] = {"running", "running", "ran"},
-    [STATE_LOCKS] = {"locks", "on locks", "waited for locks"},
-    [STATE_IO] = {"io", "on I/O", "waited for I/O"},
-    [STATE_PREEMPTED] = {"preempted", NULL, "waited for a CPU"},
-    [STATE_IDLE] = {"idle", NULL, "were idle"},
-    [STATE_OTHER] = {"other", NULL, "slept for other reasons"},
+    [STATE_RUNNING] = {"running", "ran", true},
+    [STATE_LOCKS] = {"locks", "waited for locks", true},
+    [STATE_IO] = {"io", "waited for I/O", true},
+    [STATE_PREEMPTED] = {"preempted", "waited for a CPU"},
+    [STATE_IDLE] = {"idle", "were idle"},
+    [STATE_OTHER] = {"other", "slept for other reasons"},
 };
 
 static double percent_in(const ThreadTime *times, ThreadState state)
@@ -72,7 +72,7 @@ static void add_strip(Table *table, const ThreadTime *times, ThreadState state, 
             strip, marks[lround(threads / fmax(peak, LEAST_HEIGHT) * (G_N_ELEMENTS(marks) - 1))]);
     }
     table_add_row(table);
-    table_set_text(table, "state", states[state].label);
+    table_set_text(table, "state", thread_state_label(state));
     table_set_text(table, "strip", strip->str);
     table_set_real(table, "peak", peak);
     topic_set_fact(table_topic(table), "state", states[state].name);
@@ -91,7 +91,7 @@ static void add_strips(Table *table, const Overview *overview, const ThreadTime 
         table,
         (const Column[]){{"state", "threads"}, {"strip", axis}, {"peak", .type = COLUMN_REAL}}, 3);
     for (ThreadState state = 0; has_strips(times) && state < STATE_COUNT; state++)
-        if (states[state].label && is_shown(times, state))
+        if (states[state].has_strip && is_shown(times, state))
             add_strip(table, times, state,
                       shown_interval(&overview->analysis->profile->origin, 0) / times->interval);
 }

@@ -85,3 +85,17 @@ char *shares_names(const Shares *shares, unsigned most)
                                i < most ? g_array_index(list, Share, i).name : "...");
     return g_string_free(text, list->len == 0);
 }
+
+const char *event_kind_label(EventKind kind)
+{
+    return kind == EVENT_WAIT ? "asleep" : kind == EVENT_HOLDING ? "holding" : "running";
+}
+
+const char *thread_state_label(ThreadState state)
+{
+    static const char *const labels[STATE_COUNT] = {
+        [STATE_RUNNING] = "running",     [STATE_LOCKS] = "on locks", [STATE_IO] = "on I/O",
+        [STATE_PREEMPTED] = "preempted", [STATE_IDLE] = "idle",      [STATE_OTHER] = "other sleep",
+    };
+    return labels[state];
+}

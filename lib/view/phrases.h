@@ -1,8 +1,9 @@
-/* How the views put stalls and shares into a few words. */
+/* How the views put stalls, shares and states into a few words. */
 #pragma once
 
 #include "analysis/portion.h"
 #include "analysis/shares.h"
+#include "analysis/thread_time.h"
 
 /* "load", or "load?" where the blame is uncertain. */
 const char *suspect_kind_label(Analysis *analysis, const Suspect *suspect);
@@ -31,3 +32,9 @@ char *shares_gist(const Shares *shares);
 
 /* The same without percentages, and with as many as `most`: "left, right". */
 char *shares_names(const Shares *shares, unsigned most);
+
+/* What the tables of a kind of event are called: "running", "asleep" or "holding". */
+const char *event_kind_label(EventKind kind);
+
+/* Beside a strip of time: "on locks". */
+const char *thread_state_label(ThreadState state);

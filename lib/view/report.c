@@ -4,6 +4,7 @@
 #include "events/events.h"
 #include "events/twins.h"
 #include "view/details.h"
+#include "view/phrases.h"
 
 enum { USUAL_ROWS = 25, USUAL_SLICES = 51 };
 
@@ -338,11 +339,7 @@ static Table *add_side_by_side(Result *result, const char *title, const Report *
     if (report->groups->keys[0] == &key_time)
         g_ptr_array_sort(rows, compare_times);
 
-    side.table = result_add_table(result,
-                                  kind == EVENT_WAIT      ? "asleep"
-                                  : kind == EVENT_HOLDING ? "holding"
-                                                          : "running",
-                                  FOR_PEOPLE);
+    side.table = result_add_table(result, event_kind_label(kind), FOR_PEOPLE);
     if (title)
         table_set_title(side.table, "%s", title);
     add_side_columns(&side);

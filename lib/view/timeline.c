@@ -2,18 +2,14 @@
 #include "analysis/episodes.h"
 #include "profile/slices.h"
 #include "view/breakdowns.h"
+#include "view/phrases.h"
 
 /* The page's size grows with the samples times the slices, so many samples get fewer slices. */
 enum { MANY_COUNTS = 1000000 };
 
-static const char *const state_labels[STATE_COUNT] = {
-    [STATE_RUNNING] = "running",     [STATE_LOCKS] = "on locks", [STATE_IO] = "on I/O",
-    [STATE_PREEMPTED] = "preempted", [STATE_IDLE] = "idle",      [STATE_OTHER] = "other sleep",
-};
-
 static const char *state_label(const ThreadTime *times, ThreadState state)
 {
-    return state == STATE_LOCKS && !times->has_waits ? "spinning" : state_labels[state];
+    return state == STATE_LOCKS && !times->has_waits ? "spinning" : thread_state_label(state);
 }
 
 Query query_of_threads(const Query *query)
