@@ -170,6 +170,7 @@ void image_type_names(Image *image, GPtrArray *names)
 
 char *image_variable_member(Image *image, uint64_t address)
 {
+    g_hash_table_add(image->members, g_memdup2(&address, sizeof address));
     Fields *fields = fields_of(image);
     if (!fields || !fields->catalog)
         return fields ? stored_variable_member(image, address) : NULL;

@@ -55,6 +55,8 @@ struct Image {
     GHashTable *asked;  /* the part of the backing's `decoded` that was asked for; or NULL */
     GHashTable *fields; /* for lib/fields: Instruction to its Field, which is owned, or to NULL */
     GArray *arguments;  /* the same for calls: a FACT_ARGUMENT for each that has a name */
+    GHashTable *variables; /* the Symbols that image_variable_at() has given; or NULL */
+    GHashTable *members;   /* the addresses that image_variable_member() was asked about */
     bool told_of_fetch, told_of_dwarf;
 };
 

@@ -69,7 +69,10 @@ const Symbol *image_variable_at(Image *image, uint64_t address)
     if (ops_of(image)->load_variables && !image->backing->variables)
         image->backing->variables = ops_of(image)->load_variables(image);
     SymbolTable *table = image->backing ? image->backing->variables : NULL;
-    return table ? symbol_table_at(table, address) : NULL;
+    const Symbol *variable = table ? symbol_table_at(table, address) : NULL;
+    if (variable && image->variables)
+        g_hash_table_add(image->variables, (void *)variable);
+    return variable;
 }
 
 /* Where the direct call before a return address goes, or zero. Other bytes may look like one. */

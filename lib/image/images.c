@@ -26,6 +26,8 @@ static void image_free(void *data)
     g_hash_table_unref(image->asked);
     g_hash_table_unref(image->fields);
     g_array_unref(image->arguments);
+    g_hash_table_unref(image->variables);
+    g_hash_table_unref(image->members);
     g_free(image->problem);
     g_free(image);
 }
@@ -171,6 +173,8 @@ Image *images_get(Images *images, ModuleId module)
             .arguments = g_array_new(FALSE, FALSE, sizeof(Fact)),
             .asked = g_hash_table_new(NULL, NULL),
             .fields = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+            .variables = g_hash_table_new(NULL, NULL),
+            .members = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
         };
         open_image(images, module, image);
     }

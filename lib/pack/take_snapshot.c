@@ -342,6 +342,20 @@ static void note_each(Builder *builder, GArray *addresses, void (*note)(Builder 
         note(builder, g_array_index(addresses, uint64_t, i));
 }
 
+/* Code can tell which lock it takes, so a variable may be named that no sample has the address of.
+ */
+static void note_named_data(Builder *builder)
+{
+    g_autoptr(GList) members = g_hash_table_get_keys(builder->image->members);
+    for (const GList *item = members; item; item = item->next)
+        g_array_append_vals(builder->interest->data, item->data, 1);
+    g_autoptr(GList) variables =
+        g_list_sort(g_hash_table_get_keys(builder->image->variables), compare_symbols);
+    for (const GList *item = variables; item; item = item->next)
+        note_variable(builder, ((const Symbol *)item->data)->address);
+    note_each(builder, builder->interest->data, note_data);
+}
+
 Snapshot *take_snapshot(Images *images, ModuleId module, const Interest *interest, bool with_source)
 {
     Image *image = images_get(images, module);
@@ -361,7 +375,7 @@ Snapshot *take_snapshot(Images *images, ModuleId module, const Interest *interes
     sort_by_address(interest->sampled);
 
     note_each(&builder, interest->returns, note_return);
-    note_each(&builder, interest->data, note_data);
+    note_named_data(&builder);
     note_decoded(&builder);
     note_types(&builder);
     for (guint i = 0; i < image->arguments->len; i++)

@@ -50,6 +50,15 @@ def test_a_diff_matches_a_lock_that_only_some_of_its_takers_were_seen_at(program
     assert [(row["base"], row["value"]) for row in rows if row["lock"]] == [("100", "100")]
 
 
+def test_a_pack_names_a_lock_that_only_the_code_points_to(program, tmp_path):
+    run = Run(program, registers=False)
+    take(run, "open_central", None)
+    path = run.save(tmp_path)
+    hotlock("pack", path, "-o", tmp_path / "pack")
+    name = "central.desk.inner" if program.has_types else "central+0x80"
+    assert labels(path) == labels(tmp_path / "pack") == {name: 10}
+
+
 @pytest.mark.parametrize("taker", ["take_any", "deposit"])
 def test_arrays_that_one_function_takes_stay_apart(program, tmp_path, taker):
     run = Run(program)

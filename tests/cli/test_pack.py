@@ -1,6 +1,7 @@
 """hotlock-pack: the same tables without the binaries, for ever."""
 
 import random
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -47,7 +48,8 @@ def packed(tmp_path_factory):
     data = record(source / "run.data", "sh", "-c", f"{program} -c 2 -T 0.5 -s 1 >{source}/run.txt",
                   options=("-g", "--user-callchains", "-d", "--user-regs", "--sample-cpu",
                            "--switch-events"))
-    field = next(row["field"] for row in table("report", data, "--by", "field") if row["field"])
+    field = next(row["field"] for row in table("report", data, "--by", "field")
+                 if re.match(r"[A-Z]\w+\.", row["field"]))
     questions = [*QUESTIONS, ["annotate", "--type", field.split(".")[0]]]
     expected = answers(data, questions)
     hotlock("pack", data, "-o", folder / "run.hotlock")

@@ -1,4 +1,5 @@
-/* Code that takes locks on the heap. It is never run: tests put samples into it. */
+/* Code that takes locks on the heap, and a static one. It is never run: tests put samples into it.
+ */
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -50,6 +51,14 @@ STEP void open_desk(Bank *bank)
 {
     step_in(&bank->desk);
     pthread_mutex_unlock(&bank->desk.inner);
+}
+
+static Bank central;
+
+STEP void open_central(void)
+{
+    pthread_mutex_lock(&central.desk.inner);
+    pthread_mutex_unlock(&central.desk.inner);
 }
 
 int main(void)
