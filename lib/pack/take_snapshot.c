@@ -342,8 +342,7 @@ static void note_each(Builder *builder, GArray *addresses, void (*note)(Builder 
         note(builder, g_array_index(addresses, uint64_t, i));
 }
 
-/* Code can tell which lock it takes, so a variable may be named that no sample has the address of.
- */
+/* The code alone can name a lock, so sampled addresses are not all the data that was named. */
 static void note_named_data(Builder *builder)
 {
     g_autoptr(GList) members = g_hash_table_get_keys(builder->image->members);

@@ -1,5 +1,4 @@
-/* Code that takes locks on the heap, and a static one. It is never run: tests put samples into it.
- */
+/* Code that takes heap and static locks. It is never run: tests put samples into it. */
 #include <pthread.h>
 #include <stdlib.h>
 
