@@ -17,7 +17,7 @@ static const char *brief_text(Annotation *annotation, const Instruction *instruc
 static Annotated annotate(Annotation *annotation, uint32_t index)
 {
     const FunctionCost *function = annotation->cost;
-    const Instruction *instruction = &function->function->instructions[index];
+    const Instruction *instruction = function_instruction(function->function, index);
     const InstructionCost *cost = &function->costs[index];
     g_autofree char *text =
         image_format_instruction(function->image, instruction, annotation->query->syntax);

@@ -36,7 +36,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Annotation, annotation_free)
 static inline const Annotated *annotation_at(const Annotation *annotation,
                                              const Instruction *instruction)
 {
-    return &annotation->code[function_index(annotation->cost->function, instruction)];
+    return &annotation->code[instruction->index];
 }
 
 /* Whether the instruction's blame is for waiting on it, and not just for following it. */

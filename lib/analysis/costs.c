@@ -108,8 +108,7 @@ static void add_blame(Builder *builder, const Count *count, const Suspect *suspe
     FunctionCost *function = cost_of(builder, &count->key, suspect->symbol);
     if (!function)
         return;
-    InstructionCost *cost =
-        &function->costs[suspect->instruction - function->function->instructions];
+    InstructionCost *cost = &function->costs[suspect->instruction->index];
     g_array_append_vals(function->portions, &(Portion){count, suspect}, 1);
     sum_add_share(&cost->blamed_samples, count->amount.samples, suspect->share);
     sum_add_share(&cost->blamed_period, count->amount.period, suspect->share);
@@ -153,7 +152,7 @@ static void add_count(Builder *builder, const Count *count)
         cost ? function_instruction_at(cost->function, site->address) : NULL;
     if (sampled) {
         amount_add(&cost->raw, count->amount);
-        amount_add(&cost->costs[sampled - cost->function->instructions].raw, count->amount);
+        amount_add(&cost->costs[sampled->index].raw, count->amount);
     } else {
         add_stray(builder, count, site);
     }
@@ -223,7 +222,7 @@ static int compare_links(const void *left, const void *right)
     if (a->period != b->period)
         return a->period > b->period ? -1 : 1;
     if (a->sampled != b->sampled)
-        return a->sampled < b->sampled ? -1 : 1;
+        return a->sampled->index < b->sampled->index ? -1 : 1;
     return (a->blamed->address > b->blamed->address) - (a->blamed->address < b->blamed->address);
 }
 

@@ -123,7 +123,7 @@ static bool pose(const Blame *blame, SiteKey key, Question *question)
     *question = (Question){
         .finder = blame->finder,
         .image = site->image,
-        .place = {site->symbol, function, function_index(function, instruction)},
+        .place = {site->symbol, function, instruction->index},
         .event = key.event,
         .is_exact = key.flags & SAMPLE_EXACT,
         .has_faulted = key.flags & SAMPLE_FAULTED,

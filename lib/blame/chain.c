@@ -53,8 +53,9 @@ static void ask_of_sum(Search *search, uint32_t index, Register base, Register o
 
 static void add_load(Search *search, uint32_t index)
 {
-    const Instruction *load = &search->function->instructions[index], *nearest = search->nearest;
-    uint32_t bound = nearest ? function_index(search->function, nearest) : search->user;
+    const Instruction *load = function_instruction(search->function, index),
+                      *nearest = search->nearest;
+    uint32_t bound = nearest ? nearest->index : search->user;
     if (search->distances[index] < search->distances[bound]) {
         search->nearest = load;
         load = nearest;
@@ -65,7 +66,7 @@ static void add_load(Search *search, uint32_t index)
 
 static void follow_load(Search *search, uint32_t index, bool is_second)
 {
-    const Instruction *load = &search->function->instructions[index];
+    const Instruction *load = function_instruction(search->function, index);
     int word = machine_facts(search->function->machine)->pointer_size;
     int64_t displacement = (int64_t)((uint64_t)load->memory.displacement + (is_second ? word : 0));
     if (load->memory.size && load->memory.size < word)
@@ -78,7 +79,7 @@ static void follow_load(Search *search, uint32_t index, bool is_second)
 
 static void follow_register(Search *search, uint32_t index, Register reg)
 {
-    const Instruction *writer = &search->function->instructions[index];
+    const Instruction *writer = function_instruction(search->function, index);
     const Effect *effect = &writer->effect;
     if (effect->kind == EFFECT_LOAD && (reg == effect->destination || reg == effect->other)) {
         follow_load(search, index, reg == effect->other);
@@ -98,7 +99,7 @@ static void follow_register(Search *search, uint32_t index, Register reg)
 static Search search_from(const Function *function, const uint32_t *distances,
                           const Instruction *user)
 {
-    Search search = {function, distances, .user = function_index(function, user)};
+    Search search = {function, distances, .user = user->index};
     writer_search_init(&search.writers, function, MOST_STEPS);
     if (instruction_accesses_memory(user) && !function_is_stack_slot(function, &user->memory))
         ask_of_sum(&search, search.user, user->memory.base, user->memory.index, user->memory.scale);

@@ -60,7 +60,8 @@ static void add_neighbours(const FaultFinder *finder, LocationId from, int direc
             images_site(finder->images, id)->symbol != place.symbol)
             break;
         neighbours->in_function += finder->samples[id];
-        if (images_site(finder->images, id)->address == place_instruction(place)[1].address)
+        if (images_site(finder->images, id)->address ==
+            function_address(place.function, place.index + 1))
             neighbours->on_next += finder->samples[id];
     }
 }

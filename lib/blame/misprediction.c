@@ -10,7 +10,7 @@ enum { FARTHEST_FLAGS = 3, MOST_VISITS = 256 };
 static bool has_sibling(const Function *function, const Instruction *load)
 {
     for (uint32_t i = 0; i < function->count; i++) {
-        const Instruction *other = &function->instructions[i];
+        const Instruction *other = function_instruction(function, i);
         if (other->effect.kind == EFFECT_LOAD && load->effect.kind == EFFECT_LOAD &&
             other->effect.destination == load->effect.destination &&
             other->memory.base == load->memory.base &&
@@ -57,12 +57,12 @@ static bool is_step(const Instruction *instruction)
  */
 static uint64_t tested_registers(const Function *function, uint32_t branch)
 {
-    const Instruction *at = &function->instructions[branch];
+    const Instruction *at = function_instruction(function, branch);
     uint64_t stepped = 0;
     if (at->reads)
         return at->reads;
     for (uint32_t distance = 1; distance <= MIN(branch, FARTHEST_FLAGS); distance++) {
-        const Instruction *setter = at - distance;
+        const Instruction *setter = function_instruction(function, branch - distance);
         if (setter->traits & TRAIT_COMPARE)
             return setter->memory.reads ? UINT64_MAX : setter->reads;
         if (is_step(setter))
@@ -79,7 +79,7 @@ static bool ends_counted_loop(const Function *function, const Loop *loop, uint32
 {
     uint64_t computed = 0;
     for (uint32_t i = 0; i < loop->count; i++) {
-        const Instruction *member = &function->instructions[loop->members[i]];
+        const Instruction *member = function_instruction(function, loop->members[i]);
         if (!is_step(member) && loop->members[i] != branch)
             computed |=
                 member->writes & ~(member->memory.step ? register_bit(member->memory.base) : 0);
@@ -110,7 +110,7 @@ static const char *doubt_of(Place place, const Loop *loop)
 static bool is_counted(const Function *function, const Loop *loop)
 {
     for (uint32_t i = 0; i < loop->count; i++)
-        if (function->instructions[loop->members[i]].flow == FLOW_BRANCH &&
+        if (function_flow(function, loop->members[i]) == FLOW_BRANCH &&
             ends_counted_loop(function, loop, loop->members[i]))
             return true;
     return false;

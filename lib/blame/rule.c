@@ -60,7 +60,9 @@ static Place unfuse(const Question *question, Place place)
         branch->after_gap)
         return place;
     Place before = place_beside(place, place.index - 1);
-    return branch[-1].traits & TRAIT_FUSES && is_costly(question->image, before) ? before : place;
+    return place_instruction(before)->traits & TRAIT_FUSES && is_costly(question->image, before)
+               ? before
+               : place;
 }
 
 /* A fence waits for earlier stores, and so does a store that finds the store queue full. */

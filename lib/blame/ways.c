@@ -76,7 +76,7 @@ static bool is_cold(Image *image, const Symbol *symbol)
 bool place_is_entry(Image *image, Place place)
 {
     return (place.index == 0 || place.index == place.function->local_entry) &&
-           place.function->instructions[0].address == place.symbol->address &&
+           function_address(place.function, 0) == place.symbol->address &&
            !is_cold(image, place.symbol);
 }
 
@@ -108,17 +108,17 @@ static int compare_transfers(const void *left, const void *right)
     const Transfer *a = left, *b = right;
     if (a->target != b->target)
         return a->target < b->target ? -1 : 1;
-    uint64_t from_a = place_instruction(a->from)->address,
-             from_b = place_instruction(b->from)->address;
-    return (from_a > from_b) - (from_a < from_b);
+    return (a->from.index > b->from.index) - (a->from.index < b->from.index);
 }
 
 static void append_transfers(GArray *transfers, Place place)
 {
     for (place.index = 0; place.index < place.function->count; place.index++) {
-        const Instruction *call = place_instruction(place);
-        if (call->flow == FLOW_CALL && (call->target || call->traits & TRAIT_INDIRECT))
-            g_array_append_val(transfers, ((Transfer){call->target, place}));
+        if (function_flow(place.function, place.index) != FLOW_CALL)
+            continue;
+        uint64_t target = function_target(place.function, place.index);
+        if (target || place_instruction(place)->traits & TRAIT_INDIRECT)
+            g_array_append_val(transfers, ((Transfer){target, place}));
     }
     uint32_t count;
     const Exit *exits = function_exits(place.function, &count);
@@ -174,11 +174,13 @@ static GArray *sampled_functions(WayFinder *finder, Image *image)
     return functions;
 }
 
-static void append_edges(GArray *edges, WayFinder *finder, Image *image, const Symbol *from)
+static void append_edges(GArray *edges, Image *image, const Symbol *from)
 {
     Place place = start_of(image, from);
-    const GArray *transfers = place.function ? function_transfers(finder, place) : NULL;
-    for (guint i = 0; transfers && i < transfers->len; i++)
+    g_autoptr(GArray) transfers = g_array_new(false, false, sizeof(Transfer));
+    if (place.function)
+        append_transfers(transfers, place);
+    for (guint i = 0; i < transfers->len; i++)
         g_array_append_val(edges, ((CallEdge){g_array_index(transfers, Transfer, i).target, from}));
 }
 
@@ -189,7 +191,7 @@ static GArray *sampled_edges(WayFinder *finder, Image *image)
         edges = g_array_new(false, false, sizeof(CallEdge));
         g_autoptr(GArray) functions = sampled_functions(finder, image);
         for (guint i = 0; i < functions->len; i++)
-            append_edges(edges, finder, image, g_array_index(functions, CallEdge, i).from);
+            append_edges(edges, image, g_array_index(functions, CallEdge, i).from);
         sort_by_address(edges);
         g_hash_table_insert(finder->by_image, image, edges);
     }
@@ -262,7 +264,7 @@ static void callees_add(Callees *callees, const Symbol *symbol)
 static void add_exit(Callees *callees, Image *image, Place from, Exit exit)
 {
     const Symbol *symbol = image_symbol_at(image, exit.target);
-    if (!(from.function->instructions[exit.from].traits & TRAIT_INDIRECT) ||
+    if (!(function_instruction(from.function, exit.from)->traits & TRAIT_INDIRECT) ||
         symbol == image_other_part(image, from.symbol))
         callees_add(callees, symbol);
     else
@@ -349,7 +351,7 @@ static bool add_recorded_caller(const Search *search, const Caller *caller)
                              caller->may_be_hidden);
     if (!call->target && caller->may_be_hidden)
         return false;
-    add_way(search->ways, place_beside(place, function_index(place.function, call)));
+    add_way(search->ways, place_beside(place, call->index));
     return true;
 }
 
@@ -426,7 +428,7 @@ Area place_area(Image *image, Place place)
         writer_search_ask(&search, writer.index, storage_register(base));
         if (!writer_search_next(&search, &writer))
             return AREA_POINTER;
-        const Effect *effect = &place.function->instructions[writer.index].effect;
+        const Effect *effect = &function_instruction(place.function, writer.index)->effect;
         if (effect->kind != EFFECT_SUM || effect->destination != base ||
             effect->other != NO_REGISTER)
             return AREA_POINTER;

@@ -12,7 +12,7 @@ typedef struct {
 
 static inline const Instruction *place_instruction(Place place)
 {
-    return &place.function->instructions[place.index];
+    return function_instruction(place.function, place.index);
 }
 
 static inline Place place_beside(Place place, uint32_t index)

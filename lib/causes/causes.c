@@ -53,12 +53,12 @@ static bool differ_only_in_displacement(const MemoryOperand *a, const MemoryOper
 static const Instruction *earlier_load(const Function *function, const Instruction *access)
 {
     uint64_t pointer = register_bit(access->memory.base) | register_bit(access->memory.index);
-    uint32_t at = function_index(function, access);
+    uint32_t at = access->index;
     for (unsigned distance = 0; pointer && distance < FARTHEST_TOUCH; distance++) {
         Indexes before = function_predecessors(function, at);
         if (before.count != 1)
             break;
-        const Instruction *earlier = &function->instructions[at = before.indexes[0]];
+        const Instruction *earlier = function_instruction(function, at = before.indexes[0]);
         if (earlier->writes & pointer)
             break;
         if (earlier->kind == KIND_LOAD && !(earlier->traits & TRAIT_PREFETCH) &&
@@ -86,7 +86,7 @@ static double touched_share(const Function *function, const Instruction *access,
 static bool may_write_data(Image *image, const Symbol *symbol, const Function *function)
 {
     for (uint32_t i = 0; i < function->count; i++) {
-        const Instruction *instruction = &function->instructions[i];
+        const Instruction *instruction = function_instruction(function, i);
         if (instruction->flow == FLOW_CALL ||
             (instruction->memory.writes &&
              place_area(image, (Place){symbol, function, i}) == AREA_POINTER))
@@ -136,7 +136,7 @@ static Cause cause_of_uses(const Causes *causes, const Suspect *suspect, UseList
     add_levels(&findings, causes->profile, uses);
     Cause cause = cause_from(&findings);
     if (cause.kind == CAUSE_COMPACT && suspect->kind != KIND_ATOMIC) {
-        Loop loop = loop_through(function, NULL, function_index(function, suspect->instruction));
+        Loop loop = loop_through(function, NULL, suspect->instruction->index);
         cause.should_be_quick = !replay_feeds_itself(function, &loop);
     }
     return cause;
@@ -160,7 +160,7 @@ static Cause cause_of_values(const Causes *causes, const Suspect *suspect)
     Image *image = images_site(causes->images, values.uses->count->key.location)->image;
     const Function *function = image_function(image, suspect->symbol);
     if (may_write_data(image, suspect->symbol, function) ||
-        !loop_through(function, NULL, function_index(function, suspect->instruction)).count)
+        !loop_through(function, NULL, suspect->instruction->index).count)
         return (Cause){.ground = GROUND_ADDRESS_LOST};
     double samples = samples_in(values), rising = 0;
     for (size_t i = 0; i < values.count; i++)

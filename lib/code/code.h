@@ -170,6 +170,7 @@ typedef struct {
     uint64_t writes;  /* a call writes all that the callee need not save */
     MemoryOperand memory; /* neither reads nor writes if there is no access */
     Effect effect;
+    uint32_t index; /* in its function */
     InstructionKind kind;
     Flow flow;
     uint16_t traits;
@@ -205,17 +206,82 @@ typedef struct {
 typedef struct FlowGraph FlowGraph;
 typedef struct TextPool TextPool;
 
+/* Holds the disassemblers. For one thread at a time. */
+typedef struct Decoder Decoder;
+
+/* Where decoding gets the bytes at a link-time address: the code, and its jump tables. */
+typedef struct {
+    Machine machine;
+    bool big_endian;
+    /* NULL unless all `size` bytes are there. They stay valid. */
+    const uint8_t *(*bytes_at)(void *data, uint64_t address, size_t size);
+    void *data;
+} CodeSource;
+
+/*
+ * What is known of an instruction before it is decoded. Few of a program's instructions are near a
+ * sample, so the common ones wait until they are asked for: moves, arithmetic, direct jumps and
+ * calls. None of those is atomic, a pause or padding.
+ */
+typedef struct {
+    Instruction *decoded; /* NULL while it waits */
+    uint32_t offset;      /* into the function's bytes */
+    uint8_t size;
+    uint8_t distance_size; /* of the last bytes, if they give its target */
+    Flow flow;
+    bool is_common : 1;
+    bool spares_frame_pointer : 1; /* it is sure not to write that register */
+} Outline;
+
 /* One stretch of code, in address order, with its flow graph. */
 typedef struct {
     Machine machine;
-    Instruction *instructions;
     uint32_t count;
+    Outline *outlines;
     uint32_t local_entry;    /* on POWER, where calls from the same module enter; else zero */
     uint64_t table_address;  /* on POWER, the TOC that the function sets up, or zero */
     bool uses_frame_pointer; /* that register points at its frame, and has no other use */
     FlowGraph *graph;
     TextPool *texts;
+    /* A listing has none of these. */
+    Decoder *decoder; /* for the instructions that wait; it may be swapped for another */
+    const uint8_t *bytes;
+    uint64_t address;
 } Function;
+
+const Instruction *function_decode_common(const Function *function, uint32_t index);
+
+/* It lasts as long as the function. Asking may use the function's decoder. */
+static inline const Instruction *function_instruction(const Function *function, uint32_t index)
+{
+    return function->outlines[index].decoded ?: function_decode_common(function, index);
+}
+
+/* These decode nothing, and so suit a pass over a whole function. */
+
+static inline const Instruction *function_uncommon(const Function *function, uint32_t index)
+{
+    return function->outlines[index].is_common ? NULL : function->outlines[index].decoded;
+}
+
+static inline Flow function_flow(const Function *function, uint32_t index)
+{
+    return function->outlines[index].flow;
+}
+
+static inline uint64_t function_address(const Function *function, uint32_t index)
+{
+    const Outline *outline = &function->outlines[index];
+    return function->bytes ? function->address + outline->offset : outline->decoded->address;
+}
+
+uint64_t function_target(const Function *function, uint32_t index);
+
+static inline bool function_has(const Function *function, const Instruction *instruction)
+{
+    return instruction->index < function->count &&
+           function->outlines[instruction->index].decoded == instruction;
+}
 
 /*
  * The flow graph, within the function. A call leads to the instruction after it. Jump tables are
@@ -242,11 +308,6 @@ Indexes function_blind_jumps(const Function *function);
 /* In order of target. */
 const Exit *function_exits(const Function *function, uint32_t *count);
 
-static inline uint32_t function_index(const Function *function, const Instruction *instruction)
-{
-    return (uint32_t)(instruction - function->instructions);
-}
-
 /* Whether a register is the stack pointer, or a frame pointer that the function keeps. */
 static inline bool function_is_frame_base(const Function *function, Register reg)
 {
@@ -261,15 +322,6 @@ static inline bool function_is_stack_slot(const Function *function, const Memory
     return memory->index == NO_REGISTER && function_is_frame_base(function, memory->base);
 }
 
-/* Where decoding gets the bytes at a link-time address: the code, and its jump tables. */
-typedef struct {
-    Machine machine;
-    bool big_endian;
-    /* NULL unless all `size` bytes are there. They stay valid. */
-    const uint8_t *(*bytes_at)(void *data, uint64_t address, size_t size);
-    void *data;
-} CodeSource;
-
 /* An instruction as a listing shows it. */
 typedef struct {
     uint64_t address;
@@ -277,14 +329,11 @@ typedef struct {
     bool after_gap;
 } InstructionText;
 
-/* Holds the disassemblers. For one thread at a time. */
-typedef struct Decoder Decoder;
-
 Decoder *decoder_new(void);
 void decoder_free(Decoder *decoder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decoder, decoder_free)
 
-/* NULL if the bytes are missing or the machine is not supported. */
+/* NULL if the bytes are missing or the machine is not supported. It keeps using `decoder`. */
 Function *function_decode(Decoder *decoder, const CodeSource *source, uint64_t address,
                           uint64_t size);
 
@@ -297,7 +346,10 @@ Function *function_parse(Machine machine, const InstructionText *texts, size_t c
 void function_free(Function *function);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Function, function_free)
 
-/* The instruction that holds `address`, or NULL. */
+/* The index of the instruction that holds `address`; the function's count if none does. */
+uint32_t function_index_at(const Function *function, uint64_t address);
+
+/* That instruction itself, or NULL. */
 const Instruction *function_instruction_at(const Function *function, uint64_t address);
 
 /* A decoded instruction's text in the given syntax, to be freed. */

@@ -194,9 +194,9 @@ static void retarget(const Encoded *encoded, GString *text)
                         text_hex(encoded_target(encoded)).text);
 }
 
-static void decode(Decoder *decoder, MachineDecoder *machine, const Encoded *encoded,
-                   Instruction *instruction)
+static void decode(Decoder *decoder, const Encoded *encoded, Instruction *instruction)
 {
+    MachineDecoder *machine = machine_decoder_for(decoder, encoded->source);
     GStringChunk *texts = decoder->texts->chunk;
     if (templates_apply(&machine->templates, encoded, texts, instruction))
         return;
@@ -229,6 +229,19 @@ static void recognise_thunk(const CodeSource *source, Instruction *call, const I
     }
 }
 
+static Outline next_outline(Decoder *decoder, const Encoded *encoded, const Outline *earlier,
+                            uint32_t count)
+{
+    const X86Encoding *x86 = &encoded->x86;
+    if (encoded->source->machine == MACHINE_X86_64 && encoded->is_whole && x86_is_common(x86))
+        return x86_outline(x86);
+    Instruction instruction;
+    decode(decoder, encoded, &instruction);
+    if (encoded->source->machine == MACHINE_I386)
+        recognise_thunk(encoded->source, &instruction, count ? earlier[count - 1].decoded : NULL);
+    return outline_of(&instruction, count);
+}
+
 Function *function_decode(Decoder *decoder, const CodeSource *source, uint64_t address,
                           uint64_t size)
 {
@@ -239,20 +252,33 @@ Function *function_decode(Decoder *decoder, const CodeSource *source, uint64_t a
     if (!bytes)
         return NULL;
 
-    MachineDecoder *machine = machine_decoder_for(decoder, source);
-    size_t room = size / 4 + size / 16 + 4, count = 0;
-    Instruction *instructions = g_new(Instruction, room);
-    for (uint64_t at = 0; at < size; at += instructions[count++].size) {
+    size_t room = size / 4 + size / 16 + 4;
+    Outline *outlines = g_new(Outline, room);
+    uint32_t count = 0;
+    for (uint32_t at = 0; at < size; at += outlines[count++].size) {
         if (count == room)
-            instructions = g_renew(Instruction, instructions, room *= 2);
+            outlines = g_renew(Outline, outlines, room *= 2);
         Encoded encoded = {source, address + at, bytes + at};
         measure(&encoded, size - at);
-        decode(decoder, machine, &encoded, &instructions[count]);
-        if (source->machine == MACHINE_I386)
-            recognise_thunk(source, &instructions[count], count ? &instructions[count - 1] : NULL);
+        outlines[count] = next_outline(decoder, &encoded, outlines, count);
+        outlines[count].offset = at;
     }
-    return function_new(source->machine, g_renew(Instruction, instructions, count), count,
-                        decoder->texts, source);
+    return function_new((Function){source->machine, count, g_renew(Outline, outlines, count),
+                                   .texts = decoder->texts, decoder, bytes, address},
+                        source);
+}
+
+const Instruction *function_decode_common(const Function *function, uint32_t index)
+{
+    static const CodeSource source = {MACHINE_X86_64};
+    Outline *outline = &function->outlines[index];
+    Encoded encoded = {&source, function_address(function, index),
+                       function->bytes + outline->offset};
+    measure(&encoded, outline->size);
+    outline->decoded = g_new(Instruction, 1);
+    decode(function->decoder, &encoded, outline->decoded);
+    outline->decoded->index = index;
+    return outline->decoded;
 }
 
 char *instruction_format(Decoder *decoder, const CodeSource *source, const Instruction *instruction,

@@ -28,40 +28,42 @@ typedef struct {
     bool *is_target;
 } Jumps;
 
-const Instruction *function_instruction_at(const Function *function, uint64_t address)
-{
-    uint32_t low = 0;
-    /* Without a branch, which would be mispredicted at every other step. */
-    for (uint32_t left = function->count; left > 0; left /= 2)
-        low += -(uint32_t)(function->instructions[low + left / 2].address <= address) &
-               (left - left / 2);
-    const Instruction *found = low ? &function->instructions[low - 1] : NULL;
-    return found && address - found->address < MAX(found->size, 1u) ? found : NULL;
-}
-
 static void add_jump(Jumps *jumps, uint32_t from, uint64_t target)
 {
-    const Instruction *found = function_instruction_at(jumps->function, target);
-    if (!found) {
+    Edge edge = {from, function_index_at(jumps->function, target)};
+    if (edge.to == jumps->function->count) {
         g_array_append_val(jumps->graph->exits, ((Exit){target, from}));
         return;
     }
-    Edge edge = {from, function_index(jumps->function, found)};
     jumps->is_target[edge.to] = true;
     g_array_append_val(jumps->edges, edge);
 }
 
+static bool has_trait(const Function *function, uint32_t index, Traits trait)
+{
+    const Instruction *instruction = function_uncommon(function, index);
+    return instruction && instruction->traits & trait;
+}
+
+static bool follows_gap(const Function *function, uint32_t index)
+{
+    return !function->bytes && function_instruction(function, index)->after_gap;
+}
+
 static void find_jumps(Jumps *jumps, const GArray *table_entries)
 {
+    const Function *function = jumps->function;
     const Exit *entries = (const Exit *)(void *)table_entries->data;
-    for (uint32_t i = 0, entry = 0; i < jumps->function->count; i++) {
-        const Instruction *instruction = &jumps->function->instructions[i];
-        if (instruction->traits & TRAIT_RETURNS)
-            g_array_append_val(jumps->graph->returns, i);
-        else if (instruction->flow != FLOW_JUMP && instruction->flow != FLOW_BRANCH)
+    for (uint32_t i = 0, entry = 0; i < function->count; i++) {
+        Flow flow = function_flow(function, i);
+        if (flow == FLOW_NEXT)
             continue;
-        else if (instruction->target || !(instruction->traits & TRAIT_INDIRECT))
-            add_jump(jumps, i, instruction->target);
+        if (has_trait(function, i, TRAIT_RETURNS))
+            g_array_append_val(jumps->graph->returns, i);
+        else if (flow != FLOW_JUMP && flow != FLOW_BRANCH)
+            continue;
+        else if (!has_trait(function, i, TRAIT_INDIRECT) || function_target(function, i))
+            add_jump(jumps, i, function_target(function, i));
         else if (entry == table_entries->len || entries[entry].from != i)
             g_array_append_val(jumps->graph->blind_jumps, i);
         for (; entry < table_entries->len && entries[entry].from == i; entry++)
@@ -71,14 +73,12 @@ static void find_jumps(Jumps *jumps, const GArray *table_entries)
 
 static bool falls_through(const Function *function, uint32_t index, bool is_reached)
 {
-    const Instruction *instruction = &function->instructions[index];
-    if (index + 1 == function->count || instruction[1].after_gap)
+    Flow flow = function_flow(function, index);
+    if (index + 1 == function->count || follows_gap(function, index + 1))
         return false;
-    if (instruction->flow == FLOW_JUMP || instruction->flow == FLOW_RETURN ||
-        instruction->flow == FLOW_STOP)
+    if (flow == FLOW_JUMP || flow == FLOW_RETURN || flow == FLOW_STOP)
         return false;
-    return is_reached ||
-           !(instruction->traits & TRAIT_PADDING || instruction->flow == FLOW_UNKNOWN);
+    return is_reached || !(has_trait(function, index, TRAIT_PADDING) || flow == FLOW_UNKNOWN);
 }
 
 static Adjacency adjacency_new(uint32_t count, uint32_t most_edges)
@@ -96,8 +96,8 @@ static Adjacency find_successors(const Jumps *jumps)
     uint32_t used = 0, edge = 0;
     bool falls = true;
     for (uint32_t i = 0; i < function->count; i++) {
-        falls = falls_through(function, i,
-                              falls || jumps->is_target[i] || function->instructions[i].after_gap);
+        falls =
+            falls_through(function, i, falls || jumps->is_target[i] || follows_gap(function, i));
         bool is_pending = falls;
         for (; edge < jumps->edges->len && edges[edge].from == i; edge++) {
             uint32_t to = edges[edge].to;

@@ -1,5 +1,6 @@
 #include "code/function.h"
 
+#include "base/cursor.h"
 #include "code/statement.h"
 
 TextPool *text_pool_new(void)
@@ -36,7 +37,9 @@ static bool uses_frame_pointer(const Function *function)
     const MachineFacts *facts = machine_facts(function->machine);
     bool is_set_up = false;
     for (uint32_t i = 0; i < function->count; i++) {
-        const Instruction *instruction = &function->instructions[i];
+        if (function->outlines[i].spares_frame_pointer)
+            continue;
+        const Instruction *instruction = function_instruction(function, i);
         const Effect *effect = &instruction->effect;
         if (!(instruction->writes & register_bit(facts->frame_pointer)))
             continue;
@@ -55,15 +58,14 @@ static void find_local_entry(Function *function)
     Register table = machine_facts(function->machine)->table_pointer;
     if (table == NO_REGISTER || function->count < 3)
         return;
-    const Effect *high = &function->instructions[0].effect,
-                 *low = &function->instructions[1].effect;
+    const Effect *high = &function_instruction(function, 0)->effect,
+                 *low = &function_instruction(function, 1)->effect;
     if (high->kind != EFFECT_SUM || high->destination != table || low->kind != EFFECT_SUM ||
         low->destination != table)
         return;
     function->local_entry = 2;
-    function->table_address =
-        (high->source == NO_REGISTER ? 0 : function->instructions[0].address) + high->constant +
-        low->constant;
+    function->table_address = (high->source == NO_REGISTER ? 0 : function_address(function, 0)) +
+                              high->constant + low->constant;
 }
 
 /* Finding the tables takes a graph, so one is first built without them. */
@@ -79,14 +81,17 @@ static void build_graph(Function *function, const CodeSource *source)
     }
 }
 
-Function *function_new(Machine machine, Instruction *instructions, uint32_t count, TextPool *texts,
-                       const CodeSource *source)
+Outline outline_of(const Instruction *instruction, uint32_t index)
 {
-    Function *function = g_new0(Function, 1);
-    function->machine = machine;
-    function->count = count;
-    function->instructions = instructions;
-    function->texts = g_atomic_rc_box_acquire(texts);
+    Instruction *copy = g_memdup2(instruction, sizeof *copy);
+    copy->index = index;
+    return (Outline){copy, .size = copy->size, .flow = copy->flow};
+}
+
+Function *function_new(Function draft, const CodeSource *source)
+{
+    Function *function = g_memdup2(&draft, sizeof draft);
+    g_atomic_rc_box_acquire(function->texts);
     function->uses_frame_pointer = uses_frame_pointer(function);
     find_local_entry(function);
     build_graph(function, source);
@@ -99,6 +104,40 @@ void function_free(Function *function)
         return;
     flow_graph_free(function->graph);
     text_pool_release(function->texts);
-    g_free(function->instructions);
+    for (uint32_t i = 0; i < function->count; i++)
+        if (function->outlines[i].decoded)
+            g_free(function->outlines[i].decoded);
+    g_free(function->outlines);
     g_free(function);
+}
+
+uint64_t function_target(const Function *function, uint32_t index)
+{
+    const Outline *outline = &function->outlines[index];
+    if (!outline->distance_size)
+        return outline->is_common ? 0 : outline->decoded->target;
+    uint32_t end = outline->offset + outline->size;
+    Cursor field = cursor_over(function->bytes + end - outline->distance_size,
+                               outline->distance_size, G_BYTE_ORDER == G_BIG_ENDIAN);
+    int64_t distance =
+        outline->distance_size == 1 ? (int8_t)cursor_u8(&field) : (int32_t)cursor_u32(&field);
+    return function->address + end + (uint64_t)distance;
+}
+
+uint32_t function_index_at(const Function *function, uint64_t address)
+{
+    uint32_t low = 0;
+    /* Without a branch, which would be mispredicted at every other step. */
+    for (uint32_t left = function->count; left > 0; left /= 2)
+        low +=
+            -(uint32_t)(function_address(function, low + left / 2) <= address) & (left - left / 2);
+    bool holds = low && address - function_address(function, low - 1) <
+                            MAX(function->outlines[low - 1].size, 1u);
+    return holds ? low - 1 : function->count;
+}
+
+const Instruction *function_instruction_at(const Function *function, uint64_t address)
+{
+    uint32_t index = function_index_at(function, address);
+    return index < function->count ? function_instruction(function, index) : NULL;
 }

@@ -11,9 +11,11 @@ struct TextPool {
 TextPool *text_pool_new(void);
 void text_pool_release(TextPool *pool);
 
-/* Takes the array of instructions, and builds the flow graph. `source` is NULL for a listing. */
-Function *function_new(Machine machine, Instruction *instructions, uint32_t count, TextPool *texts,
-                       const CodeSource *source);
+/* That of an instruction which is decoded already. It has a copy of it. */
+Outline outline_of(const Instruction *instruction, uint32_t index);
+
+/* Takes the draft's outlines, and builds the flow graph. `source` is NULL for a listing. */
+Function *function_new(Function draft, const CodeSource *source);
 
 /* `table_entries` are the Exits that jump_tables_read() gave, if any. */
 FlowGraph *flow_graph_new(const Function *function, const GArray *table_entries);

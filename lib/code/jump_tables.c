@@ -56,7 +56,7 @@ static bool find_writer(Tracer *tracer, uint32_t index, Storage storage, LastWri
     search.dispatch = tracer->dispatch; /* what nothing leads to yet may be one of its cases */
     writer_search_ask(&search, index, storage);
     bool is_found = writer_search_next(&search, writer);
-    while (is_found && is_dead_end(&tracer->function->instructions[writer->index]))
+    while (is_found && is_dead_end(function_instruction(tracer->function, writer->index)))
         is_found = writer_search_next(&search, writer);
     tracer->steps_left = search.steps_left;
     return is_found;
@@ -95,7 +95,7 @@ static bool is_constant(Formula value)
 
 static Formula trace_spill(Tracer *tracer, uint32_t index, unsigned depth)
 {
-    const MemoryOperand *slot = &tracer->function->instructions[index].memory;
+    const MemoryOperand *slot = &function_instruction(tracer->function, index)->memory;
     LastWrite store;
     if (!find_writer(tracer, index, storage_slot(slot->base, slot->displacement), &store) ||
         store.stored == NO_REGISTER)
@@ -106,7 +106,7 @@ static Formula trace_spill(Tracer *tracer, uint32_t index, unsigned depth)
 /* Of the two registers of an address, the one whose value is unknown is the index. */
 static Formula trace_load(Tracer *tracer, uint32_t index, unsigned depth)
 {
-    const Instruction *load = &tracer->function->instructions[index];
+    const Instruction *load = function_instruction(tracer->function, index);
     const MemoryOperand *memory = &load->memory;
     if (!memory->is_plain && !memory->has_narrow_index)
         return unknown_formula;
@@ -149,7 +149,7 @@ static Formula trace(Tracer *tracer, uint32_t index, Register reg, unsigned dept
         return unknown_formula;
 
     uint32_t at = writer.index;
-    const Effect *effect = &function->instructions[at].effect;
+    const Effect *effect = &function_instruction(function, at)->effect;
     if (effect->destination != reg)
         return unknown_formula;
     if (effect->kind == EFFECT_LOAD)
@@ -174,7 +174,7 @@ static uint32_t entries_up_to(const Effect *limit)
 /* The number of entries that the check or mask before a table's load allows, or zero. */
 static uint32_t find_bound(const Function *function, uint32_t index)
 {
-    const MemoryOperand *memory = &function->instructions[index].memory;
+    const MemoryOperand *memory = &function_instruction(function, index)->memory;
     uint64_t holders = register_bit(memory->base) | register_bit(memory->index);
     const Effect *check = NULL;
     bool is_guarded = false, is_loaded = false;
@@ -183,7 +183,7 @@ static uint32_t find_bound(const Function *function, uint32_t index)
         if (before.count != 1)
             return 0;
         index = before.indexes[0];
-        const Instruction *instruction = &function->instructions[index];
+        const Instruction *instruction = function_instruction(function, index);
         const Effect *effect = &instruction->effect;
         if (holders & instruction->writes) {
             if (effect->kind == EFFECT_MASK && !check)
@@ -219,12 +219,15 @@ static bool read_target(const Tracer *tracer, const Formula *value, uint64_t at,
 /* gcc puts POWER's tables right after the jump. */
 static void mark_as_data(Function *function, uint64_t address)
 {
-    const Instruction *found = function_instruction_at(function, address);
-    if (!found || machine_is_x86(function->machine))
+    uint32_t index = function_index_at(function, address);
+    if (index == function->count || machine_is_x86(function->machine))
         return;
-    function->instructions[function_index(function, found)] = (Instruction){
-        .address = found->address,
-        .size = found->size,
+    Outline *outline = &function->outlines[index];
+    outline->flow = FLOW_STOP;
+    *outline->decoded = (Instruction){
+        .address = function_address(function, index),
+        .index = index,
+        .size = outline->size,
         .text = "(jump table)",
         .flow = FLOW_STOP,
         .memory = memory_at(NO_REGISTER, 0),
@@ -246,7 +249,7 @@ static void read_targets(Tracer *tracer, const Formula *value, const GArray *sta
                          GArray *targets)
 {
     Function *function = tracer->function;
-    unsigned size = function->instructions[value->load].memory.size;
+    unsigned size = function_instruction(function, value->load)->memory.size;
     uint32_t bound = find_bound(function, value->load), inside = 0;
     if (!size || (!bound && size < 4))
         return;
@@ -256,10 +259,10 @@ static void read_targets(Tracer *tracer, const Formula *value, const GArray *sta
             break;
         if (--tracer->steps_left < 0 || !read_target(tracer, value, at, size, &target))
             break;
-        const Instruction *found = function_instruction_at(function, target);
-        if (found ? found->address != target : !bound)
+        uint32_t found = function_index_at(function, target);
+        if (found < function->count ? function_address(function, found) != target : !bound)
             break;
-        inside += found != NULL;
+        inside += found < function->count;
         g_array_append_val(targets, target);
     }
     if (!inside || tracer->steps_left < 0)
@@ -273,7 +276,7 @@ static void find_tables(Tracer *tracer, GArray *tables, GArray *starts)
     Indexes jumps = function_blind_jumps(tracer->function);
     for (uint32_t i = 0; i < jumps.count; i++) {
         uint32_t jump = jumps.indexes[i];
-        Register through = tracer->function->instructions[jump].effect.source;
+        Register through = function_instruction(tracer->function, jump)->effect.source;
         Formula target =
             through == NO_REGISTER ? trace_load(tracer, jump, 0) : trace(tracer, jump, through, 0);
         if (target.has_unknown || !target.scale)
@@ -282,7 +285,7 @@ static void find_tables(Tracer *tracer, GArray *tables, GArray *starts)
             target.table = (uint32_t)target.table;
         g_array_append_val(tables, ((JumpTable){jump, target}));
         g_array_append_val(starts, target.table);
-        tracer->dispatch = &tracer->function->instructions[jump];
+        tracer->dispatch = function_instruction(tracer->function, jump);
     }
     g_array_sort(starts, compare_addresses);
 }

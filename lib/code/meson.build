@@ -20,6 +20,7 @@ lib_sources += files(
   'x86.c',
   'x86_encoding.c',
   'x86_operands.c',
+  'x86_outline.c',
   'x86_spelling.c',
 )
 # Capstone 6 renames its architectures and spells many instructions anew.

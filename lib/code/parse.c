@@ -87,7 +87,7 @@ Function *function_parse(Machine machine, const InstructionText *texts, size_t c
     g_auto(Interpreter) interpreter;
     interpreter_init(&interpreter, machine, guess_syntax(machine, texts, count));
     TextPool *pool = text_pool_new();
-    Instruction *instructions = g_new(Instruction, count);
+    Outline *outlines = g_new(Outline, count);
     uint32_t used = 0;
 
     bool after_gap = false;
@@ -105,10 +105,11 @@ Function *function_parse(Machine machine, const InstructionText *texts, size_t c
         Instruction instruction = interpret(&interpreter, text, line.address, size);
         instruction.after_gap = after_gap || line.after_gap;
         resolve_offset(&instruction, texts[0].address);
-        instructions[used++] = instruction;
+        outlines[used] = outline_of(&instruction, used);
+        used++;
         after_gap = !size;
     }
-    Function *function = function_new(machine, instructions, used, pool, NULL);
+    Function *function = function_new((Function){machine, used, outlines, .texts = pool}, NULL);
     text_pool_release(pool);
     return function;
 }

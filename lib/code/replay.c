@@ -251,14 +251,14 @@ Expression *replay_last_address(const Function *function, uint32_t access, uint3
     Replay replay;
     replay_init(&replay);
     uint32_t run[LONGEST_RUN];
-    const MemoryOperand *memory = &function->instructions[access].memory;
+    const MemoryOperand *memory = &function_instruction(function, access)->memory;
     NodeId address = UNKNOWN, array = UNKNOWN;
     for (uint32_t i = run_before(function, access, sampled, run); i-- > 0;) {
         if (run[i] == access)
-            address = address_of(&replay, &function->instructions[access]);
+            address = address_of(&replay, function_instruction(function, access));
         if (run[i] == access && memory->scale > 1 && memory->base != NO_REGISTER)
             array = replay.registers[memory->base];
-        execute(&replay, &function->instructions[run[i]]);
+        execute(&replay, function_instruction(function, run[i]));
     }
     Expression *whole = express(&replay, address, replay.registers);
     /* Arrays that lie far apart have elements that do, whatever the index was. */
@@ -273,8 +273,8 @@ static NodeId finish_turn(Replay *replay, const Function *function, const Loop *
                           uint32_t position)
 {
     for (; position < loop->count; position++)
-        execute(replay, &function->instructions[loop->members[position]]);
-    return address_of(replay, &function->instructions[loop->members[0]]);
+        execute(replay, function_instruction(function, loop->members[position]));
+    return address_of(replay, function_instruction(function, loop->members[0]));
 }
 
 /* Operands come before what is made of them, so one pass finds all that depends on a node. */
@@ -347,7 +347,7 @@ Expression *replay_next_address(const Function *function, uint32_t access, uint3
     replay_init(&replay);
     NodeId live[MOST_REGISTERS];
     memcpy(live, replay.registers, sizeof live);
-    const Instruction *instruction = &function->instructions[access];
+    const Instruction *instruction = function_instruction(function, access);
     NodeId address = finish_turn(&replay, function, &loop, position);
     if (position == 1 && instruction->effect.kind == EFFECT_LOAD &&
         instruction->effect.destination != NO_REGISTER)
@@ -357,7 +357,7 @@ Expression *replay_next_address(const Function *function, uint32_t access, uint3
 
 bool replay_feeds_itself(const Function *function, const Loop *loop)
 {
-    const Instruction *instruction = &function->instructions[loop->members[0]];
+    const Instruction *instruction = function_instruction(function, loop->members[0]);
     if (!loop->count || instruction->effect.destination == NO_REGISTER)
         return false;
     Replay replay;

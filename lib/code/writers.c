@@ -33,7 +33,7 @@ static const Instruction *next_way_in(WriterSearch *search, uint32_t index)
         return index && !way ? search->dispatch : NULL;
     if (way == before.count || (search->stops_at_joins && before.count > 1))
         return NULL;
-    return &search->function->instructions[before.indexes[way]];
+    return function_instruction(search->function, before.indexes[way]);
 }
 
 static bool loses_slot(const WriterSearch *search, const Instruction *instruction, Storage slot)
@@ -69,7 +69,7 @@ bool writer_search_next(WriterSearch *search, LastWrite *writer)
         Storage storage = question->storage;
         if (storage.is_slot && loses_slot(search, instruction, storage))
             continue;
-        *writer = (LastWrite){function_index(search->function, instruction), storage, NO_REGISTER};
+        *writer = (LastWrite){instruction->index, storage, NO_REGISTER};
         if (storage.is_slot ? writes_slot(instruction, storage, &writer->stored)
                             : instruction->writes & register_bit((Register)storage.reg))
             return true;

@@ -15,7 +15,7 @@ static bool calls_unnamed_code(const GArray *parts)
     const FunctionPart *part = &g_array_index(parts, FunctionPart, 0);
     const Function *function = image_function(part->image, part->symbol);
     for (uint32_t i = 0; function && i < function->count; i++) {
-        const Symbol *callee = callee_of(part, &function->instructions[i]);
+        const Symbol *callee = callee_of(part, function_instruction(function, i));
         if (callee && callee->is_unnamed)
             return true;
     }
@@ -49,16 +49,16 @@ static void add_part(const Inputs *inputs, Body *body, const FunctionPart *part,
     g_autofree uint32_t *numbers = g_new(uint32_t, function->count);
     for (uint32_t i = 0, number = 1; i < function->count; i++) {
         numbers[i] = number;
-        number += !is_padding(&function->instructions[i]);
+        number += !is_padding(function_instruction(function, i));
     }
     for (uint32_t i = 0; i < function->count; i++) {
-        const Instruction *instruction = &function->instructions[i];
+        const Instruction *instruction = function_instruction(function, i);
         body->has_gaps |= instruction->after_gap;
         /* Padding at the very start has no step before it to count with. */
         if (!is_padding(instruction) || i == 0) {
             const Instruction *to =
                 instruction->target ? function_instruction_at(function, instruction->target) : NULL;
-            Step step = {part->image, instruction, to ? numbers[to - function->instructions] : 0};
+            Step step = {part->image, instruction, to ? numbers[to->index] : 0};
             StringId shape = shape_of(inputs, function, instruction,
                                       with_names ? callee_of(part, instruction) : NULL);
             g_array_append_val(body->steps, step);

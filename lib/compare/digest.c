@@ -225,7 +225,7 @@ static bool digest_instructions(const Digester *digester, GError **error)
             Tally tally = {
                 .event = digester->joined[function->event],
                 .image = keep(digester, profile_module(digester->profile, function->module)->name),
-                .address = function->function->instructions[at].address,
+                .address = function_address(function->function, at),
                 .samples = sum_value(function->costs[at].blamed_samples),
                 .period = sum_value(function->costs[at].blamed_period),
             };

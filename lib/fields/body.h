@@ -12,8 +12,8 @@ typedef struct {
 static inline const Instruction *body_instruction(const Body *body, uint32_t index)
 {
     uint32_t first = body->parts[0]->count;
-    return index < first ? &body->parts[0]->instructions[index]
-                         : &body->parts[1]->instructions[index - first];
+    return index < first ? function_instruction(body->parts[0], index)
+                         : function_instruction(body->parts[1], index - first);
 }
 
 /* The first instruction at `address` or above; the count if there is none. */

@@ -196,7 +196,7 @@ static void add_loaded_variable(const Trace *trace, uint32_t index, Readings *re
     const Body *body = trace_body(trace);
     const Function *part = body->parts[index >= body->parts[0]->count];
     const Instruction *access = body_instruction(body, index);
-    uint32_t within = function_index(part, access);
+    uint32_t within = access->index;
     g_auto(WriterSearch) search;
     writer_search_init(&search, part, REACH);
     search.stops_at_joins = true;
@@ -205,7 +205,7 @@ static void add_loaded_variable(const Trace *trace, uint32_t index, Readings *re
     if (access->memory.index != NO_REGISTER || readings->count == MOST_READINGS ||
         !writer_search_next(&search, &writer))
         return;
-    const Instruction *load = &part->instructions[writer.index];
+    const Instruction *load = function_instruction(part, writer.index);
     Readings loaded;
     trace_readings(trace, index - within + writer.index, &loaded);
     const TypedValue *variable = loaded.pointers;

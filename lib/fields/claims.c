@@ -140,7 +140,7 @@ static bool place_claim(const Body *body, uint64_t start, uint64_t end, Claim *c
     bool is_second = claim->first >= body->parts[0]->count;
     const Function *part = body->parts[is_second];
     const Instruction *instruction = body_instruction(body, claim->end++);
-    uint32_t index = function_index(part, instruction);
+    uint32_t index = instruction->index;
     Indexes before = function_predecessors(part, index);
     return instruction->address == start &&
            (claim->first == body->entry || (before.count == 1 && before.indexes[0] + 1 == index));

@@ -52,11 +52,11 @@ static bool reads_switch_table(const Body *body, uint32_t index)
     const Function *part = body->parts[index >= body->parts[0]->count];
     const Instruction *load = body_instruction(body, index);
     uint64_t derived = load->writes;
-    uint32_t first = function_index(part, load);
+    uint32_t first = load->index;
     if (!load->memory.reads || load->memory.index == NO_REGISTER)
         return false;
     for (uint32_t i = first; i < MIN(first + LONGEST_DISPATCH, part->count); i++) {
-        const Instruction *next = &part->instructions[i];
+        const Instruction *next = function_instruction(part, i);
         bool is_derived = i == first || (next->reads & derived && !next->memory.reads);
         if (next->flow != FLOW_NEXT)
             return is_derived && next->flow == FLOW_JUMP && next->traits & TRAIT_INDIRECT &&

@@ -44,7 +44,7 @@ static void link_part(Solver *solver, const Function *part, uint32_t base)
         Indexes next = function_successors(part, i);
         for (uint32_t n = 0; n < next.count; n++)
             g_array_append_vals(solver->successors, &(uint32_t){base + next.indexes[n]}, 1);
-        const Instruction *instruction = &part->instructions[i];
+        const Instruction *instruction = function_instruction(part, i);
         if (!body->parts[1] || !instruction->target || instruction->flow == FLOW_CALL ||
             function_instruction_at(part, instruction->target))
             continue;

@@ -113,9 +113,9 @@ static void match_the_rest(LockFlow *flow)
 /* What follows a call that never returns is other code, and is reached by a jump. */
 static bool may_not_return(const Function *function, uint32_t at)
 {
-    return function->instructions[at].flow == FLOW_CALL && at + 1 < function->count &&
+    return function_flow(function, at) == FLOW_CALL && at + 1 < function->count &&
            (function_predecessors(function, at + 1).count > 1 ||
-            function->instructions[at + 1].traits & TRAIT_PADDING);
+            function_instruction(function, at + 1)->traits & TRAIT_PADDING);
 }
 
 /*
@@ -151,7 +151,7 @@ static Takes at_ends(const LockFlow *flow, const Takes *sets)
     uint32_t count;
     const Exit *exits = function_exits(flow->function, &count);
     for (uint32_t i = 0; i < count; i++)
-        if (flow->function->instructions[exits[i].from].flow == FLOW_JUMP &&
+        if (function_flow(flow->function, exits[i].from) == FLOW_JUMP &&
             !lock_flow_steps_at(flow, exits[i].from).count)
             all |= sets[exits[i].from];
     return all;
@@ -174,7 +174,7 @@ static void find_passed(LockFlow *flow)
             step->is_paired = flow->needed[step->at] & step->own;
             step->is_always = !(freed & step->own);
             step->is_passed =
-                kept & step->own || flow->function->instructions[step->at].flow == FLOW_JUMP;
+                kept & step->own || function_flow(flow->function, step->at) == FLOW_JUMP;
         }
     }
 }

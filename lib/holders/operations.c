@@ -30,11 +30,12 @@ static const Symbol *function_in_slot(const Body *body, const Instruction *load)
 /* Following registers is costly, and of use only where one is loaded from a slot. */
 static const Symbol *function_in_register(Body *body, uint32_t at, Register reg)
 {
-    const Instruction *all = body->function->instructions;
     bool is_loaded = false;
-    for (uint32_t i = 0; i < body->function->count && !is_loaded; i++)
-        is_loaded = all[i].effect.kind == EFFECT_LOAD && all[i].effect.destination == reg &&
-                    function_in_slot(body, &all[i]);
+    for (uint32_t i = 0; i < body->function->count && !is_loaded; i++) {
+        const Instruction *load = function_instruction(body->function, i);
+        is_loaded = load->effect.kind == EFFECT_LOAD && load->effect.destination == reg &&
+                    function_in_slot(body, load);
+    }
     const Values *values = is_loaded ? body_values(body) : NULL;
     const Instruction *load =
         values ? values_writer(values, values_before(values, at, reg).origin) : NULL;
@@ -43,14 +44,15 @@ static const Symbol *function_in_register(Body *body, uint32_t at, Register reg)
 
 const Symbol *body_callee(Body *body, uint32_t at)
 {
-    const Instruction *call = &body->function->instructions[at];
-    if (call->flow != FLOW_CALL && call->flow != FLOW_JUMP)
+    Flow flow = function_flow(body->function, at);
+    if (flow != FLOW_CALL && flow != FLOW_JUMP)
         return NULL;
-    if (call->effect.kind == EFFECT_GO)
+    const Instruction *call = function_uncommon(body->function, at);
+    if (call && call->effect.kind == EFFECT_GO)
         return call->effect.source == NO_REGISTER ? function_in_slot(body, call)
                : call->flow == FLOW_CALL ? function_in_register(body, at, call->effect.source)
                                          : NULL;
-    const Symbol *callee = image_callee(body->image, body->function, call);
+    const Symbol *callee = image_callee(body->image, body->function, at);
     return callee && callee != image_other_part(body->image, body->symbol) ? callee : NULL;
 }
 
@@ -80,7 +82,7 @@ static LockOperation operation_at(Body *body, uint32_t at, SectionEffect effect)
     const Values *values = body_values(body);
     return (LockOperation){effect, reference_of(body->function, values, values_address(values, at)),
                            .symbol = body->symbol,
-                           .instruction = &body->function->instructions[at]};
+                           .instruction = function_instruction(body->function, at)};
 }
 
 LockOperation operation_of_listed(Body *body, uint32_t at, const Symbol *callee)
@@ -95,7 +97,7 @@ LockOperation operation_of_listed(Body *body, uint32_t at, const Symbol *callee)
                            reference_in_argument(body->function, body_values(body), at, 0),
                            rule.family,
                            body->symbol,
-                           &body->function->instructions[at],
+                           function_instruction(body->function, at),
                            .is_weak = is_semaphore};
 }
 
@@ -104,7 +106,7 @@ static LockOperation find_slow_path(Body *body, uint32_t atomic, Reference word)
 {
     uint32_t visits[MOST_VISITS] = {atomic};
     for (uint32_t next = 0, count = 1; next < count; next++) {
-        const Instruction *instruction = &body->function->instructions[visits[next]];
+        const Instruction *instruction = function_instruction(body->function, visits[next]);
         const Symbol *callee = body_callee(body, visits[next]);
         LockOperation called =
             callee ? operation_of_listed(body, visits[next], callee) : (LockOperation){0};
@@ -144,7 +146,7 @@ static Register operand_of(const Function *function, const Instruction *atomic)
 /* A lock is taken by setting or raising its word, and released by clearing or lowering it. */
 static SectionEffect effect_of_atomic(Body *body, uint32_t at)
 {
-    const Instruction *atomic = &body->function->instructions[at];
+    const Instruction *atomic = function_instruction(body->function, at);
     if (has_mnemonic(atomic, (const char *[]){"sub", "dec", "and", "btr", "ldclr", "stclr", NULL}))
         return SECTION_END;
     if (has_mnemonic(atomic, (const char *[]){"bts", NULL}))
@@ -161,13 +163,14 @@ static SectionEffect effect_of_atomic(Body *body, uint32_t at)
 /* A change whose result nobody looks at cannot take a lock. */
 static bool is_unconditional(const Body *body, uint32_t at)
 {
-    return body->function->instructions[at].kind == KIND_ATOMIC &&
-           !body->function->instructions[at].writes && !atomic_is_tested(body->function, at);
+    return function_instruction(body->function, at)->kind == KIND_ATOMIC &&
+           !function_instruction(body->function, at)->writes &&
+           !atomic_is_tested(body->function, at);
 }
 
 LockOperation operation_of_access(Body *body, uint32_t at)
 {
-    const Instruction *access = &body->function->instructions[at];
+    const Instruction *access = function_instruction(body->function, at);
     const LockStep *step = body->code->steps ? &body->code->steps[at] : &(LockStep){0};
     if (access->kind != KIND_ATOMIC)
         return step->phase == PHASE_SPINNING && step->touches_lock && step->anchor == at &&
@@ -185,7 +188,7 @@ LockOperation operation_of_access(Body *body, uint32_t at)
 
 LockOperation operation_of_store(Body *body, uint32_t at)
 {
-    const MemoryOperand *memory = &body->function->instructions[at].memory;
+    const MemoryOperand *memory = &function_instruction(body->function, at)->memory;
     if (!memory->writes || function_is_stack_slot(body->function, memory))
         return (LockOperation){0};
     LockOperation store = operation_at(body, at, SECTION_END);

@@ -23,6 +23,8 @@ typedef struct {
     const Symbol *symbol;
     uint64_t layers;
     LockFlow *flow;
+    bool is_read;
+    enum { LOCKING_UNKNOWN, LOCKING_ABSENT, LOCKING_PRESENT } locking; /* see may_lock() */
 } KnownFlow;
 
 typedef struct {
@@ -126,8 +128,8 @@ static bool is_as_named(Reading *reading, const Symbol *callee, Hint hint)
     bool only_stores = hint.is_lock && hint.phase == PHASE_RELEASING && code->function &&
                        callee->size <= SMALL_RELEASER;
     for (uint32_t at = 0; only_stores && at < code->function->count; at++)
-        only_stores = !code->function->instructions[at].target &&
-                      !(code->function->instructions[at].traits & TRAIT_PC_RELATIVE);
+        only_stores = !function_target(code->function, at) &&
+                      !(function_instruction(code->function, at)->traits & TRAIT_PC_RELATIVE);
     return code->is_own || only_stores;
 }
 
@@ -137,7 +139,7 @@ static void add_by_name(Reading *reading, uint32_t at, const Symbol *callee, Hin
     LockOperation operation = {hint.phase == PHASE_RELEASING ? SECTION_END : hint.mode,
                                reference_in_argument(body->function, body_values(body), at, 0),
                                .symbol = body->symbol,
-                               .instruction = &body->function->instructions[at]};
+                               .instruction = function_instruction(body->function, at)};
     if (!operation.effect && !is_import(callee) && reading->layers &&
         takes_only_exclusively(flow_of(reading->sections, body->image, callee, 0)))
         operation.effect = SECTION_EXCLUSIVE;
@@ -199,23 +201,83 @@ static bool is_locks_own(SectionRule rule)
     return rule.is_listed && !(rule.family && rule.family->is_lasting);
 }
 
+/* Where the steps of a call come from. */
+typedef enum { FROM_NOWHERE, FROM_CATALOGUE, FROM_NAME, FROM_CODE } StepSource;
+
+static StepSource source_of(Reading *reading, const Symbol *callee, KnownName name)
+{
+    if (is_locks_own(name.rule))
+        return name.rule.effect ? FROM_CATALOGUE : FROM_NOWHERE;
+    if (!name.rule.is_listed && is_as_named(reading, callee, name.hint))
+        return FROM_NAME;
+    bool is_worth_reading =
+        callee->size <= SMALL_CALLEE || g_hash_table_contains(reading->sections->on_stacks, callee);
+    return reading->layers >= name.layers && !is_import(callee) && is_worth_reading ? FROM_CODE
+                                                                                    : FROM_NOWHERE;
+}
+
 static void add_call(Reading *reading, uint32_t at, const Symbol *callee)
 {
-    Sections *sections = reading->sections;
-    KnownName name = name_of(sections, callee);
-    if (is_locks_own(name.rule)) {
-        if (name.rule.effect)
-            add_step(reading, at, operation_of_listed(&reading->body, at, callee));
-    } else if (!name.rule.is_listed && is_as_named(reading, callee, name.hint)) {
+    KnownName name = name_of(reading->sections, callee);
+    StepSource source = source_of(reading, callee, name);
+    if (source == FROM_CATALOGUE) {
+        add_step(reading, at, operation_of_listed(&reading->body, at, callee));
+    } else if (source == FROM_NAME) {
         add_by_name(reading, at, callee, name.hint);
-    } else if (reading->layers >= name.layers && !is_import(callee) &&
-               (callee->size <= SMALL_CALLEE ||
-                g_hash_table_contains(sections->on_stacks, callee))) {
+    } else if (source == FROM_CODE) {
         const LockFlow *flow =
-            flow_of(sections, reading->body.image, callee, reading->layers - name.layers);
+            flow_of(reading->sections, reading->body.image, callee, reading->layers - name.layers);
         if (flow)
             add_inherited(reading, at, callee, flow);
     }
+}
+
+static KnownFlow *known_flow(Sections *sections, const Symbol *symbol, unsigned layers)
+{
+    return interner_get(&sections->flows, &(KnownFlow){symbol, layers}, offsetof(KnownFlow, flow));
+}
+
+static bool may_lock(Sections *sections, Image *image, const Symbol *symbol, unsigned layers);
+
+static bool passes_lock(const LockFlow *flow)
+{
+    for (guint i = 0; flow && i < flow->steps->len; i++) {
+        const FlowStep *step = &g_array_index(flow->steps, FlowStep, i);
+        if (step->is_passed && !(step->operation.is_weak && flow_step_releases(step)))
+            return true;
+    }
+    return false;
+}
+
+static bool call_may_lock(Reading *reading, const Symbol *callee)
+{
+    KnownName name = name_of(reading->sections, callee);
+    StepSource source = source_of(reading, callee, name);
+    if (source != FROM_CODE)
+        return source != FROM_NOWHERE;
+    unsigned layers = reading->layers - name.layers;
+    return may_lock(reading->sections, reading->body.image, callee, layers) &&
+           passes_lock(flow_of(reading->sections, reading->body.image, callee, layers));
+}
+
+/*
+ * Whether a function may have a step that is more than a plain store. Most have none, and this
+ * finds that out from their calls alone, without decoding them or following their registers.
+ */
+static bool may_lock(Sections *sections, Image *image, const Symbol *symbol, unsigned layers)
+{
+    if (known_flow(sections, symbol, layers)->locking == LOCKING_UNKNOWN) {
+        Reading reading = {sections, sections_body(sections, image, symbol), layers};
+        const Function *function = reading.body.function;
+        bool may = reading.body.code->steps;
+        for (uint32_t at = 0; function && at < function->count && !may; at++) {
+            const Symbol *callee = body_callee(&reading.body, at);
+            may = callee && call_may_lock(&reading, callee);
+        }
+        body_clear(&reading.body);
+        known_flow(sections, symbol, layers)->locking = may ? LOCKING_PRESENT : LOCKING_ABSENT;
+    }
+    return known_flow(sections, symbol, layers)->locking == LOCKING_PRESENT;
 }
 
 /* A release's slow path follows the release itself, and is no second one. */
@@ -256,7 +318,7 @@ static void add_stores(Reading *reading, const bool *is_done)
     guint count = reading->steps->len;
     bool is_small = body->symbol->size <= SMALL_RELEASER;
     for (uint32_t at = 0; at < body->function->count && (count || is_small); at++) {
-        const Instruction *store = &body->function->instructions[at];
+        const Instruction *store = function_instruction(body->function, at);
         bool may_clear = is_small && store->effect.kind == EFFECT_STORE &&
                          store->effect.source == NO_REGISTER &&
                          store->memory.size <= sizeof(uint64_t);
@@ -283,7 +345,8 @@ static LockFlow *read_function(Sections *sections, Image *image, const Symbol *s
         return NULL;
     reading.steps = g_array_new(FALSE, FALSE, sizeof(FlowStep));
     g_autofree bool *is_done = g_new0(bool, function->count);
-    add_calls_and_atomics(&reading, is_done);
+    if (may_lock(sections, image, symbol, layers))
+        add_calls_and_atomics(&reading, is_done);
     add_stores(&reading, is_done);
     body_clear(&reading.body);
     g_array_sort(reading.steps, compare_steps);
@@ -293,14 +356,13 @@ static LockFlow *read_function(Sections *sections, Image *image, const Symbol *s
 static const LockFlow *flow_of(Sections *sections, Image *image, const Symbol *symbol,
                                unsigned layers)
 {
-    uint32_t count = sections->flows.count;
-    uint32_t id =
-        interner_add(&sections->flows, &(KnownFlow){symbol, layers}, offsetof(KnownFlow, flow));
-    if (id == count) {
+    if (!known_flow(sections, symbol, layers)->is_read) {
         LockFlow *flow = read_function(sections, image, symbol, layers);
-        ((KnownFlow *)interner_item(&sections->flows, id))->flow = flow;
+        KnownFlow *known = known_flow(sections, symbol, layers);
+        known->flow = flow;
+        known->is_read = true;
     }
-    return ((KnownFlow *)interner_item(&sections->flows, id))->flow;
+    return known_flow(sections, symbol, layers)->flow;
 }
 
 const LockFlow *sections_of(Sections *sections, Image *image, const Symbol *symbol)

@@ -144,7 +144,7 @@ static Standing standing_at_any_call(Body *body, const LockFlow *flow, const Sym
     unsigned count = 0;
     for (int needs_name = 1; needs_name >= 0 && !count; needs_name--) {
         for (uint32_t at = 0; at < flow->function->count; at++) {
-            if (flow->function->instructions[at].flow != FLOW_CALL ||
+            if (function_flow(flow->function, at) != FLOW_CALL ||
                 (needs_name && !is_call_of(body_callee(body, at), inner)))
                 continue;
             Standing one = standing_at(flow, at, true);
@@ -177,7 +177,7 @@ static void find_jump(StackReading *reading, KnownFrame *known, const Symbol *ca
     for (guint i = 0; flow && !known->callee && i < flow->steps->len; i++) {
         const FlowStep *step = &g_array_index(flow->steps, FlowStep, i);
         uint32_t at = step->operation.slow_path ?: step->at;
-        if (flow->function->instructions[at].flow != FLOW_JUMP)
+        if (function_flow(flow->function, at) != FLOW_JUMP)
             continue;
         known->callee =
             g_memdup2(&(Frame){callee->name, frame->module, frame->image, callee}, sizeof(Frame));
@@ -191,7 +191,7 @@ static void note_inlined_lock(Standing *standing, const LockCode *code,
 {
     if (!code->steps || !instruction)
         return;
-    const LockStep *step = &code->steps[function_index(code->function, instruction)];
+    const LockStep *step = &code->steps[instruction->index];
     standing->is_spinning = step->phase == PHASE_SPINNING;
     if (standing->flow && standing->flow->function == code->function && step->phase &&
         step->has_word && !standing->step)
@@ -211,7 +211,7 @@ static void read_code(StackReading *reading, KnownFrame *known)
         known->standing = flow ? standing_at_any_call(&body, flow, known->inner) : (Standing){0};
         return;
     }
-    uint32_t at = function_index(body.function, instruction);
+    uint32_t at = instruction->index;
     if (strstr(frame->symbol->name, ".cold") && !(flow && flow->steps->len))
         known->standing = standing_in_cold_part(reading, frame);
     else if (flow)

@@ -69,6 +69,8 @@ static Function *decode_or_claim(Image *image, const Symbol *symbol)
     while (!job->is_done)
         if (!try_next_job(decoding, decoder))
             sched_yield();
+    if (job->function)
+        job->function->decoder = decoder;
     return job->function;
 }
 

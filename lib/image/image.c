@@ -163,10 +163,11 @@ const char *image_source_at(Image *image, uint64_t address)
     return ops_of(image)->source_at ? ops_of(image)->source_at(image, address) : NULL;
 }
 
-const Symbol *image_callee(Image *image, const Function *function, const Instruction *call)
+const Symbol *image_callee(Image *image, const Function *function, uint32_t index)
 {
-    if (!call->target || function_instruction_at(function, call->target))
+    uint64_t target = function_target(function, index);
+    if (!target || function_index_at(function, target) < function->count)
         return NULL;
-    const Symbol *callee = image_symbol_at(image, call->target);
-    return callee && call->target - callee->address <= 2 * sizeof(uint32_t) ? callee : NULL;
+    const Symbol *callee = image_symbol_at(image, target);
+    return callee && target - callee->address <= 2 * sizeof(uint32_t) ? callee : NULL;
 }

@@ -69,7 +69,7 @@ bool image_segment_holds(Image *image, uint64_t link_address);
 const Function *image_function(Image *image, const Symbol *symbol);
 
 /* The function that an instruction calls or jumps into, at its entry and directly; or NULL. */
-const Symbol *image_callee(Image *image, const Function *function, const Instruction *call);
+const Symbol *image_callee(Image *image, const Function *function, uint32_t index);
 
 /* The other half of a function that the compiler split into NAME and NAME.cold, or NULL. */
 const Symbol *image_other_part(Image *image, const Symbol *symbol);

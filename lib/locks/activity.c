@@ -121,12 +121,11 @@ static const LockStep *blamed_step(const KnownLocation *leaf, const Suspect *sus
     const Instruction *instruction = leaf->instruction;
     if (instruction && suspect)
         instruction = suspect->symbol == leaf->site->symbol ? suspect->instruction : NULL;
-    const LockStep *blamed =
-        instruction ? &leaf->code->steps[function_index(leaf->code->function, instruction)] : NULL;
+    const LockStep *blamed = instruction ? &leaf->code->steps[instruction->index] : NULL;
     /* The top of a spin loop shares its blame with the way in, which runs only once. */
     if (blamed && !blamed->phase &&
         lock_code_phase(leaf->code, leaf->instruction) == PHASE_SPINNING)
-        return &leaf->code->steps[function_index(leaf->code->function, leaf->instruction)];
+        return &leaf->code->steps[leaf->instruction->index];
     return blamed;
 }
 
@@ -195,7 +194,7 @@ Activity activity_of(Activities *activities, const SampleKey *sample, const Susp
     if (!activity.site && key.phase && step->has_word && !leaf->code->is_own)
         activity.site = lock_site_of_access(
             activities->walker.sites, callers_of(activities->callers, sample, 1, false).frames[0],
-            &leaf->code->function->instructions[step->anchor], leaf->code);
+            function_instruction(leaf->code->function, step->anchor), leaf->code);
     return activity;
 }
 

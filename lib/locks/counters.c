@@ -16,7 +16,7 @@ static bool is_exchange(const Instruction *atomic)
 /* A lock is taken by swapping in a constant, or in the place of one. An update computes both. */
 static bool swaps_constant(const Function *function, const Values *values, uint32_t at)
 {
-    const Instruction *atomic = &function->instructions[at];
+    const Instruction *atomic = function_instruction(function, at);
     if (strstr(atomic->text, "bts"))
         return true;
     uint64_t operands =
@@ -32,7 +32,7 @@ static bool swaps_constant(const Function *function, const Values *values, uint3
 static bool has_system_call(const Function *function)
 {
     for (uint32_t at = 0; function && at < function->count; at++)
-        if (function->instructions[at].traits & TRAIT_SYSCALL)
+        if (function_instruction(function, at)->traits & TRAIT_SYSCALL)
             return true;
     return false;
 }
@@ -43,7 +43,7 @@ static bool is_slow_path(const Atomics *atomics, const Instruction *instruction)
     const Function *function = atomics->function;
     Image *image = atomics->image;
     if (instruction->traits & TRAIT_SYSCALL ||
-        atomics->steps[function_index(function, instruction)].phase == PHASE_SPINNING)
+        atomics->steps[instruction->index].phase == PHASE_SPINNING)
         return true;
     bool leaves = instruction->target && !function_instruction_at(function, instruction->target);
     const Symbol *callee = image && leaves ? image_symbol_at(image, instruction->target) : NULL;
@@ -63,7 +63,7 @@ static bool is_slow_path(const Atomics *atomics, const Instruction *instruction)
 static bool leads_to_slow_path(const Atomics *atomics, uint32_t at)
 {
     const Function *function = atomics->function;
-    const Instruction *next = &function->instructions[at];
+    const Instruction *next = function_instruction(function, at);
     bool has_branched = false;
     for (int visits = 0; next && visits < MOST_VISITS; visits++) {
         if (has_branched && is_slow_path(atomics, next))
@@ -83,7 +83,7 @@ static bool leads_to_slow_path(const Atomics *atomics, uint32_t at)
 bool access_is_of_lock(const Atomics *atomics, uint32_t at)
 {
     const Function *function = atomics->function;
-    const Instruction *access = &function->instructions[at];
+    const Instruction *access = function_instruction(function, at);
     if (!atomics->steps[at].touches_lock || !atomic_is_tested(function, at))
         return false;
     if (access->kind == KIND_ATOMIC)

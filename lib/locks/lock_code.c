@@ -33,7 +33,7 @@ typedef struct {
 
 static const Instruction *instruction_at(const Finder *finder, uint32_t at)
 {
-    return &finder->function->instructions[at];
+    return function_instruction(finder->function, at);
 }
 
 static bool is_local(const Finder *finder, uint32_t at)
@@ -47,7 +47,7 @@ static bool is_local(const Finder *finder, uint32_t at)
 static bool has_pause(const Function *function)
 {
     for (uint32_t at = 0; function && at < function->count; at++)
-        if (function->instructions[at].kind == KIND_PAUSE)
+        if (function_instruction(function, at)->kind == KIND_PAUSE)
             return true;
     return false;
 }
@@ -69,13 +69,13 @@ static bool calls_backoff(const Finder *finder, const Instruction *call)
 /* A call such as pthread_mutex_trylock() whose result is tested is as good as an atomic swap. */
 static bool is_try(const Finder *finder, uint32_t at)
 {
-    const Instruction *call = instruction_at(finder, at);
+    const Function *function = finder->function;
+    if (function_flow(function, at) != FLOW_CALL || !finder->image)
+        return false;
     bool is_tested = false;
-    for (uint32_t i = at + 1; call->flow == FLOW_CALL && i < MIN(finder->function->count, at + 4);
-         i++)
-        is_tested |= instruction_at(finder, i)->flow == FLOW_BRANCH;
-    const Symbol *callee =
-        is_tested && finder->image ? image_callee(finder->image, finder->function, call) : NULL;
+    for (uint32_t i = at + 1; i < MIN(function->count, at + 4); i++)
+        is_tested |= function_flow(function, i) == FLOW_BRANCH;
+    const Symbol *callee = is_tested ? image_callee(finder->image, function, at) : NULL;
     return callee && strcasestr(callee->name, "try") &&
            catalogue_section(finder->catalogue, callee->name, -1).effect > SECTION_END;
 }
@@ -263,8 +263,7 @@ static void unmark_counters(Finder *finder)
         const Instruction *ticket =
             step->phase == PHASE_SPINNING ? ticket_used_at(finder, at) : NULL;
         if (ticket)
-            is_lock[word_of(finder, &finder->steps[function_index(finder->function, ticket)])] =
-                true;
+            is_lock[word_of(finder, &finder->steps[ticket->index])] = true;
     }
     for (LockStep *step = finder->steps; step < finder->steps + count; step++)
         if (step->has_word && !is_lock[word_of(finder, step)])
@@ -342,9 +341,11 @@ static bool may_have_locks(const Finder *finder)
 {
     const Function *function = finder->function;
     for (uint32_t at = 0; at < function->count; at++) {
-        InstructionKind kind = function->instructions[at].kind;
-        if (kind == KIND_ATOMIC || kind == KIND_PAUSE || is_try(finder, at) ||
-            (function->instructions[at].target && loop_that_polls(function, at).count))
+        const Instruction *uncommon = function_uncommon(function, at);
+        if (uncommon && (uncommon->kind == KIND_ATOMIC || uncommon->kind == KIND_PAUSE))
+            return true;
+        if (function_flow(function, at) != FLOW_NEXT &&
+            (is_try(finder, at) || loop_that_polls(function, at).count))
             return true;
     }
     return false;
@@ -422,7 +423,7 @@ const LockStep *lock_code_back_off(const LockCode *code)
 {
     for (uint32_t at = 0; code->steps && at < code->function->count; at++)
         if (code->steps[at].phase == PHASE_SPINNING && code->steps[at].anchor != at &&
-            code->function->instructions[at].flow == FLOW_CALL)
+            function_flow(code->function, at) == FLOW_CALL)
             return &code->steps[at];
     return NULL;
 }

@@ -38,7 +38,5 @@ const LockStep *lock_code_back_off(const LockCode *code);
 
 static inline Phase lock_code_phase(const LockCode *code, const Instruction *instruction)
 {
-    return code->steps && instruction
-               ? code->steps[function_index(code->function, instruction)].phase
-               : PHASE_NONE;
+    return code->steps && instruction ? code->steps[instruction->index].phase : PHASE_NONE;
 }

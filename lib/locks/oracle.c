@@ -25,8 +25,7 @@ typedef struct {
 static bool is_just_before(const Moment *moment)
 {
     const Function *function = moment->function;
-    return function_has_edge(function, function_index(function, moment->blamed),
-                             function_index(function, moment->sampled));
+    return function_has_edge(function, moment->blamed->index, moment->sampled->index);
 }
 
 /* The registers that may have changed since the blamed instruction began. */
@@ -39,13 +38,13 @@ static uint64_t overwritten(const Moment *moment)
     if (is_just_before(moment))
         return written;
     /* From further back, every way to the sample must lead from the blamed instruction. */
-    uint32_t between[MOST_BETWEEN] = {function_index(function, moment->sampled)};
+    uint32_t between[MOST_BETWEEN] = {moment->sampled->index};
     for (uint32_t next = 0, count = 1; next < count; next++) {
         Indexes before = function_predecessors(function, between[next]);
         if (!before.count || before.count > MOST_BETWEEN - count)
             return UINT64_MAX;
         for (uint32_t i = 0; i < before.count; i++) {
-            const Instruction *earlier = &function->instructions[before.indexes[i]];
+            const Instruction *earlier = function_instruction(function, before.indexes[i]);
             written |= earlier->writes;
             if (earlier != moment->blamed)
                 between[count++] = before.indexes[i];
@@ -76,8 +75,8 @@ static bool sums_are_equal(const AddressSum *a, const AddressSum *b)
 
 static AddressSum word_address(const LockCode *code, const Moment *moment)
 {
-    const LockStep *blamed = &code->steps[function_index(code->function, moment->blamed)];
-    const LockStep *sampled = &code->steps[function_index(code->function, moment->sampled)];
+    const LockStep *blamed = &code->steps[moment->blamed->index];
+    const LockStep *sampled = &code->steps[moment->sampled->index];
     if (blamed == sampled)
         return !moment->is_exact || sums_are_equal(&blamed->before, &blamed->after)
                    ? blamed->before
@@ -89,11 +88,13 @@ static AddressSum word_address(const LockCode *code, const Moment *moment)
 static bool is_stored_back(const Function *function, const Instruction *load)
 {
     const MemoryOperand *from = &load->memory;
-    const Instruction *end = function->instructions + function->count;
-    for (const Instruction *next = load + 1; next < end && next <= load + FARTHEST_STORE; next++) {
+    for (uint32_t at = load->index + 1; at < function->count && at <= load->index + FARTHEST_STORE;
+         at++) {
+        const Instruction *last = function_instruction(function, at - 1);
+        const Instruction *next = function_instruction(function, at);
         const MemoryOperand *to = &next->memory;
-        if (next[-1].flow != FLOW_NEXT || next->after_gap ||
-            next[-1].writes & (register_bit(from->base) | register_bit(from->index)))
+        if (last->flow != FLOW_NEXT || next->after_gap ||
+            last->writes & (register_bit(from->base) | register_bit(from->index)))
             return false;
         if (to->writes && to->is_plain && to->base == from->base && to->index == from->index &&
             to->scale == from->scale && to->displacement == from->displacement)
@@ -114,8 +115,7 @@ static AccessRule rule_of_access(const Function *function, const Instruction *in
 static AccessRule rule_of_suspect(const LockCode *code, const Moment *moment, InstructionKind kind)
 {
     const Instruction *blamed = moment->blamed;
-    const LockStep *step =
-        code->steps ? &code->steps[function_index(code->function, blamed)] : NULL;
+    const LockStep *step = code->steps ? &code->steps[blamed->index] : NULL;
     AddressSum word = step && step->has_word ? word_address(code, moment) : (AddressSum){0};
     AccessRule rule = {0};
     if (instruction_accesses_memory(blamed) && kind != KIND_OTHER && kind != KIND_STRING) {
@@ -130,9 +130,9 @@ static AccessRule rule_of_suspect(const LockCode *code, const Moment *moment, In
     } else if (word.is_known && !(rule.flags && moment->is_exact) &&
                (step->phase || !rule.address.is_known)) {
         /* A loop's time is spent on the word that it polls. */
-        rule = step->phase
-                   ? rule_of_access(code->function, &code->function->instructions[step->anchor])
-                   : (AccessRule){0};
+        rule = step->phase ? rule_of_access(code->function,
+                                            function_instruction(code->function, step->anchor))
+                           : (AccessRule){0};
         rule.address = word;
         rule.flags |= ACCESS_LOCK | ACCESS_AWAITED;
         /* Only what an instruction itself touches has a size that a measured address may take. */
@@ -144,12 +144,10 @@ static AccessRule rule_of_suspect(const LockCode *code, const Moment *moment, In
 AccessRule access_rule(const LockCode *code, const Instruction *sampled, Suspects suspects,
                        bool is_exact)
 {
-    const Instruction *first = code->function->instructions;
     AccessRule agreed = {0};
     for (uint32_t i = 0; i < suspects.count; i++) {
         const Suspect *suspect = &suspects.suspects[i];
-        if ((uintptr_t)suspect->instruction - (uintptr_t)first >=
-            code->function->count * sizeof *first)
+        if (!function_has(code->function, suspect->instruction))
             return (AccessRule){0};
         Moment moment = {code->function, suspect->instruction, sampled, is_exact};
         AccessRule rule = rule_of_suspect(code, &moment, suspect->kind);
@@ -196,8 +194,8 @@ static SystemCall oracle_call_before(void *state, LocationId location)
     if (!(call->traits & TRAIT_SYSCALL))
         return CALL_NONE;
     g_autoptr(Values) values = values_new(function);
-    SymbolicValue number = values_before(values, function_index(function, call),
-                                         system_call_register(function->machine));
+    SymbolicValue number =
+        values_before(values, call->index, system_call_register(function->machine));
     if (number.origin != ORIGIN_ZERO)
         return CALL_BY_NUMBER;
     return system_call_is_futex(function->machine, number.offset) ? CALL_FUTEX : CALL_NONE;
@@ -215,8 +213,8 @@ static void add_replays(Oracle *oracle, const Moment *moment, AccessRule *rule)
 {
     const Function *function = moment->function;
     const Effect *effect = &moment->blamed->effect;
-    uint32_t blamed = function_index(function, moment->blamed);
-    uint32_t sampled = function_index(function, moment->sampled);
+    uint32_t blamed = moment->blamed->index;
+    uint32_t sampled = moment->sampled->index;
     if (!rule->address.is_known)
         rule->replayed = keep_expression(oracle, replay_last_address(function, blamed, sampled));
     rule->next = keep_expression(oracle, replay_next_address(function, blamed, sampled));
@@ -267,8 +265,7 @@ static AddressSum oracle_word_in_frame(void *state, LocationId location)
     const LockCode *code = lock_code_of(oracle->codes, site->image, site->symbol);
     const Instruction *call =
         code->is_own ? function_instruction_at(code->function, site->address - 1) : NULL;
-    AddressSum word =
-        call ? code->steps[function_index(code->function, call)].after : (AddressSum){0};
+    AddressSum word = call ? code->steps[call->index].after : (AddressSum){0};
     return word.is_from_ip ? (AddressSum){0} : word;
 }
 

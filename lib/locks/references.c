@@ -29,8 +29,7 @@ static Reference of_origin(Code code, uint32_t origin, unsigned loads)
     Reference source = {REFERENCE_UNKNOWN};
     if (writer && writer->effect.kind == EFFECT_LOAD && writer->effect.other == NO_REGISTER &&
         loads)
-        source = of_address(
-            code, values_address(code.values, function_index(code.function, writer)), loads - 1);
+        source = of_address(code, values_address(code.values, writer->index), loads - 1);
     if (!source.kind)
         return (Reference){REFERENCE_LOCAL, origin};
     return (Reference){source.kind == REFERENCE_GLOBAL ? REFERENCE_GLOBAL : REFERENCE_LOCAL,

@@ -25,9 +25,8 @@ SemaphoreUse semaphore_use(const Catalogue *catalogue, Image *image, const Funct
     g_autofree SectionEffect *effects = g_new0(SectionEffect, function->count);
     bool waits = false, posts = false;
     for (uint32_t i = 0; i < function->count; i++) {
-        const Instruction *call = &function->instructions[i];
         const Symbol *callee =
-            call->flow != FLOW_BRANCH ? image_callee(image, function, call) : NULL;
+            function_flow(function, i) != FLOW_BRANCH ? image_callee(image, function, i) : NULL;
         if (!callee ||
             !references_are_equal(semaphore, reference_in_argument(function, values, i, 0)))
             continue;

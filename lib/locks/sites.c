@@ -43,14 +43,12 @@ static const Symbol *variable_at(Image *image, SymbolicAddress address)
     return is_static ? image_variable_at(image, (uint64_t)address.offset) : NULL;
 }
 
-static const char *name_by_pointer(const Frame *frame, const Function *function,
-                                   const Values *values, SymbolicAddress lock)
+static const char *name_by_pointer(const Frame *frame, const Values *values, SymbolicAddress lock)
 {
     const Instruction *load = values_writer(values, lock.base);
-    const Symbol *pointer =
-        load && load->effect.kind == EFFECT_LOAD
-            ? variable_at(frame->image, values_address(values, function_index(function, load)))
-            : NULL;
+    const Symbol *pointer = load && load->effect.kind == EFFECT_LOAD
+                                ? variable_at(frame->image, values_address(values, load->index))
+                                : NULL;
     return pointer ? postgres_lock_at(pointer->name, lock.offset) : NULL;
 }
 
@@ -60,13 +58,13 @@ static LockSite describe_call(const LockSites *sites, const Frame *frame, const 
     LockFunction callee = lock_function_called(sites->wrappers, frame->image, function, call);
     if (!callee.phase)
         return (LockSite){0};
-    SymbolicAddress lock = values_first_argument(values, function_index(function, call));
+    SymbolicAddress lock = values_first_argument(values, call->index);
     lock.offset += callee.offset;
-    LockSite site = {name_by_pointer(frame, function, values, lock), true, .family = callee.family};
+    LockSite site = {name_by_pointer(frame, values, lock), true, .family = callee.family};
     site.is_of_one = site.name;
     site.is_paired = callee.family && callee.family->signals &&
-                     semaphore_use(sites->catalogue, frame->image, function, values,
-                                   function_index(function, call)) == SEMAPHORE_LOCK;
+                     semaphore_use(sites->catalogue, frame->image, function, values, call->index) ==
+                         SEMAPHORE_LOCK;
     if (!site.name && callee.family)
         site.name = catalogue_named(sites->catalogue, callee.family, frame->name ?: "");
     if (site.name)
@@ -85,8 +83,8 @@ static LockSite describe_any_call(const LockSites *sites, const Frame *frame,
 {
     LockSite agreed = {0};
     bool is_first = true;
-    for (const Instruction *call = function->instructions;
-         call < function->instructions + function->count; call++) {
+    for (uint32_t at = 0; at < function->count; at++) {
+        const Instruction *call = function_instruction(function, at);
         if (call->flow != FLOW_CALL ||
             !lock_function_called(sites->wrappers, frame->image, function, call).phase)
             continue;
@@ -133,7 +131,7 @@ const LockSite *lock_site_of_access(LockSites *sites, const Frame *frame, const 
         g_autoptr(Values) values = values_new(code->function);
         return keep(sites, access, describe_call(sites, frame, code->function, values, access));
     }
-    const AddressSum *word = &code->steps[function_index(code->function, access)].before;
+    const AddressSum *word = &code->steps[access->index].before;
     if (word->is_known && word->base == NO_REGISTER && word->index == NO_REGISTER &&
         image_variable_at(frame->image, (uint64_t)word->displacement))
         return keep(sites, access,

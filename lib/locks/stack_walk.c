@@ -264,14 +264,12 @@ static void leave_spinning(Walk *walk)
     const LockCode *code = code_at(walk, walk->at);
     const LockStep *step = code->is_own ? NULL : lock_code_back_off(code);
     if (step && frame->address)
-        step = &code->steps[function_index(
-            code->function,
-            function_instruction_at(code->function, frame->address - frame->is_return))];
+        step = &code->steps[function_index_at(code->function, frame->address - frame->is_return)];
     walk->found = (Activity){.phase = PHASE_SPINNING, .family = atomic_family(walk)};
     leave_lock(walk);
     if (step && step->has_word)
-        walk->found.site = lock_site_of_access(walk->walker->sites, frame,
-                                               &code->function->instructions[step->anchor], code);
+        walk->found.site = lock_site_of_access(
+            walk->walker->sites, frame, function_instruction(code->function, step->anchor), code);
 }
 
 /* A function that only waits is idle, unless it is a lock's function that has called it. */

@@ -8,14 +8,12 @@ enum { MOST_INSTRUCTIONS = 1 << 14, MOST_ROUNDS = 32, FIRST_ORIGIN = ORIGIN_IMAG
 
 #define NO_PARENT UINT32_MAX
 
-typedef struct {
-    SymbolicValue registers[MOST_REGISTERS];
-} State;
+typedef SymbolicValue State[MOST_REGISTERS];
 
 struct Values {
     const Function *function;
-    size_t registers; /* how many of a State's are used */
-    State *before;    /* NULL if nothing is known */
+    size_t registers;      /* how many of a State's are used */
+    SymbolicValue *before; /* so many for each instruction; NULL if nothing is known */
 };
 
 typedef struct {
@@ -23,28 +21,36 @@ typedef struct {
     uint32_t parent;
 } Visit;
 
+static SymbolicValue *state_before(const Values *values, uint32_t at)
+{
+    return values->before + at * values->registers;
+}
+
 static SymbolicValue fresh(uint32_t at, Register reg, bool is_written)
 {
     return (SymbolicValue){FIRST_ORIGIN + (2 * at + is_written) * MOST_REGISTERS + (uint32_t)reg};
 }
 
-static void refresh(State *state, uint64_t registers, uint32_t at, bool is_written)
+static void refresh(const Values *values, SymbolicValue *state, uint64_t registers, uint32_t at,
+                    bool is_written)
 {
-    for (registers &= register_bit(MOST_REGISTERS) - 1; registers; registers &= registers - 1) {
+    for (registers &= register_bit((Register)values->registers) - 1; registers;
+         registers &= registers - 1) {
         Register reg = (Register)__builtin_ctzll(registers);
-        state->registers[reg] = fresh(at, reg, is_written);
+        state[reg] = fresh(at, reg, is_written);
     }
 }
 
-static SymbolicValue value_in(const State *state, Register reg, const Instruction *instruction)
+static SymbolicValue value_in(const SymbolicValue *state, Register reg,
+                              const Instruction *instruction)
 {
     if (reg != NO_REGISTER)
-        return state->registers[reg];
+        return state[reg];
     return (SymbolicValue){instruction->traits & TRAIT_PC_RELATIVE ? ORIGIN_IMAGE : ORIGIN_ZERO};
 }
 
 static bool follow_sum(const Function *function, const Instruction *instruction,
-                       const State *before, SymbolicValue *sum)
+                       const SymbolicValue *before, SymbolicValue *sum)
 {
     const Effect *effect = &instruction->effect;
     if (effect->kind != EFFECT_SUM || effect->other != NO_REGISTER ||
@@ -57,24 +63,23 @@ static bool follow_sum(const Function *function, const Instruction *instruction,
            (effect->width == 4 && sum->origin == ORIGIN_ZERO && sum->offset >= 0);
 }
 
-static void run(const Values *values, uint32_t at, State *after)
+static void run(const Values *values, uint32_t at, SymbolicValue *after)
 {
-    const Instruction *instruction = &values->function->instructions[at];
+    const Instruction *instruction = function_instruction(values->function, at);
     const MemoryOperand *memory = &instruction->memory;
-    const State *before = &values->before[at];
+    const SymbolicValue *before = state_before(values, at);
     memcpy(after, before, values->registers * sizeof(SymbolicValue));
-    refresh(after, instruction->writes, at, true);
+    refresh(values, after, instruction->writes, at, true);
     SymbolicValue sum;
     if (follow_sum(values->function, instruction, before, &sum))
-        after->registers[instruction->effect.destination] = sum;
+        after[instruction->effect.destination] = sum;
     /* Pushes and pops keep the frame in view. */
     Register stack = machine_facts(values->function->machine)->stack_pointer;
     if (stack != NO_REGISTER && instruction->flow == FLOW_CALL) {
-        after->registers[stack] = before->registers[stack];
+        after[stack] = before[stack];
     } else if (stack != NO_REGISTER && memory->base == stack && memory->step) {
-        after->registers[stack] = before->registers[stack];
-        (void)__builtin_add_overflow(before->registers[stack].offset, memory->step,
-                                     &after->registers[stack].offset);
+        after[stack] = before[stack];
+        (void)__builtin_add_overflow(before[stack].offset, memory->step, &after[stack].offset);
     }
 }
 
@@ -102,11 +107,11 @@ static Visit *spanning_tree(const Function *function)
 static void spread(Values *values, const Visit *visits, const uint64_t *merged)
 {
     for (const Visit *visit = visits; visit < visits + values->function->count; visit++) {
-        State *state = &values->before[visit->at];
+        SymbolicValue *state = state_before(values, visit->at);
         if (visit->parent != NO_PARENT)
             run(values, visit->parent, state);
-        refresh(state, visit->parent == NO_PARENT ? UINT64_MAX : merged[visit->at], visit->at,
-                false);
+        refresh(values, state, visit->parent == NO_PARENT ? UINT64_MAX : merged[visit->at],
+                visit->at, false);
     }
 }
 
@@ -117,10 +122,9 @@ static bool find_disagreements(const Values *values, uint64_t *merged)
         Indexes before = function_predecessors(values->function, at);
         for (uint32_t i = 0; before.count > 1 && i < before.count; i++) {
             State state;
-            run(values, before.indexes[i], &state);
+            run(values, before.indexes[i], state);
             for (Register reg = 0; reg < (Register)values->registers; reg++) {
-                SymbolicValue mine = values->before[at].registers[reg],
-                              other = state.registers[reg];
+                SymbolicValue mine = state_before(values, at)[reg], other = state[reg];
                 if (merged[at] & register_bit(reg) || memcmp(&mine, &other, sizeof mine) == 0)
                     continue;
                 merged[at] |= register_bit(reg);
@@ -139,7 +143,7 @@ Values *values_new(const Function *function)
                                              : machine_facts(function->machine)->register_count};
     if (function->count > MOST_INSTRUCTIONS)
         return values;
-    values->before = g_new(State, function->count);
+    values->before = g_new(SymbolicValue, function->count * values->registers);
     g_autofree Visit *visits = spanning_tree(function);
     g_autofree uint64_t *merged = g_new0(uint64_t, function->count);
     for (int round = 0; round < MOST_ROUNDS; round++) {
@@ -159,19 +163,18 @@ void values_free(Values *values)
 
 SymbolicValue values_before(const Values *values, uint32_t at, Register reg)
 {
-    return values->before ? values->before[at].registers[reg] : (SymbolicValue){ORIGIN_UNKNOWN};
+    return values->before ? state_before(values, at)[reg] : (SymbolicValue){ORIGIN_UNKNOWN};
 }
 
 SymbolicAddress values_address(const Values *values, uint32_t at)
 {
-    const Instruction *instruction = &values->function->instructions[at];
+    const Instruction *instruction = function_instruction(values->function, at);
     const MemoryOperand *memory = &instruction->memory;
     if (!values->before || !instruction_accesses_memory(instruction) || !memory->is_plain)
         return (SymbolicAddress){ORIGIN_UNKNOWN};
-    SymbolicValue base = value_in(&values->before[at], memory->base, instruction);
-    SymbolicValue index = memory->index == NO_REGISTER
-                              ? (SymbolicValue){ORIGIN_ZERO}
-                              : values->before[at].registers[memory->index];
+    SymbolicValue base = value_in(state_before(values, at), memory->base, instruction);
+    SymbolicValue index = memory->index == NO_REGISTER ? (SymbolicValue){ORIGIN_ZERO}
+                                                       : state_before(values, at)[memory->index];
     uint64_t offset = (uint64_t)memory->displacement +
                       (uint64_t)(base.offset + (int64_t)index.offset * memory->scale);
     if (base.origin == ORIGIN_ZERO && memory->scale == 1)
@@ -192,7 +195,8 @@ bool values_is_argument(const Values *values, SymbolicAddress address)
 const Instruction *values_writer(const Values *values, uint32_t origin)
 {
     uint32_t place = (origin - FIRST_ORIGIN) / MOST_REGISTERS;
-    return origin >= FIRST_ORIGIN && place % 2 ? &values->function->instructions[place / 2] : NULL;
+    return origin >= FIRST_ORIGIN && place % 2 ? function_instruction(values->function, place / 2)
+                                               : NULL;
 }
 
 SymbolicAddress values_first_argument(const Values *values, uint32_t at)
@@ -217,10 +221,10 @@ bool values_is_local(const Values *values, SymbolicAddress address)
     return stack != NO_REGISTER && address.base == fresh(0, stack, false).origin;
 }
 
-static Register holder(const Values *values, const State *state, uint32_t origin)
+static Register holder(const Values *values, const SymbolicValue *state, uint32_t origin)
 {
     for (Register reg = 0; reg < machine_facts(values->function->machine)->register_count; reg++)
-        if (state->registers[reg].origin == origin)
+        if (state[reg].origin == origin)
             return reg;
     return NO_REGISTER;
 }
@@ -229,21 +233,22 @@ AddressSum values_express(const Values *values, SymbolicAddress address, uint32_
 {
     if (!address.base)
         return (AddressSum){0};
-    State state = values->before[at];
+    State after;
     if (is_after)
-        run(values, at, &state);
+        run(values, at, after);
+    const SymbolicValue *state = is_after ? after : state_before(values, at);
     uint64_t displacement = (uint64_t)address.offset;
     AddressSum sum = {
         0, NO_REGISTER, NO_REGISTER, (uint8_t)address.scale, address.base == ORIGIN_IMAGE, true};
     if (address.base >= FIRST_ORIGIN) {
-        if ((sum.base = holder(values, &state, address.base)) == NO_REGISTER)
+        if ((sum.base = holder(values, state, address.base)) == NO_REGISTER)
             return (AddressSum){0};
-        displacement -= (uint64_t)state.registers[sum.base].offset;
+        displacement -= (uint64_t)state[sum.base].offset;
     }
     if (address.scale) {
-        if ((sum.index = holder(values, &state, address.index)) == NO_REGISTER)
+        if ((sum.index = holder(values, state, address.index)) == NO_REGISTER)
             return (AddressSum){0};
-        displacement -= (uint64_t)state.registers[sum.index].offset * address.scale;
+        displacement -= (uint64_t)state[sum.index].offset * address.scale;
     }
     sum.displacement = (int64_t)displacement;
     return sum;

@@ -36,7 +36,7 @@ static bool stores_to(const Function *function, const Values *values, int32_t of
 {
     for (uint32_t at = 0; at < function->count; at++) {
         SymbolicAddress address = values_address(values, at);
-        if (function->instructions[at].memory.writes && address.offset == offset &&
+        if (function_instruction(function, at)->memory.writes && address.offset == offset &&
             values_is_first_argument(values, address))
             return true;
     }
@@ -53,7 +53,7 @@ static LockFunction wrapped_by(Wrappers *wrappers, Image *image, const Function 
     g_autoptr(Values) values = NULL;
     LockFunction found = {0};
     for (uint32_t at = 0; at < function->count; at++) {
-        const Symbol *callee = image_callee(image, function, &function->instructions[at]);
+        const Symbol *callee = image_callee(image, function, at);
         LockFunction inner = look_through(wrappers, image, callee, layers - 1);
         if (!inner.phase)
             continue;
@@ -117,5 +117,5 @@ LockFunction lock_function_of(Wrappers *wrappers, Image *image, const Symbol *sy
 LockFunction lock_function_called(Wrappers *wrappers, Image *image, const Function *function,
                                   const Instruction *instruction)
 {
-    return lock_function_of(wrappers, image, image_callee(image, function, instruction));
+    return lock_function_of(wrappers, image, image_callee(image, function, instruction->index));
 }

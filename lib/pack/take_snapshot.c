@@ -164,13 +164,14 @@ static void note_references(Builder *builder, const Instruction *instruction)
 static void note_instruction(Builder *builder, const Symbol *symbol, const Function *function,
                              uint32_t index)
 {
-    const Instruction *all = function->instructions, *instruction = &all[index];
+    const Instruction *instruction = function_instruction(function, index);
     uint32_t first = index - MIN(index, SOURCE_CONTEXT),
              last = MIN(index + SOURCE_CONTEXT, function->count - 1);
     Spot spot = {instruction->address, MAX(instruction->size, 1),
                  .wants_frames = has_samples(builder, instruction->address, instruction->address),
-                 .wants_source = builder->with_source &&
-                                 has_samples(builder, all[first].address, all[last].address)};
+                 .wants_source =
+                     builder->with_source && has_samples(builder, function_address(function, first),
+                                                         function_address(function, last))};
     g_array_append_val(builder->spots, spot);
     note_field(builder, symbol, instruction);
 }
@@ -208,7 +209,7 @@ static void note_code(Builder *builder, const Symbol *symbol, const Function *fu
     bool has_bytes = note_bytes(builder, symbol);
     bool is_sampled = has_samples(builder, symbol->address, symbol->address + symbol->size - 1);
     for (uint32_t index = 0; index < function->count; index++) {
-        const Instruction *instruction = &function->instructions[index];
+        const Instruction *instruction = function_instruction(function, index);
         if (!has_bytes)
             snapshot_add(builder->snapshot, FACT_INSTRUCTION,
                          (Fact){instruction->address, 1, .text = instruction->text,

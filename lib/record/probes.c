@@ -27,18 +27,18 @@ static uint64_t after_frame_set_up(const Function *function)
         return 0;
     Register frame = machine_facts(function->machine)->frame_pointer;
     for (uint32_t at = 0; function->uses_frame_pointer && at + 1 < function->count &&
-                          function->instructions[at].flow == FLOW_NEXT;
+                          function_flow(function, at) == FLOW_NEXT;
          at++)
-        if (function->instructions[at].writes & register_bit(frame))
-            return function->instructions[at + 1].address;
-    return function->instructions[0].address;
+        if (function_instruction(function, at)->writes & register_bit(frame))
+            return function_address(function, at + 1);
+    return function_address(function, 0);
 }
 
 static uint64_t call_of(const Function *function, const Symbol *callee)
 {
     for (uint32_t at = 0; function && callee && at < function->count; at++)
-        if (function->instructions[at].target == callee->address)
-            return function->instructions[at].address;
+        if (function_target(function, at) == callee->address)
+            return function_address(function, at);
     return 0;
 }
 
@@ -78,10 +78,10 @@ static uint64_t first_system_call(const Function *function, bool only_futex)
     g_autoptr(Values) values = function ? values_new(function) : NULL;
     for (uint32_t at = 0; function && at < function->count; at++) {
         SymbolicValue number = values_before(values, at, system_call_register(function->machine));
-        if (function->instructions[at].traits & TRAIT_SYSCALL &&
+        if (function_instruction(function, at)->traits & TRAIT_SYSCALL &&
             (!only_futex || (number.origin == ORIGIN_ZERO &&
                              system_call_is_futex(function->machine, number.offset))))
-            return function->instructions[at].address;
+            return function_address(function, at);
     }
     return 0;
 }
@@ -90,7 +90,7 @@ static void add_callees(Image *image, const Symbol *caller, GPtrArray *callees)
 {
     const Function *function = image_function(image, caller);
     for (uint32_t at = 0; function && at < function->count && callees->len < MOST_CALLEES; at++) {
-        uint64_t target = function->instructions[at].target;
+        uint64_t target = function_target(function, at);
         const Symbol *callee = target ? image_symbol_at(image, target) : NULL;
         if (callee && callee->address == target && !g_ptr_array_find(callees, callee, NULL))
             g_ptr_array_add(callees, (void *)callee);

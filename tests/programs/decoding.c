@@ -80,7 +80,7 @@ static void compare(Decoder *decoder, const CodeSource *source, Totals *totals)
         function_parse(source->machine, (void *)stretch->lines->data, stretch->lines->len);
 
     for (uint32_t i = 0; i < parsed->count; i++) {
-        const Instruction *listed = &parsed->instructions[i];
+        const Instruction *listed = function_instruction(parsed, i);
         const Instruction *own = function_instruction_at(decoded, listed->address);
         if (strcmp(own->text, "(jump table)") == 0)
             continue;

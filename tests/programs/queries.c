@@ -14,7 +14,7 @@ static void describe_function(Image *image, const char *name, GString *answer)
         i++;
     const Function *function = image_function(image, symbol);
     for (uint32_t i = 0; i < function->count; i++) {
-        const Field *field = image_field_at(image, symbol, &function->instructions[i]);
+        const Field *field = image_field_at(image, symbol, function_instruction(function, i));
         if (field)
             g_string_append_printf(answer, "field %s\n", field->name ?: "without a name");
     }

@@ -37,10 +37,28 @@ static inline void check_expression(Expression *expression)
     g_free(expression);
 }
 
+/* What was assumed of an instruction before it was decoded. */
+static inline void check_outline(const Function *function, const Instruction *instruction)
+{
+    uint32_t index = instruction->index;
+    g_assert_cmpuint(function_address(function, index), ==, instruction->address);
+    g_assert_cmpuint(function_flow(function, index), ==, instruction->flow);
+    g_assert_cmpuint(function_target(function, index), ==, instruction->target);
+    if (function_uncommon(function, index))
+        return;
+    g_assert_true(instruction->kind != KIND_ATOMIC && instruction->kind != KIND_PAUSE);
+    g_assert_false(instruction->traits & (TRAIT_PADDING | TRAIT_INDIRECT | TRAIT_RETURNS));
+    uint64_t frame_pointer = register_bit(machine_facts(function->machine)->frame_pointer);
+    if (function->outlines[index].spares_frame_pointer)
+        g_assert_false(instruction->writes & frame_pointer);
+}
+
 static inline void check_function(const Function *function)
 {
     for (uint32_t i = 0; i < function->count; i++) {
-        const Instruction *instruction = &function->instructions[i];
+        const Instruction *instruction = function_instruction(function, i);
+        g_assert_cmpuint(instruction->index, ==, i);
+        check_outline(function, instruction);
         g_assert_true(function_instruction_at(function, instruction->address) == instruction);
         g_assert_cmpuint((instruction->reads | instruction->writes) >> MOST_REGISTERS, ==, 0);
         g_assert_cmpuint(register_bit(instruction->effect.destination) & ~instruction->writes, ==,
@@ -82,9 +100,10 @@ static inline Function *decode_checked(Decoder *decoder, Machine machine, bool b
     Function *function = function_decode(decoder, &source, CODE_ADDRESS, size);
     uint64_t address = CODE_ADDRESS;
     for (uint32_t i = 0; i < function->count; i++) {
-        g_assert_cmpuint(function->instructions[i].address, ==, address);
-        address += function->instructions[i].size;
-        g_free(instruction_format(decoder, &source, &function->instructions[i], SYNTAX_INTEL));
+        g_assert_cmpuint(function_address(function, i), ==, address);
+        address += function_instruction(function, i)->size;
+        g_free(
+            instruction_format(decoder, &source, function_instruction(function, i), SYNTAX_INTEL));
         call_target_before(&source, address);
     }
     g_assert_cmpuint(address, ==, CODE_ADDRESS + size);

@@ -1,4 +1,5 @@
 /* What single instructions mean. Registers appear by their DWARF numbers. */
+#include "code/x86.h"
 #include "unit.h"
 
 #include "function_checks.h"
@@ -57,7 +58,7 @@ static void check_texts(const Case *cases, char *(*describe)(const Instruction *
 {
     for (; cases->input; cases++) {
         g_autoptr(Function) function = parse_checked(cases->machine, cases->input);
-        g_autofree char *description = describe(&function->instructions[0]);
+        g_autofree char *description = describe(function_instruction(function, 0));
         assert_string_equal(description, cases->expected);
     }
 }
@@ -176,26 +177,26 @@ static void what_capstone_4_lacks_is_told_by_its_encoding(UNUSED_STATE)
     for (const Case *one = cases; one->input; one++) {
         g_autoptr(Function) function = decode_hex(one->machine, false, one->input);
         assert_int_equal(function->count, 1);
-        assert_string_equal(function->instructions[0].text, one->expected);
+        assert_string_equal(function_instruction(function, 0)->text, one->expected);
     }
 }
 
 static void power_is_decoded_in_both_byte_orders(UNUSED_STATE)
 {
     g_autoptr(Function) function = decode_hex(MACHINE_PPC64, true, "7d201829e9230010");
-    assert_int_equal(function->instructions[0].kind, KIND_ATOMIC);
-    assert_int_equal(function->instructions[1].memory.displacement, 16);
+    assert_int_equal(function_instruction(function, 0)->kind, KIND_ATOMIC);
+    assert_int_equal(function_instruction(function, 1)->memory.displacement, 16);
 }
 
 static void a_repeated_encoding_gets_its_own_addresses(UNUSED_STATE)
 {
     g_autoptr(Function) function =
         decode_hex(MACHINE_X86_64, false, "8b05100000008b051000000074f27410");
-    assert_int_equal(function->instructions[0].memory.displacement, 0x1016);
-    assert_int_equal(function->instructions[1].memory.displacement, 0x101c);
-    assert_int_equal(function->instructions[2].target, 0x1000);
-    assert_int_equal(function->instructions[3].target, 0x1020);
-    assert_string_equal(function->instructions[3].text, "je 0x1020");
+    assert_int_equal(function_instruction(function, 0)->memory.displacement, 0x1016);
+    assert_int_equal(function_instruction(function, 1)->memory.displacement, 0x101c);
+    assert_int_equal(function_target(function, 2), 0x1000);
+    assert_int_equal(function_target(function, 3), 0x1020);
+    assert_string_equal(function_instruction(function, 3)->text, "je 0x1020");
 }
 
 static char *describe_first(Decoder *decoder, Machine machine, Code code, uint64_t skipped)
@@ -203,7 +204,7 @@ static char *describe_first(Decoder *decoder, Machine machine, Code code, uint64
     CodeSource source = {machine, false, code_bytes_at, &code};
     g_autoptr(Function) function =
         function_decode(decoder, &source, CODE_ADDRESS + skipped, code.size - skipped);
-    const Instruction *first = function->instructions;
+    const Instruction *first = function_instruction(function, 0);
     g_autofree char *access = describe_access(first), *effect = describe_effect(first);
     return g_strdup_printf("%s: %s, %s, to %" PRIx64 ", flow %d, traits %x", first->text, access,
                            effect, first->target, first->flow, first->traits);
@@ -245,6 +246,32 @@ static void what_was_decoded_before_makes_no_difference(UNUSED_STATE)
     }
 }
 
+static void every_outline_is_true_to_its_instruction(UNUSED_STATE)
+{
+    static const uint8_t prefixes[] = {0x90, 0x40, 0x41, 0x44, 0x48, 0x4f}; /* a nop, or a REX */
+    g_autoptr(Decoder) decoder = decoder_new();
+    unsigned common = 0;
+    for (size_t i = 0; i < sizeof prefixes; i++) {
+        for (unsigned code = 0; code < 2 << 16; code++) {
+            uint8_t bytes[16] = {prefixes[i], 0x0f}, *opcode = bytes + 1 + (code >> 16);
+            memcpy(opcode, (uint8_t[]){code >> 8, code, 0x25, code % 3}, 4);
+            X86Encoding encoding;
+            size_t skipped = i == 0;
+            if (!x86_measure(MACHINE_X86_64, bytes + skipped, sizeof bytes - skipped, &encoding) ||
+                !x86_is_common(&encoding))
+                continue;
+            Code all = {bytes + skipped, encoding.size};
+            CodeSource source = {MACHINE_X86_64, false, code_bytes_at, &all};
+            g_autoptr(Function) function =
+                function_decode(decoder, &source, CODE_ADDRESS, all.size);
+            assert_null(function_uncommon(function, 0));
+            check_outline(function, function_instruction(function, 0));
+            common++;
+        }
+    }
+    assert_true(common > 100000);
+}
+
 static void the_machine_is_told_from_a_listing(UNUSED_STATE)
 {
     static const Case cases[] = {
@@ -273,8 +300,8 @@ static void the_machine_is_told_from_a_listing(UNUSED_STATE)
 static bool have_one_shape(Machine machine, const char *two_lines)
 {
     g_autoptr(Function) function = parse_checked(machine, two_lines);
-    g_autofree char *first = instruction_shape(machine, &function->instructions[0]);
-    g_autofree char *second = instruction_shape(machine, &function->instructions[1]);
+    g_autofree char *first = instruction_shape(machine, function_instruction(function, 0));
+    g_autofree char *second = instruction_shape(machine, function_instruction(function, 1));
     return strcmp(first, second) == 0;
 }
 
@@ -298,6 +325,7 @@ int main(void)
         cmocka_unit_test(power_is_decoded_in_both_byte_orders),
         cmocka_unit_test(a_repeated_encoding_gets_its_own_addresses),
         cmocka_unit_test(what_was_decoded_before_makes_no_difference),
+        cmocka_unit_test(every_outline_is_true_to_its_instruction),
         cmocka_unit_test(the_machine_is_told_from_a_listing),
         cmocka_unit_test(shapes_ignore_registers_and_places),
     };

@@ -43,7 +43,7 @@ static void dead_padding_and_gaps_lead_nowhere(UNUSED_STATE)
 
     InstructionText far_apart[] = {{0x1000, "inc %eax"}, {0x1010, "ret"}};
     g_autoptr(Function) function = function_parse(MACHINE_X86_64, far_apart, 2);
-    assert_true(function->instructions[1].after_gap);
+    assert_true(function_instruction(function, 1)->after_gap);
 }
 
 static void a_table_ends_at_its_bound(UNUSED_STATE)
@@ -130,7 +130,8 @@ static void a_slot_is_followed_while_its_base_stays(UNUSED_STATE)
 static bool ends_at_slot(const char *listing)
 {
     g_autoptr(Function) function = parse_checked(MACHINE_X86_64, listing);
-    return function_is_stack_slot(function, &function->instructions[function->count - 1].memory);
+    return function_is_stack_slot(function,
+                                  &function_instruction(function, function->count - 1)->memory);
 }
 
 static void a_stack_slot_is_a_fixed_place_in_the_frame(UNUSED_STATE)

@@ -180,8 +180,8 @@ static void a_listing_is_sorted_and_its_gaps_are_filled(UNUSED_STATE)
     assert_null(image_symbol_at(image, 0x130));
     const Function *walk = image_function(image, image_symbol_at(image, 0x120));
     assert_int_equal(walk->count, 3);
-    assert_false(walk->instructions[1].after_gap);
-    assert_true(walk->instructions[2].after_gap);
+    assert_false(function_instruction(walk, 1)->after_gap);
+    assert_true(function_instruction(walk, 2)->after_gap);
     assert_int_equal(image_line_at(image, 0x100).line, 7);
     assert_string_equal(image_source_at(image, 0x100), "node = *link;");
     assert_null(image_source_at(image, 0x104));
@@ -200,8 +200,8 @@ static void listed_power_code_is_read_in_either_byte_order(UNUSED_STATE)
         snapshot_add_code(listing, 0x1000, (uint8_t *)words, sizeof words);
         Image *image = images_get(scene.images, scene.module);
         const Function *next = image_function(image, image_symbol_at(image, 0x100c));
-        assert_int_equal(next->instructions[0].kind, KIND_LOAD);
-        assert_int_equal(next->instructions[3].flow, FLOW_RETURN);
+        assert_int_equal(function_instruction(next, 0)->kind, KIND_LOAD);
+        assert_int_equal(function_flow(next, 3), FLOW_RETURN);
     }
 }
 

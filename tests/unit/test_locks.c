@@ -73,7 +73,8 @@ static void lock_time_is_found_in_code(UNUSED_STATE)
         g_auto(Listed) listed = list(cases[i].machine, "f", cases[i].program);
         char phases[16] = "";
         for (uint32_t at = 0; at < listed.function->count; at++)
-            phases[at] = ".asr"[lock_code_phase(&listed.code, &listed.function->instructions[at])];
+            phases[at] =
+                ".asr"[lock_code_phase(&listed.code, function_instruction(listed.function, at))];
         assert_string_equal(phases, cases[i].phases);
     }
 }
@@ -92,12 +93,11 @@ static void a_lock_function_is_told_from_one_that_uses_a_lock(UNUSED_STATE)
 static AccessRule rule_for(const char *program, int sampled, int blamed, int also_blamed)
 {
     g_auto(Listed) listed = list(MACHINE_X86_64, "f", program);
-    const Instruction *code = listed.function->instructions;
-    int second = MAX(also_blamed, 0);
-    Suspect suspects[] = {{NULL, &code[blamed], code[blamed].kind},
-                          {NULL, &code[second], code[second].kind}};
-    return access_rule(&listed.code, &code[sampled], (Suspects){suspects, also_blamed < 0 ? 1 : 2},
-                       sampled == blamed);
+    const Instruction *first = function_instruction(listed.function, blamed);
+    const Instruction *second = function_instruction(listed.function, MAX(also_blamed, 0));
+    Suspect suspects[] = {{NULL, first, first->kind}, {NULL, second, second->kind}};
+    return access_rule(&listed.code, function_instruction(listed.function, sampled),
+                       (Suspects){suspects, also_blamed < 0 ? 1 : 2}, sampled == blamed);
 }
 
 static void assert_address(AccessRule rule, Register base, int64_t displacement, unsigned flags)

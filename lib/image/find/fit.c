@@ -25,8 +25,8 @@ static Outcome try_address(Image *image, uint64_t address)
     if (holder->address == address)
         return HIT;
     /* After bytes that the decoder does not know, it may be out of step itself. */
-    for (const Instruction *before = function->instructions; before <= holder; before++)
-        if (before->flow == FLOW_UNKNOWN)
+    for (uint32_t before = 0; before <= holder->index; before++)
+        if (function_flow(function, before) == FLOW_UNKNOWN)
             return UNTOLD;
     return MISS;
 }

@@ -67,16 +67,15 @@ static bool draw_link(Listing *listing, uint32_t sampled, uint32_t blamed)
 static void draw_links(Listing *listing)
 {
     const FunctionCost *cost = listing->annotation->cost;
-    const Instruction *first = cost->function->instructions;
     for (guint i = 0; i < cost->links->len; i++) {
         const Link *link = &g_array_index(cost->links, Link, i);
         if (!(raw_percent(cost, link->period) >= LINKED_PERCENT))
             break;
         if (!link->is_stall && raw_percent(cost, link->period) < HOT_PERCENT)
             continue;
-        Line *line = &listing->lines[link->sampled - first];
+        Line *line = &listing->lines[link->sampled->index];
         bool is_drawn = link->blamed_symbol == cost->symbol &&
-                        draw_link(listing, link->sampled - first, link->blamed - first);
+                        draw_link(listing, link->sampled->index, link->blamed->index);
         if (!is_drawn && !line->far_link)
             line->far_link = link;
     }

@@ -58,7 +58,7 @@ static bool has_direct_call(Image *image, const Symbol *caller, const Symbol *ca
 {
     const Function *function = image_function(image, caller);
     for (uint32_t i = 0; function && i < function->count; i++)
-        if (image_callee(image, function, &function->instructions[i]) == callee)
+        if (image_callee(image, function, i) == callee)
             return true; /* a tail call too */
     return false;
 }
@@ -70,10 +70,9 @@ static Calling find_calling(Image *image, const Symbol *caller, ChainPlace calle
     bool is_foreign = callee.image != image, may_call = !function;
     Calling through = {CALLS_NOT};
     for (uint32_t i = 0; function && i < function->count; i++) {
-        const Instruction *call = &function->instructions[i];
-        if (call->flow != FLOW_CALL)
+        if (function_flow(function, i) != FLOW_CALL)
             continue;
-        const Symbol *target = image_callee(image, function, call);
+        const Symbol *target = image_callee(image, function, i);
         if (target == callee.function)
             return (Calling){CALLS_ITSELF};
         may_call |= !target || (is_foreign && g_str_has_suffix(target->name, "@plt"));
