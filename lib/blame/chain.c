@@ -28,10 +28,10 @@ static uint32_t *distances_from_start(const Function *function)
         for (queue[tail++] = start; head < tail; head++) {
             Indexes next = function_successors(function, queue[head]);
             for (uint32_t i = 0; i < next.count; i++) {
-                if (distances[next.indexes[i]] != UNREACHED)
+                if (distances[indexes_at(next, i)] != UNREACHED)
                     continue;
-                distances[next.indexes[i]] = distances[queue[head]] + 1;
-                queue[tail++] = next.indexes[i];
+                distances[indexes_at(next, i)] = distances[queue[head]] + 1;
+                queue[tail++] = indexes_at(next, i);
             }
         }
     }

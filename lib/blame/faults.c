@@ -72,7 +72,7 @@ static bool follows_something_quick(Image *image, Place place)
     Indexes before = function_predecessors(place.function, place.index);
     if (before.count != 1)
         return false;
-    Place previous = place_beside(place, before.indexes[0]);
+    Place previous = place_beside(place, indexes_at(before, 0));
     const Instruction *instruction = place_instruction(previous);
     if (instruction->kind != KIND_LOAD)
         return instruction->effect.kind == EFFECT_SUM;

@@ -4,12 +4,13 @@
 #include "code/loop.h"
 #include "code/replay.h"
 
-enum { FARTHEST_FLAGS = 3, MOST_VISITS = 256 };
+enum { FARTHEST_FLAGS = 3, FARTHEST_SIBLING = 128, MOST_VISITS = 256 };
 
 /* A way down a tree is picked by a branch, between loads that differ in their displacement. */
 static bool has_sibling(const Function *function, const Instruction *load)
 {
-    for (uint32_t i = 0; i < function->count; i++) {
+    uint32_t end = MIN(function->count, load->index + FARTHEST_SIBLING);
+    for (uint32_t i = load->index - MIN(load->index, FARTHEST_SIBLING); i < end; i++) {
         const Instruction *other = function_instruction(function, i);
         if (other->effect.kind == EFFECT_LOAD && load->effect.kind == EFFECT_LOAD &&
             other->effect.destination == load->effect.destination &&
@@ -39,7 +40,7 @@ static bool may_reach(const Function *function, uint32_t from, uint32_t to)
             return true;
         Indexes after = function_successors(function, at);
         for (uint32_t i = 0; i < after.count; i++)
-            interner_add(&seen, &(uint64_t){after.indexes[i]}, sizeof(uint64_t));
+            interner_add(&seen, &(uint64_t){indexes_at(after, i)}, sizeof(uint64_t));
     }
     return false;
 }
@@ -90,7 +91,7 @@ static bool ends_counted_loop(const Function *function, const Loop *loop, uint32
     Indexes after = function_successors(function, branch);
     unsigned ways_back = 0;
     for (uint32_t i = 0; i < after.count; i++)
-        ways_back += may_reach(function, after.indexes[i], loop->members[0]);
+        ways_back += may_reach(function, indexes_at(after, i), loop->members[0]);
     return ways_back == 1;
 }
 

@@ -27,5 +27,5 @@ static inline void walk_on(Walk *walk, Place from, unsigned distance)
 {
     Indexes before = function_predecessors(from.function, from.index);
     for (uint32_t i = 0; i < MIN(before.count, MOST_WAYS); i++)
-        walk_add(walk, place_beside(from, before.indexes[i]), distance + 1);
+        walk_add(walk, place_beside(from, indexes_at(before, i)), distance + 1);
 }

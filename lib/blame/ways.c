@@ -94,7 +94,7 @@ static void add_way(Ways *ways, Place place)
 static void add_ways(Ways *ways, Place function, Indexes indexes)
 {
     for (uint32_t i = 0; i < indexes.count && !ways->overflowed; i++)
-        add_way(ways, place_beside(function, indexes.indexes[i]));
+        add_way(ways, place_beside(function, indexes_at(indexes, i)));
 }
 
 static void add_doubt(Ways *ways, const char *doubt)
@@ -300,7 +300,7 @@ static void add_predecessors(const Search *search, Place place)
 {
     Indexes before = function_predecessors(place.function, place.index);
     for (uint32_t i = 0; i < before.count && !search->ways->overflowed; i++) {
-        Place from = place_beside(place, before.indexes[i]);
+        Place from = place_beside(place, indexes_at(before, i));
         const Instruction *instruction = place_instruction(from);
         if (instruction->flow == FLOW_UNKNOWN)
             add_doubt(search->ways, "the bytes before it could not be decoded");

@@ -58,7 +58,7 @@ static const Instruction *earlier_load(const Function *function, const Instructi
         Indexes before = function_predecessors(function, at);
         if (before.count != 1)
             break;
-        const Instruction *earlier = function_instruction(function, at = before.indexes[0]);
+        const Instruction *earlier = function_instruction(function, at = indexes_at(before, 0));
         if (earlier->writes & pointer)
             break;
         if (earlier->kind == KIND_LOAD && !(earlier->traits & TRAIT_PREFETCH) &&

@@ -193,9 +193,15 @@ static inline bool instruction_is_copy(const Instruction *instruction)
 
 /* Some of a function's instructions, by index, in rising order. */
 typedef struct {
-    const uint32_t *indexes;
+    const uint32_t *all; /* or NULL, where there is no more than `only` */
     uint32_t count;
+    uint32_t only;
 } Indexes;
+
+static inline uint32_t indexes_at(Indexes list, uint32_t position)
+{
+    return list.all ? list.all[position] : list.only;
+}
 
 /* A jump or branch, direct or through a table, to somewhere outside the function. */
 typedef struct {
@@ -224,13 +230,14 @@ typedef struct {
  * calls. None of those is atomic, a pause or padding.
  */
 typedef struct {
-    Instruction *decoded; /* NULL while it waits */
-    uint32_t offset;      /* into the function's bytes */
-    uint8_t size;
-    uint8_t distance_size; /* of the last bytes, if they give its target */
-    Flow flow;
-    bool is_common : 1;
-    bool spares_frame_pointer : 1; /* it is sure not to write that register */
+    uint32_t offset : 24; /* into the function's bytes */
+    uint32_t size : 4;
+    uint32_t flow : 4;
+    uint32_t decoded : 28; /* one more than its place among those; zero while it waits */
+    uint32_t is_common : 1;
+    uint32_t spares_frame_pointer : 1; /* it is sure not to write that register */
+    uint32_t falls_through : 1;        /* these two are for the flow graph */
+    uint32_t is_target : 1;
 } Outline;
 
 /* One stretch of code, in address order, with its flow graph. */
@@ -238,6 +245,7 @@ typedef struct {
     Machine machine;
     uint32_t count;
     Outline *outlines;
+    GPtrArray *decoded;
     uint32_t local_entry;    /* on POWER, where calls from the same module enter; else zero */
     uint64_t table_address;  /* on POWER, the TOC that the function sets up, or zero */
     bool uses_frame_pointer; /* that register points at its frame, and has no other use */
@@ -254,14 +262,16 @@ const Instruction *function_decode_common(const Function *function, uint32_t ind
 /* It lasts as long as the function. Asking may use the function's decoder. */
 static inline const Instruction *function_instruction(const Function *function, uint32_t index)
 {
-    return function->outlines[index].decoded ?: function_decode_common(function, index);
+    uint32_t decoded = function->outlines[index].decoded;
+    return decoded ? function->decoded->pdata[decoded - 1]
+                   : function_decode_common(function, index);
 }
 
 /* These decode nothing, and so suit a pass over a whole function. */
 
 static inline const Instruction *function_uncommon(const Function *function, uint32_t index)
 {
-    return function->outlines[index].is_common ? NULL : function->outlines[index].decoded;
+    return function->outlines[index].is_common ? NULL : function_instruction(function, index);
 }
 
 static inline Flow function_flow(const Function *function, uint32_t index)
@@ -271,16 +281,16 @@ static inline Flow function_flow(const Function *function, uint32_t index)
 
 static inline uint64_t function_address(const Function *function, uint32_t index)
 {
-    const Outline *outline = &function->outlines[index];
-    return function->bytes ? function->address + outline->offset : outline->decoded->address;
+    return function->bytes ? function->address + function->outlines[index].offset
+                           : function_instruction(function, index)->address;
 }
 
 uint64_t function_target(const Function *function, uint32_t index);
 
 static inline bool function_has(const Function *function, const Instruction *instruction)
 {
-    return instruction->index < function->count &&
-           function->outlines[instruction->index].decoded == instruction;
+    return instruction->index < function->count && function->outlines[instruction->index].decoded &&
+           function_instruction(function, instruction->index) == instruction;
 }
 
 /*
@@ -295,7 +305,7 @@ static inline bool function_has_edge(const Function *function, uint32_t from, ui
 {
     Indexes before = function_predecessors(function, to);
     for (uint32_t i = 0; i < before.count; i++)
-        if (before.indexes[i] == from)
+        if (indexes_at(before, i) == from)
             return true;
     return false;
 }

@@ -229,17 +229,22 @@ static void recognise_thunk(const CodeSource *source, Instruction *call, const I
     }
 }
 
-static Outline next_outline(Decoder *decoder, const Encoded *encoded, const Outline *earlier,
-                            uint32_t count)
+static void append(Function *function, const Encoded *encoded)
 {
-    const X86Encoding *x86 = &encoded->x86;
-    if (encoded->source->machine == MACHINE_X86_64 && encoded->is_whole && x86_is_common(x86))
-        return x86_outline(x86);
-    Instruction instruction;
-    decode(decoder, encoded, &instruction);
-    if (encoded->source->machine == MACHINE_I386)
-        recognise_thunk(encoded->source, &instruction, count ? earlier[count - 1].decoded : NULL);
-    return outline_of(&instruction, count);
+    Outline *outline = &function->outlines[function->count];
+    if (function->machine == MACHINE_X86_64 && encoded->is_whole &&
+        x86_outline(&encoded->x86, outline)) {
+        function->count++;
+    } else {
+        Instruction instruction;
+        decode(function->decoder, encoded, &instruction);
+        if (function->machine == MACHINE_I386)
+            recognise_thunk(encoded->source, &instruction,
+                            function->count ? function_instruction(function, function->count - 1)
+                                            : NULL);
+        function_append(function, &instruction);
+    }
+    outline->offset = encoded->address - function->address;
 }
 
 Function *function_decode(Decoder *decoder, const CodeSource *source, uint64_t address,
@@ -253,32 +258,32 @@ Function *function_decode(Decoder *decoder, const CodeSource *source, uint64_t a
         return NULL;
 
     size_t room = size / 4 + size / 16 + 4;
-    Outline *outlines = g_new(Outline, room);
-    uint32_t count = 0;
-    for (uint32_t at = 0; at < size; at += outlines[count++].size) {
-        if (count == room)
-            outlines = g_renew(Outline, outlines, room *= 2);
+    Function *function = function_new(source->machine, room, decoder->texts);
+    function->decoder = decoder;
+    function->bytes = bytes;
+    function->address = address;
+    for (uint64_t at = 0; at < size;) {
+        if (function->count == room)
+            function->outlines = g_renew(Outline, function->outlines, room *= 2);
         Encoded encoded = {source, address + at, bytes + at};
         measure(&encoded, size - at);
-        outlines[count] = next_outline(decoder, &encoded, outlines, count);
-        outlines[count].offset = at;
+        append(function, &encoded);
+        at += encoded.size;
     }
-    return function_new((Function){source->machine, count, g_renew(Outline, outlines, count),
-                                   .texts = decoder->texts, decoder, bytes, address},
-                        source);
+    function_finish(function, source);
+    return function;
 }
 
 const Instruction *function_decode_common(const Function *function, uint32_t index)
 {
     static const CodeSource source = {MACHINE_X86_64};
-    Outline *outline = &function->outlines[index];
+    const Outline *outline = &function->outlines[index];
     Encoded encoded = {&source, function_address(function, index),
                        function->bytes + outline->offset};
     measure(&encoded, outline->size);
-    outline->decoded = g_new(Instruction, 1);
-    decode(function->decoder, &encoded, outline->decoded);
-    outline->decoded->index = index;
-    return outline->decoded;
+    Instruction instruction;
+    decode(function->decoder, &encoded, &instruction);
+    return function_keep(function, index, &instruction);
 }
 
 char *instruction_format(Decoder *decoder, const CodeSource *source, const Instruction *instruction,

@@ -1,10 +1,14 @@
-/* The flow graph of a function, instruction by instruction. */
+/*
+ * The flow graph of a function, instruction by instruction. Most instructions only lead to the
+ * next, which is a bit in their outline. Edges are listed for jumps and for their targets.
+ */
 #include "code/function.h"
 
-/* The neighbours of instruction i are those from starts[i] up to starts[i + 1]. */
+/* Edges in order of one end and then of the other. */
 typedef struct {
-    uint32_t *starts;
+    uint32_t *ends;
     uint32_t *neighbours;
+    uint32_t count;
 } Adjacency;
 
 struct FlowGraph {
@@ -22,10 +26,9 @@ typedef struct {
 
 /* Where jumps lead within the function, in order of the jumps. */
 typedef struct {
-    const Function *function;
+    Function *function;
     FlowGraph *graph;
     GArray *edges;
-    bool *is_target;
 } Jumps;
 
 static void add_jump(Jumps *jumps, uint32_t from, uint64_t target)
@@ -35,7 +38,7 @@ static void add_jump(Jumps *jumps, uint32_t from, uint64_t target)
         g_array_append_val(jumps->graph->exits, ((Exit){target, from}));
         return;
     }
-    jumps->is_target[edge.to] = true;
+    jumps->function->outlines[edge.to].is_target = true;
     g_array_append_val(jumps->edges, edge);
 }
 
@@ -81,51 +84,80 @@ static bool falls_through(const Function *function, uint32_t index, bool is_reac
     return is_reached || !(has_trait(function, index, TRAIT_PADDING) || flow == FLOW_UNKNOWN);
 }
 
-static Adjacency adjacency_new(uint32_t count, uint32_t most_edges)
+static bool is_jump(const Function *function, uint32_t index)
 {
-    uint32_t *starts = g_new0(uint32_t, (size_t)count + 1 + most_edges);
-    return (Adjacency){starts, starts + count + 1};
+    return function_flow(function, index) == FLOW_JUMP ||
+           function_flow(function, index) == FLOW_BRANCH;
 }
 
-/* Merges each instruction's jumps, which are distinct and in order, with its fall-through. */
+static Adjacency adjacency_new(size_t most_edges)
+{
+    uint32_t *ends = g_new(uint32_t, 2 * most_edges + 1);
+    return (Adjacency){ends, ends + most_edges};
+}
+
+/* Edges come in order, and one that equals the last is left out. */
+static void adjacency_add(Adjacency *list, uint32_t end, uint32_t neighbour)
+{
+    uint32_t count = list->count;
+    if (count && list->ends[count - 1] == end && list->neighbours[count - 1] == neighbour)
+        return;
+    list->ends[count] = end;
+    list->neighbours[list->count++] = neighbour;
+}
+
+/* The edges that leave a jump or reach a target: its jumps, merged with its fall-through. */
 static Adjacency find_successors(const Jumps *jumps)
 {
-    const Function *function = jumps->function;
+    Function *function = jumps->function;
     const Edge *edges = (const Edge *)(void *)jumps->edges->data;
-    Adjacency next = adjacency_new(function->count, function->count + jumps->edges->len);
-    uint32_t used = 0, edge = 0;
+    Adjacency next = adjacency_new(3 * (size_t)jumps->edges->len);
     bool falls = true;
-    for (uint32_t i = 0; i < function->count; i++) {
-        falls =
-            falls_through(function, i, falls || jumps->is_target[i] || follows_gap(function, i));
-        bool is_pending = falls;
+    for (uint32_t i = 0, edge = 0; i < function->count; i++) {
+        Outline *outline = &function->outlines[i];
+        falls = falls_through(function, i, falls || outline->is_target || follows_gap(function, i));
+        outline->falls_through = falls;
+        bool has_jumps = edge < jumps->edges->len && edges[edge].from == i;
+        bool is_pending = falls && (has_jumps || outline[1].is_target);
         for (; edge < jumps->edges->len && edges[edge].from == i; edge++) {
-            uint32_t to = edges[edge].to;
-            if (is_pending && to > i + 1)
-                next.neighbours[used++] = i + 1;
-            is_pending &= to <= i;
-            if (used == next.starts[i] || next.neighbours[used - 1] != to)
-                next.neighbours[used++] = to;
+            if (is_pending && edges[edge].to > i)
+                adjacency_add(&next, i, i + 1);
+            is_pending &= edges[edge].to <= i;
+            adjacency_add(&next, i, edges[edge].to);
         }
         if (is_pending)
-            next.neighbours[used++] = i + 1;
-        next.starts[i + 1] = used;
+            adjacency_add(&next, i, i + 1);
     }
     return next;
 }
 
-static Adjacency reverse(Adjacency forward, uint32_t count)
+/* The edges that reach a target, turned round. */
+static Adjacency reversed(const Function *function, Adjacency forward)
 {
-    uint32_t edge_count = forward.starts[count];
-    Adjacency back = adjacency_new(count, edge_count);
-    for (uint32_t edge = 0; edge < edge_count; edge++)
-        back.starts[forward.neighbours[edge]]++;
-    for (uint32_t i = 0; i < count; i++)
-        back.starts[i + 1] += back.starts[i];
-    for (uint32_t from = count; from--;)
-        for (uint32_t edge = forward.starts[from]; edge < forward.starts[from + 1]; edge++)
-            back.neighbours[--back.starts[forward.neighbours[edge]]] = from;
+    g_autofree uint32_t *next = g_new0(uint32_t, (size_t)function->count + 1);
+    for (uint32_t edge = 0; edge < forward.count; edge++)
+        next[forward.neighbours[edge] + 1] +=
+            function->outlines[forward.neighbours[edge]].is_target;
+    for (uint32_t i = 0; i < function->count; i++)
+        next[i + 1] += next[i];
+    Adjacency back = adjacency_new(next[function->count]);
+    back.count = next[function->count];
+    for (uint32_t edge = 0; edge < forward.count; edge++) {
+        uint32_t to = forward.neighbours[edge];
+        if (!function->outlines[to].is_target)
+            continue;
+        back.ends[next[to]] = to;
+        back.neighbours[next[to]++] = forward.ends[edge];
+    }
     return back;
+}
+
+/* Gives back the room that a list has not used. */
+static Adjacency shrunk(Adjacency list)
+{
+    memmove(list.ends + list.count, list.neighbours, list.count * sizeof(uint32_t));
+    uint32_t *ends = g_renew(uint32_t, list.ends, 2 * (size_t)list.count + 1);
+    return (Adjacency){ends, ends + list.count, list.count};
 }
 
 static int compare_exits(const void *left, const void *right)
@@ -136,7 +168,7 @@ static int compare_exits(const void *left, const void *right)
     return (a->from > b->from) - (a->from < b->from);
 }
 
-FlowGraph *flow_graph_new(const Function *function, const GArray *table_entries)
+FlowGraph *flow_graph_new(Function *function, const GArray *table_entries)
 {
     FlowGraph *graph = g_new(FlowGraph, 1);
     graph->returns = g_array_new(false, false, sizeof(uint32_t));
@@ -144,29 +176,37 @@ FlowGraph *flow_graph_new(const Function *function, const GArray *table_entries)
     graph->exits = g_array_new(false, false, sizeof(Exit));
 
     g_autoptr(GArray) edges = g_array_sized_new(false, false, sizeof(Edge), function->count / 4);
-    g_autofree bool *is_target = g_new0(bool, function->count);
-    Jumps jumps = {function, graph, edges, is_target};
+    Jumps jumps = {function, graph, edges};
     find_jumps(&jumps, table_entries);
     g_array_sort(graph->exits, compare_exits);
-    graph->successors = find_successors(&jumps);
-    graph->predecessors = reverse(graph->successors, function->count);
+    graph->successors = shrunk(find_successors(&jumps));
+    graph->predecessors = reversed(function, graph->successors);
     return graph;
 }
 
 void flow_graph_free(FlowGraph *graph)
 {
-    g_free(graph->predecessors.starts);
-    g_free(graph->successors.starts);
+    g_free(graph->predecessors.ends);
+    g_free(graph->successors.ends);
     g_array_unref(graph->returns);
     g_array_unref(graph->blind_jumps);
     g_array_unref(graph->exits);
     g_free(graph);
 }
 
-static Indexes neighbours_of(Adjacency adjacency, uint32_t index)
+/* How many of a list's edges are of instructions before `index`. */
+static uint32_t edges_before(const Adjacency *list, uint32_t index)
 {
-    uint32_t start = adjacency.starts[index];
-    return (Indexes){adjacency.neighbours + start, adjacency.starts[index + 1] - start};
+    uint32_t low = 0;
+    for (uint32_t left = list->count; left > 0; left /= 2)
+        low += -(uint32_t)(list->ends[low + left / 2] < index) & (left - left / 2);
+    return low;
+}
+
+static Indexes neighbours_of(const Adjacency *list, uint32_t index)
+{
+    uint32_t first = edges_before(list, index);
+    return (Indexes){list->neighbours + first, edges_before(list, index + 1) - first};
 }
 
 static Indexes indexes_in(const GArray *array)
@@ -176,12 +216,17 @@ static Indexes indexes_in(const GArray *array)
 
 Indexes function_predecessors(const Function *function, uint32_t index)
 {
-    return neighbours_of(function->graph->predecessors, index);
+    if (function->outlines[index].is_target)
+        return neighbours_of(&function->graph->predecessors, index);
+    return (Indexes){NULL, index && function->outlines[index - 1].falls_through, index - 1};
 }
 
 Indexes function_successors(const Function *function, uint32_t index)
 {
-    return neighbours_of(function->graph->successors, index);
+    Indexes listed = is_jump(function, index) ? neighbours_of(&function->graph->successors, index)
+                                              : (Indexes){0};
+    return listed.count ? listed
+                        : (Indexes){NULL, function->outlines[index].falls_through, index + 1};
 }
 
 Indexes function_returns(const Function *function)

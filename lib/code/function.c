@@ -81,21 +81,39 @@ static void build_graph(Function *function, const CodeSource *source)
     }
 }
 
-Outline outline_of(const Instruction *instruction, uint32_t index)
+Function *function_new(Machine machine, size_t room, TextPool *texts)
 {
-    Instruction *copy = g_memdup2(instruction, sizeof *copy);
-    copy->index = index;
-    return (Outline){copy, .size = copy->size, .flow = copy->flow};
+    Function *function = g_new(Function, 1);
+    *function =
+        (Function){machine, .outlines = g_new(Outline, room),
+                   g_ptr_array_new_with_free_func(g_free), .texts = g_atomic_rc_box_acquire(texts)};
+    return function;
 }
 
-Function *function_new(Function draft, const CodeSource *source)
+const Instruction *function_keep(const Function *function, uint32_t index,
+                                 const Instruction *instruction)
 {
-    Function *function = g_memdup2(&draft, sizeof draft);
-    g_atomic_rc_box_acquire(function->texts);
+    Instruction *copy = g_new(Instruction, 1);
+    *copy = *instruction;
+    copy->index = index;
+    g_ptr_array_add(function->decoded, copy);
+    function->outlines[index].decoded = function->decoded->len;
+    return copy;
+}
+
+void function_append(Function *function, const Instruction *instruction)
+{
+    function->outlines[function->count] =
+        (Outline){.size = instruction->size, .flow = instruction->flow};
+    function_keep(function, function->count++, instruction);
+}
+
+void function_finish(Function *function, const CodeSource *source)
+{
+    function->outlines = g_renew(Outline, function->outlines, function->count);
     function->uses_frame_pointer = uses_frame_pointer(function);
     find_local_entry(function);
     build_graph(function, source);
-    return function;
 }
 
 void function_free(Function *function)
@@ -104,36 +122,40 @@ void function_free(Function *function)
         return;
     flow_graph_free(function->graph);
     text_pool_release(function->texts);
-    for (uint32_t i = 0; i < function->count; i++)
-        if (function->outlines[i].decoded)
-            g_free(function->outlines[i].decoded);
+    g_ptr_array_unref(function->decoded);
     g_free(function->outlines);
     g_free(function);
 }
 
 uint64_t function_target(const Function *function, uint32_t index)
 {
-    const Outline *outline = &function->outlines[index];
-    if (!outline->distance_size)
-        return outline->is_common ? 0 : outline->decoded->target;
-    uint32_t end = outline->offset + outline->size;
-    Cursor field = cursor_over(function->bytes + end - outline->distance_size,
-                               outline->distance_size, G_BYTE_ORDER == G_BIG_ENDIAN);
-    int64_t distance =
-        outline->distance_size == 1 ? (int8_t)cursor_u8(&field) : (int32_t)cursor_u32(&field);
+    Outline outline = function->outlines[index];
+    if (!outline.is_common)
+        return function_instruction(function, index)->target;
+    if (outline.flow == FLOW_NEXT)
+        return 0;
+    /* The distance ends the instruction, and takes one byte or four. */
+    size_t end = outline.offset + outline.size, size = outline.size > 4 ? 4 : 1;
+    Cursor field = cursor_over(function->bytes + end - size, size, G_BYTE_ORDER == G_BIG_ENDIAN);
+    int64_t distance = size == 1 ? (int8_t)cursor_u8(&field) : (int32_t)cursor_u32(&field);
     return function->address + end + (uint64_t)distance;
 }
 
 uint32_t function_index_at(const Function *function, uint64_t address)
 {
-    uint32_t low = 0;
-    /* Without a branch, which would be mispredicted at every other step. */
-    for (uint32_t left = function->count; left > 0; left /= 2)
-        low +=
-            -(uint32_t)(function_address(function, low + left / 2) <= address) & (left - left / 2);
-    bool holds = low && address - function_address(function, low - 1) <
-                            MAX(function->outlines[low - 1].size, 1u);
-    return holds ? low - 1 : function->count;
+    if (!function->count || address < function_address(function, 0))
+        return function->count;
+    uint32_t found = function->count - 1;
+    if (address < function_address(function, found)) {
+        found = 0;
+        /* Without a branch, which would be mispredicted at every other step. */
+        for (uint32_t left = function->count; left > 1; left -= left / 2)
+            found +=
+                -(uint32_t)(function_address(function, found + left / 2) <= address) & left / 2;
+    }
+    bool holds =
+        address - function_address(function, found) < MAX(function->outlines[found].size, 1u);
+    return holds ? found : function->count;
 }
 
 const Instruction *function_instruction_at(const Function *function, uint64_t address)

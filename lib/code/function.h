@@ -11,14 +11,21 @@ struct TextPool {
 TextPool *text_pool_new(void);
 void text_pool_release(TextPool *pool);
 
-/* That of an instruction which is decoded already. It has a copy of it. */
-Outline outline_of(const Instruction *instruction, uint32_t index);
+/* An empty one, with room for so many outlines. */
+Function *function_new(Machine machine, size_t room, TextPool *texts);
 
-/* Takes the draft's outlines, and builds the flow graph. `source` is NULL for a listing. */
-Function *function_new(Function draft, const CodeSource *source);
+/* Gives an outline a copy of its decoded instruction, and returns that. */
+const Instruction *function_keep(const Function *function, uint32_t index,
+                                 const Instruction *instruction);
+
+/* Adds an instruction that is decoded already. There must be room. */
+void function_append(Function *function, const Instruction *instruction);
+
+/* Builds the flow graph. `source` is NULL for a listing. */
+void function_finish(Function *function, const CodeSource *source);
 
 /* `table_entries` are the Exits that jump_tables_read() gave, if any. */
-FlowGraph *flow_graph_new(const Function *function, const GArray *table_entries);
+FlowGraph *flow_graph_new(Function *function, const GArray *table_entries);
 void flow_graph_free(FlowGraph *graph);
 
 /*

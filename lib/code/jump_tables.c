@@ -182,7 +182,7 @@ static uint32_t find_bound(const Function *function, uint32_t index)
         Indexes before = function_predecessors(function, index);
         if (before.count != 1)
             return 0;
-        index = before.indexes[0];
+        index = indexes_at(before, 0);
         const Instruction *instruction = function_instruction(function, index);
         const Effect *effect = &instruction->effect;
         if (holders & instruction->writes) {
@@ -224,7 +224,7 @@ static void mark_as_data(Function *function, uint64_t address)
         return;
     Outline *outline = &function->outlines[index];
     outline->flow = FLOW_STOP;
-    *outline->decoded = (Instruction){
+    *(Instruction *)function_instruction(function, index) = (Instruction){
         .address = function_address(function, index),
         .index = index,
         .size = outline->size,
@@ -275,7 +275,7 @@ static void find_tables(Tracer *tracer, GArray *tables, GArray *starts)
 {
     Indexes jumps = function_blind_jumps(tracer->function);
     for (uint32_t i = 0; i < jumps.count; i++) {
-        uint32_t jump = jumps.indexes[i];
+        uint32_t jump = indexes_at(jumps, i);
         Register through = function_instruction(tracer->function, jump)->effect.source;
         Formula target =
             through == NO_REGISTER ? trace_load(tracer, jump, 0) : trace(tracer, jump, through, 0);

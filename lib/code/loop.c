@@ -30,7 +30,7 @@ Loop loop_through(const Function *function, const bool *is_allowed, uint32_t at)
     for (size_t next = 0, count = 1; next < count; next++) {
         Indexes after = function_successors(function, visits[next].at);
         for (uint32_t i = 0; i < MIN(after.count, MOST_VISITS); i++) {
-            uint32_t to = after.indexes[i];
+            uint32_t to = indexes_at(after, i);
             if (to == at)
                 return way_to(visits, &visits[next]);
             if ((!is_allowed || is_allowed[to]) && count < MOST_VISITS &&

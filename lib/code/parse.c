@@ -87,8 +87,7 @@ Function *function_parse(Machine machine, const InstructionText *texts, size_t c
     g_auto(Interpreter) interpreter;
     interpreter_init(&interpreter, machine, guess_syntax(machine, texts, count));
     TextPool *pool = text_pool_new();
-    Outline *outlines = g_new(Outline, count);
-    uint32_t used = 0;
+    Function *function = function_new(machine, count, pool);
 
     bool after_gap = false;
     for (size_t i = 0; i < count; i++) {
@@ -105,11 +104,10 @@ Function *function_parse(Machine machine, const InstructionText *texts, size_t c
         Instruction instruction = interpret(&interpreter, text, line.address, size);
         instruction.after_gap = after_gap || line.after_gap;
         resolve_offset(&instruction, texts[0].address);
-        outlines[used] = outline_of(&instruction, used);
-        used++;
+        function_append(function, &instruction);
         after_gap = !size;
     }
-    Function *function = function_new((Function){machine, used, outlines, .texts = pool}, NULL);
+    function_finish(function, NULL);
     text_pool_release(pool);
     return function;
 }

@@ -241,7 +241,7 @@ static uint32_t run_before(const Function *function, uint32_t access, uint32_t s
         Indexes before = function_predecessors(function, at);
         if (before.count != 1)
             break;
-        at = run[count++] = before.indexes[0];
+        at = run[count++] = indexes_at(before, 0);
     }
     return count;
 }

@@ -33,7 +33,7 @@ static const Instruction *next_way_in(WriterSearch *search, uint32_t index)
         return index && !way ? search->dispatch : NULL;
     if (way == before.count || (search->stops_at_joins && before.count > 1))
         return NULL;
-    return function_instruction(search->function, before.indexes[way]);
+    return function_instruction(search->function, indexes_at(before, way));
 }
 
 static bool loses_slot(const WriterSearch *search, const Instruction *instruction, Storage slot)

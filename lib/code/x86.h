@@ -57,9 +57,8 @@ enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 /* Takes apart any instruction, known or not. False if the bytes end before it does. */
 bool x86_measure(Machine machine, const uint8_t *bytes, size_t size, X86Encoding *encoding);
 
-/* Whether an x86-64 instruction can wait to be decoded; and if so, its outline. */
-bool x86_is_common(const X86Encoding *encoding);
-Outline x86_outline(const X86Encoding *encoding);
+/* False unless an x86-64 instruction is common, and so can wait to be decoded. */
+bool x86_outline(const X86Encoding *encoding, Outline *outline);
 
 /* These append the text of an instruction that capstone 4 gets wrong or lacks, or give false. */
 bool x86_spell_mistaken(Machine machine, const X86Encoding *encoding, Syntax syntax, GString *text);

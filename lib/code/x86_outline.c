@@ -44,7 +44,7 @@ static const char classes[2][256] = {
     "................",
 };
 
-static char class_of(const X86Encoding *encoding)
+static int class_of(const X86Encoding *encoding)
 {
     if (encoding->has_prefix || encoding->wait || encoding->scheme != X86_LEGACY ||
         encoding->map > 1)
@@ -55,21 +55,20 @@ static char class_of(const X86Encoding *encoding)
     return classes[encoding->map][encoding->opcode];
 }
 
-bool x86_is_common(const X86Encoding *encoding)
+static bool is_common(const X86Encoding *encoding, int class)
 {
     /* A bit for each value of ModRM's middle field. */
     static const uint8_t allowed[128] = {
         ['n'] = 0xff, ['r'] = 0xff, ['b'] = 0xff, ['j'] = 0xff, ['c'] = 0xff,
         ['l'] = 0xff, ['0'] = 0x01, ['s'] = 0xbf, ['t'] = 0xfd, ['i'] = 0x43,
     };
-    unsigned char class = class_of(encoding);
     /* A lea that adds nothing may be padding. */
     return allowed[class] >> (encoding->modrm >> 3 & 7) & 1 &&
            (class != 'l' || encoding->displacement);
 }
 
 /* Any field that holds the register's number counts, even one that is only read. */
-static bool may_write_frame_pointer(const X86Encoding *encoding, char class)
+static bool may_write_frame_pointer(const X86Encoding *encoding, int class)
 {
     bool is_first = (encoding->modrm >> 3 & 7) == X86_BP && !(encoding->rex & REX_R);
     bool is_second = (encoding->modrm & 0xc7) == (0xc0 | X86_BP) && !(encoding->rex & REX_B);
@@ -77,13 +76,13 @@ static bool may_write_frame_pointer(const X86Encoding *encoding, char class)
     return is_first | is_second | is_in_opcode;
 }
 
-Outline x86_outline(const X86Encoding *encoding)
+bool x86_outline(const X86Encoding *encoding, Outline *outline)
 {
     static const Flow flows[128] = {['b'] = FLOW_BRANCH, ['j'] = FLOW_JUMP, ['c'] = FLOW_CALL};
-    char class = class_of(encoding);
-    return (Outline){.size = encoding->size,
-                     .distance_size = encoding->distance_size,
-                     .flow = flows[(int)class],
-                     .is_common = true,
-                     .spares_frame_pointer = !may_write_frame_pointer(encoding, class)};
+    int class = class_of(encoding);
+    *outline = (Outline){.size = encoding->size,
+                         .flow = flows[class],
+                         .is_common = true,
+                         .spares_frame_pointer = !may_write_frame_pointer(encoding, class)};
+    return is_common(encoding, class);
 }

@@ -143,7 +143,8 @@ static bool place_claim(const Body *body, uint64_t start, uint64_t end, Claim *c
     uint32_t index = instruction->index;
     Indexes before = function_predecessors(part, index);
     return instruction->address == start &&
-           (claim->first == body->entry || (before.count == 1 && before.indexes[0] + 1 == index));
+           (claim->first == body->entry ||
+            (before.count == 1 && indexes_at(before, 0) + 1 == index));
 }
 
 static void add_fixed_location(Reader *reader, Claim claim, Dwarf_Die *scope, const Dwarf_Op *ops,

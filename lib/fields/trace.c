@@ -43,7 +43,7 @@ static void link_part(Solver *solver, const Function *part, uint32_t base)
         solver->first_successors[base + i] = solver->successors->len;
         Indexes next = function_successors(part, i);
         for (uint32_t n = 0; n < next.count; n++)
-            g_array_append_vals(solver->successors, &(uint32_t){base + next.indexes[n]}, 1);
+            g_array_append_vals(solver->successors, &(uint32_t){base + indexes_at(next, n)}, 1);
         const Instruction *instruction = function_instruction(part, i);
         if (!body->parts[1] || !instruction->target || instruction->flow == FLOW_CALL ||
             function_instruction_at(part, instruction->target))
@@ -71,11 +71,11 @@ static void find_blocks(Solver *solver)
     solver->nodes[0].starts_block = solver->nodes[body->entry].starts_block = true;
     for (uint32_t i = 0; i < body->count; i++) {
         Indexes next = successors_of(solver, i);
-        bool is_straight = next.count == 1 && next.indexes[0] == i + 1;
+        bool is_straight = next.count == 1 && indexes_at(next, 0) == i + 1;
         solver->nodes[i + 1].starts_block |= !is_straight;
         for (uint32_t n = 0; n < next.count; n++) {
-            solver->nodes[next.indexes[n]].has_way_in = true;
-            solver->nodes[next.indexes[n]].starts_block |= !is_straight;
+            solver->nodes[indexes_at(next, n)].has_way_in = true;
+            solver->nodes[indexes_at(next, n)].starts_block |= !is_straight;
         }
     }
     solver->nodes[body->count].starts_block = true;
@@ -183,7 +183,7 @@ static bool sweep(Solver *solver, int64_t *work_left)
         uint32_t last = run_block(solver, first, &state, NULL);
         Indexes next = successors_of(solver, last);
         for (uint32_t n = 0; n < next.count; n++)
-            arrive(solver, &state, next.indexes[n]);
+            arrive(solver, &state, indexes_at(next, n));
         *work_left -= last - first + 1 + next.count;
         has_run = true;
     }

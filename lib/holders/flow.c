@@ -28,10 +28,11 @@ static void spread(const Function *function, const Change *changes, Takes *sets,
         is_pending[at] = false;
         Takes out = (sets[at] & ~changes[at].drops) | changes[at].adds;
         Indexes next = next_of(function, at);
-        for (const uint32_t *to = next.indexes; to < next.indexes + next.count; to++) {
-            if (out & ~sets[*to] && !is_pending[*to])
-                is_pending[pending[count++] = *to] = true;
-            sets[*to] |= out;
+        for (uint32_t i = 0; i < next.count; i++) {
+            uint32_t to = indexes_at(next, i);
+            if (out & ~sets[to] && !is_pending[to])
+                is_pending[pending[count++] = to] = true;
+            sets[to] |= out;
         }
     }
 }
@@ -147,7 +148,7 @@ static Takes at_ends(const LockFlow *flow, const Takes *sets)
     Indexes returns = function_returns(flow->function);
     Takes all = 0;
     for (uint32_t i = 0; i < returns.count; i++)
-        all |= sets[returns.indexes[i]];
+        all |= sets[indexes_at(returns, i)];
     uint32_t count;
     const Exit *exits = function_exits(flow->function, &count);
     for (uint32_t i = 0; i < count; i++)

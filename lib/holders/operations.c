@@ -118,7 +118,7 @@ static LockOperation find_slow_path(Body *body, uint32_t atomic, Reference word)
             continue;
         Indexes after = function_successors(body->function, visits[next]);
         for (uint32_t i = 0; i < after.count && count < MOST_VISITS; i++)
-            visits[count++] = after.indexes[i];
+            visits[count++] = indexes_at(after, i);
     }
     return (LockOperation){0};
 }

@@ -182,9 +182,9 @@ static void mark_delay(Finder *finder, const Loop *delay)
     for (uint32_t i = 0; i < delay->count; i++) {
         Indexes after = function_successors(finder->function, delay->members[i]);
         for (uint32_t way = 0; way < MIN(after.count, 2); way++) {
-            Loop outer = loop_through(finder->function, finder->is_quiet, after.indexes[way]);
+            Loop outer = loop_through(finder->function, finder->is_quiet, indexes_at(after, way));
             uint32_t anchor;
-            if (!finder->is_quiet[after.indexes[way]] || !find_anchor(finder, &outer, &anchor))
+            if (!finder->is_quiet[indexes_at(after, way)] || !find_anchor(finder, &outer, &anchor))
                 continue;
             for (uint32_t k = 0; k < delay->count; k++)
                 finder->steps[delay->members[k]] =

@@ -12,12 +12,14 @@ Loop loop_that_polls(const Function *function, uint32_t at)
     uint32_t first = function_index_at(function, target);
     if (first > at || at - first >= LONGEST_POLL)
         return (Loop){0};
+    for (uint32_t i = first; i < at; i++)
+        if (function_flow(function, i) != FLOW_NEXT && function_flow(function, i) != FLOW_BRANCH)
+            return (Loop){0};
     Loop loop = {0};
     uint64_t written = 0, carried = 0;
     for (uint32_t i = first; i <= at; i++) {
         const Instruction *member = function_instruction(function, i);
-        bool goes_on = member->flow == FLOW_NEXT || member->flow == FLOW_BRANCH;
-        if (member->memory.writes || member->traits & TRAIT_SYSCALL || (i < at && !goes_on) ||
+        if (member->memory.writes || member->traits & TRAIT_SYSCALL ||
             (i > first && member->after_gap))
             return (Loop){0};
         carried |= member->reads & ~written;

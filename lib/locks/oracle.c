@@ -44,10 +44,10 @@ static uint64_t overwritten(const Moment *moment)
         if (!before.count || before.count > MOST_BETWEEN - count)
             return UINT64_MAX;
         for (uint32_t i = 0; i < before.count; i++) {
-            const Instruction *earlier = function_instruction(function, before.indexes[i]);
+            const Instruction *earlier = function_instruction(function, indexes_at(before, i));
             written |= earlier->writes;
             if (earlier != moment->blamed)
-                between[count++] = before.indexes[i];
+                between[count++] = indexes_at(before, i);
         }
     }
     return written;

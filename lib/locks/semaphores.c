@@ -12,8 +12,8 @@ static bool is_reached_first(const Function *function, const SectionEffect *effe
             return true;
         Indexes next = effects[at] ? (Indexes){0} : function_successors(function, at);
         for (uint32_t i = 0; i < next.count; i++)
-            if (!is_seen[next.indexes[i]])
-                is_seen[pending[count++] = next.indexes[i]] = true;
+            if (!is_seen[indexes_at(next, i)])
+                is_seen[pending[count++] = indexes_at(next, i)] = true;
     }
     return false;
 }

@@ -95,9 +95,9 @@ static Visit *spanning_tree(const Function *function)
         for (; next < count; next++) {
             Indexes after = function_successors(function, visits[next].at);
             for (uint32_t i = 0; i < after.count; i++) {
-                if (!is_seen[after.indexes[i]])
-                    visits[count++] = (Visit){after.indexes[i], visits[next].at};
-                is_seen[after.indexes[i]] = true;
+                if (!is_seen[indexes_at(after, i)])
+                    visits[count++] = (Visit){indexes_at(after, i), visits[next].at};
+                is_seen[indexes_at(after, i)] = true;
             }
         }
     }
@@ -122,7 +122,7 @@ static bool find_disagreements(const Values *values, uint64_t *merged)
         Indexes before = function_predecessors(values->function, at);
         for (uint32_t i = 0; before.count > 1 && i < before.count; i++) {
             State state;
-            run(values, before.indexes[i], state);
+            run(values, indexes_at(before, i), state);
             for (Register reg = 0; reg < (Register)values->registers; reg++) {
                 SymbolicValue mine = state_before(values, at)[reg], other = state[reg];
                 if (merged[at] & register_bit(reg) || memcmp(&mine, &other, sizeof mine) == 0)

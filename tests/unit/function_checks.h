@@ -6,7 +6,7 @@
 static inline bool indexes_hold(Indexes list, uint32_t index)
 {
     for (uint32_t i = 0; i < list.count; i++)
-        if (list.indexes[i] == index)
+        if (indexes_at(list, i) == index)
             return true;
     return false;
 }
@@ -15,13 +15,13 @@ static inline void check_edges(const Function *function, uint32_t index)
 {
     Indexes after = function_successors(function, index);
     for (uint32_t i = 0; i < after.count; i++) {
-        g_assert_cmpuint(after.indexes[i], <, function->count);
-        g_assert_true(!i || after.indexes[i - 1] < after.indexes[i]);
-        g_assert_true(indexes_hold(function_predecessors(function, after.indexes[i]), index));
+        g_assert_cmpuint(indexes_at(after, i), <, function->count);
+        g_assert_true(!i || indexes_at(after, i - 1) < indexes_at(after, i));
+        g_assert_true(indexes_hold(function_predecessors(function, indexes_at(after, i)), index));
     }
     Indexes before = function_predecessors(function, index);
     for (uint32_t i = 0; i < before.count; i++)
-        g_assert_true(indexes_hold(function_successors(function, before.indexes[i]), index));
+        g_assert_true(indexes_hold(function_successors(function, indexes_at(before, i)), index));
 }
 
 enum { MOST_REPLAYED = 64 };

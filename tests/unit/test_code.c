@@ -258,7 +258,7 @@ static void every_outline_is_true_to_its_instruction(UNUSED_STATE)
             X86Encoding encoding;
             size_t skipped = i == 0;
             if (!x86_measure(MACHINE_X86_64, bytes + skipped, sizeof bytes - skipped, &encoding) ||
-                !x86_is_common(&encoding))
+                !x86_outline(&encoding, &(Outline){0}))
                 continue;
             Code all = {bytes + skipped, encoding.size};
             CodeSource source = {MACHINE_X86_64, false, code_bytes_at, &all};

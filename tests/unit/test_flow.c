@@ -12,7 +12,7 @@ static void assert_predecessors(const Function *function, const char *expected)
         Indexes before = function_predecessors(function, i);
         g_string_append(text, i ? "|" : "");
         for (uint32_t n = 0; n < before.count; n++)
-            g_string_append_printf(text, "%s%u", n ? "," : "", before.indexes[n]);
+            g_string_append_printf(text, "%s%u", n ? "," : "", indexes_at(before, n));
     }
     assert_string_equal(text->str, expected);
 }
