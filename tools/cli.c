@@ -6,6 +6,7 @@
 #include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 static void print_help(const Command *command)
 {
@@ -48,6 +49,21 @@ static void enable_all_event_tables(void)
     g_setenv("LIBPFM_ENCODE_INACTIVE", "1", TRUE);
 }
 
+/*
+ * Large debug information is mapped, and reading past the end of a file that has since been cut
+ * short would be fatal. With zeroes in its place, the library goes on and reports the change.
+ */
+static void fill_with_zeroes(int number, siginfo_t *fault, G_GNUC_UNUSED void *context)
+{
+    uintptr_t size = (uintptr_t)getpagesize(), page = (uintptr_t)fault->si_addr & -size;
+    if (fault->si_code == BUS_ADRERR &&
+        mmap((void *)page, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) !=
+            MAP_FAILED)
+        return;
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
 void cli_init(Cli *cli, const Command *command, int argc, char **argv)
 {
     if (!command->is_interactive)
@@ -55,6 +71,8 @@ void cli_init(Cli *cli, const Command *command, int argc, char **argv)
     setlocale(LC_CTYPE, "");
     enable_all_event_tables();
     signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is an error, and is cleaned up after */
+    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = fill_with_zeroes, .sa_flags = SA_SIGINFO},
+              NULL);
     *cli = (Cli){
         .command = command,
         .options = hl_options_new(),

@@ -32,7 +32,8 @@ hl_result *hl_query(hl_profile *profile, const hl_options *options, hl_error **e
     View view = options_view(options);
     g_autoptr(Analysis) analysis =
         analysis_new(profile->profile, profile->store, options->read.jobs);
-    Result *result = profile_suits(profile, options, view_needs(&view), &failure)
+    Result *result = image_store_check_files(profile->store, &failure) &&
+                             profile_suits(profile, options, view_needs(&view), &failure)
                          ? view_answer(analysis, &view, &failure)
                          : NULL;
     return conclude(result, failure, profile->store, options, error);

@@ -4,7 +4,7 @@
 #include "image/ranges.h"
 #include "image/symbols/names.h"
 
-enum { DEEPEST_SCOPE = 64 };
+enum { DEEPEST_SCOPE = 64, MOST_HOMES = 16 };
 
 typedef struct {
     uint64_t address;
@@ -27,6 +27,8 @@ struct Catalog {
     Index *whole;         /* NULL until it is needed: it takes reading all the DWARF */
     GHashTable *imported; /* the partial units that the index being built has read */
     Linkage *linkage;
+    SymbolTable *functions;
+    GHashTable *homes; /* from a variable's Symbol to the Dwarf_Dies of its possible units */
 };
 
 static void index_free(void *data)
@@ -188,17 +190,35 @@ static Index *whole_index(Catalog *catalog)
     return catalog->whole;
 }
 
-static bool find_definition(void *data, const char *name, Dwarf_Die *definition)
+/* False if the index has none, or several that differ. */
+static bool find_defined(const Index *index, const char *name, Dwarf_Die *definition)
 {
     g_autofree char *exact = g_strconcat("::", name, NULL);
-    g_autoptr(GPtrArray) found = type_names_find(whole_index(data)->types, exact);
-    const NamedType *first = found->len ? found->pdata[0] : NULL;
-    for (guint i = 1; i < found->len; i++)
-        if (((const NamedType *)found->pdata[i])->size != first->size)
+    g_autoptr(GPtrArray) found = type_names_find(index->types, exact);
+    const NamedType *first = NULL;
+    for (guint i = 0; i < found->len; i++) {
+        const NamedType *type = found->pdata[i];
+        if (first && type->size && type->size != first->size)
             return false;
+        first = first ?: type->size ? type : NULL;
+    }
     if (first)
         *definition = first->die;
     return first;
+}
+
+/* A compiler that leaves a class out has it beside its constructor or its virtual table. */
+static bool find_definition(void *data, const char *name, Dwarf_Die *definition)
+{
+    Catalog *catalog = data;
+    g_autoptr(GArray) constructors = symbol_table_constructors(catalog->functions, name);
+    for (guint i = 0; i < MIN(constructors->len, MOST_HOMES); i++) {
+        Dwarf_Die unit;
+        if (debug_info_unit_at(catalog->info, g_array_index(constructors, uint64_t, i), &unit) &&
+            find_defined(unit_index(catalog, &unit), name, definition))
+            return true;
+    }
+    return find_defined(whole_index(catalog), name, definition);
 }
 
 Catalog *catalog_new(Image *image)
@@ -212,12 +232,15 @@ Catalog *catalog_new(Image *image)
         .units = g_hash_table_new_full(NULL, NULL, NULL, index_free),
         .imported = g_hash_table_new(NULL, NULL),
         .linkage = linkage_new(image_elf_file(image)),
+        .functions = image_function_table(image),
+        .homes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
     };
     return catalog;
 }
 
 void catalog_free(Catalog *catalog)
 {
+    g_hash_table_unref(catalog->homes);
     linkage_free(catalog->linkage);
     g_hash_table_unref(catalog->imported);
     g_clear_pointer(&catalog->whole, index_free);
@@ -261,6 +284,21 @@ static bool find_external(Catalog *catalog, Dwarf_Die *unit, const char *name, u
     return die;
 }
 
+static bool find_at_home(Catalog *catalog, Machine machine, const Symbol *variable,
+                         uint64_t address, Global *global)
+{
+    GArray *units = g_hash_table_lookup(catalog->homes, variable);
+    if (!units)
+        g_hash_table_insert(catalog->homes, (void *)variable,
+                            units = debug_info_units_placing(catalog->info, variable->address));
+    for (guint i = 0; i < units->len; i++)
+        if (find_placed(catalog, unit_index(catalog, &g_array_index(units, Dwarf_Die, i)), address,
+                        global))
+            return true;
+    /* For other machines, clang merges variables and places each by the address of the first. */
+    return !machine_is_x86(machine) && find_placed(catalog, whole_index(catalog), address, global);
+}
+
 bool catalog_variable_at(Catalog *catalog, Image *image, Dwarf_Die *unit, uint64_t address,
                          Global *global)
 {
@@ -268,7 +306,7 @@ bool catalog_variable_at(Catalog *catalog, Image *image, Dwarf_Die *unit, uint64
         return true;
     const Symbol *symbol = image_variable_at(image, address);
     return symbol && (find_external(catalog, unit, symbol->name, symbol->address, global) ||
-                      find_placed(catalog, whole_index(catalog), address, global));
+                      find_at_home(catalog, image_machine(image), symbol, address, global));
 }
 
 bool catalog_table_entry(Catalog *catalog, Dwarf_Die *unit, uint64_t slot, Global *global)

@@ -6,6 +6,7 @@ lib_sources += files(
   'images.c',
   'ranges.c',
   'store.c',
+  'dwarf/address_search.c',
   'dwarf/debug_info.c',
   'dwarf/die.c',
   'dwarf/inlined_names.c',
@@ -50,6 +51,7 @@ lib_sources += files(
 lib_dependencies += [
   dependency('libelf', include_type: 'system'),
   dependency('libdw', include_type: 'system'),
+  dependency('libdeflate', include_type: 'system'),
   dependency('liblzma', include_type: 'system'),
   dependency('libzstd', include_type: 'system'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),

@@ -39,7 +39,7 @@ static void leave_on_crash(int number)
 
 static int take_signals(void)
 {
-    static const int fatal[] = {SIGSEGV, SIGBUS, SIGABRT, SIGTRAP, SIGFPE, SIGILL, SIGQUIT};
+    static const int fatal[] = {SIGSEGV, SIGABRT, SIGTRAP, SIGFPE, SIGILL, SIGQUIT};
     struct sigaction action = {.sa_handler = leave_on_crash, .sa_flags = SA_RESETHAND};
     for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
         sigaction(fatal[i], &action, NULL);

@@ -1,5 +1,6 @@
 #include "image/dwarf/debug_info.h"
 
+#include "image/dwarf/address_search.h"
 #include "image/dwarf/die.h"
 #include "image/elf/debug_sections.h"
 #include "image/ranges.h"
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 
 /* DIEs can share one long list of ranges, so the file's size does not bound their number. */
-enum { DEEPEST_SCOPE = 256, MOST_RANGES = 1 << 24 };
+enum { DEEPEST_SCOPE = 256, MOST_RANGES = 1 << 24, UNITS_AT_A_TIME = 16 };
 
 typedef struct {
     Dwarf_Die skeleton; /* has the lines */
@@ -72,6 +73,8 @@ static void index_units(DebugInfo *info)
         Dwarf_Addr base = 0;
         for (ptrdiff_t at = 0; next_range(info, &die, &at, &base, &entry.range);)
             g_array_append_val(info->unit_ranges, entry);
+        if (info->units->len % UNITS_AT_A_TIME == 0)
+            elf_file_release_pages(info->file);
     }
     sort_by_address(info->unit_ranges);
 }
@@ -85,7 +88,7 @@ static bool ends_its_strings(ElfFile *file, const char *section)
 
 static Dwarf *begin_dwarf(ElfFile *file)
 {
-    Dwarf *dwarf = dwarf_begin_elf(elf_file_for_dwarf(file)->elf, DWARF_C_READ, NULL);
+    Dwarf *dwarf = dwarf_begin_elf(elf_file_for_dwarf(file), DWARF_C_READ, NULL);
     /* libdw would follow a last string that has no end out of its section. */
     if (!ends_its_strings(file, ".debug_str") || !ends_its_strings(file, ".debug_line_str"))
         g_clear_pointer(&dwarf, dwarf_end);
@@ -237,6 +240,21 @@ bool debug_info_unit_at(DebugInfo *info, uint64_t address, Dwarf_Die *die)
     if (unit)
         *die = unit->full;
     return unit;
+}
+
+GArray *debug_info_units_placing(DebugInfo *info, uint64_t address)
+{
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    AddressSearch search = address_search_of(info->file, address);
+    for (guint i = 0; i < info->units->len; i++) {
+        Unit *unit = info->units->pdata[i];
+        Unit *next = i + 1 < info->units->len ? info->units->pdata[i + 1] : NULL;
+        if (address_search_in(&search, &unit->skeleton, next ? &next->skeleton : NULL))
+            g_array_append_vals(found, full_die(info, unit), 1);
+        if (i % UNITS_AT_A_TIME == 0)
+            elf_file_release_pages(info->file);
+    }
+    return found;
 }
 
 static bool enter_scope(Dwarf_Die *scope, uint64_t address)

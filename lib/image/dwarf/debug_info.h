@@ -23,6 +23,9 @@ ElfFile *debug_info_file(const DebugInfo *info);
 /* The unit that holds `address`. Of split DWARF that is the .dwo file's, if it can be found. */
 bool debug_info_unit_at(DebugInfo *info, uint64_t address, Dwarf_Die *unit);
 
+/* The Dwarf_Dies of the few units that may have a variable which starts at `address`. */
+GArray *debug_info_units_placing(DebugInfo *info, uint64_t address);
+
 /*
  * Appends the Dwarf_Dies of the scopes that hold `address`: the function, then the blocks and
  * inlined functions within it. Unlike dwarf_getscopes(), it is quick, and works after LTO.

@@ -1,87 +1,100 @@
-/* libelf inflates zlib, but zstd only from 0.189 on, and only if it was built to. */
 #include "image/elf/debug_sections.h"
 
-#include "image/ranges.h"
-
+#include <libdeflate.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 enum {
-    COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older C libraries lack */
-    LARGEST_RATIO = 1000,     /* of inflated to compressed size; real DWARF stays under 20 */
+    COMPRESSED_WITH_ZSTD = 2,  /* ELFCOMPRESS_ZSTD, which older C libraries lack */
+    LARGEST_RATIO = 1000,      /* of inflated size to the file's; real DWARF stays under 20 */
+    LARGEST_COPIED = 16 << 20, /* bytes of .debug_info */
 };
 
-/* Its size once inflated, if it has zstd that libelf does not inflate; else zero. */
-static uint64_t size_if_refused(const ElfFile *file, Elf_Scn *section, GElf_Shdr *header)
+static bool inflate_into(uint8_t *plain, const GElf_Chdr *packing, Cursor packed)
 {
-    GElf_Chdr packing;
-    bool is_zstd = gelf_getshdr(section, header) && gelf_getchdr(section, &packing) &&
-                   packing.ch_type == COMPRESSED_WITH_ZSTD &&
-                   g_str_has_prefix(elf_file_section_name(file, header), ".debug_");
-    return is_zstd && elf_compress(section, 0, 0) < 0 ? packing.ch_size : 0;
+    if (packing->ch_type == COMPRESSED_WITH_ZSTD)
+        return ZSTD_decompress(plain, packing->ch_size, packed.at, cursor_left(&packed)) ==
+               packing->ch_size;
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    bool is_whole = inflater && packing->ch_type == ELFCOMPRESS_ZLIB &&
+                    libdeflate_zlib_decompress(inflater, packed.at, cursor_left(&packed), plain,
+                                               packing->ch_size, NULL) == LIBDEFLATE_SUCCESS;
+    libdeflate_free_decompressor(inflater);
+    return is_whole;
 }
 
-/* Makes a section's header, in a copy of the file's bytes, name plain contents at `offset`. */
-static void redirect(const ElfFile *file, Elf_Scn *section, uint8_t *copy, uint64_t offset,
-                     uint64_t size)
+/* libelf would take three times as long over zlib, and has zstd only from 0.189 on. */
+static void inflate_section(ElfFile *file, Elf_Scn *section, uint64_t *room)
 {
     GElf_Shdr header;
-    gelf_getshdr(section, &header);
-    /* In either class these four words follow the name and the type. */
-    uint64_t words[] = {header.sh_flags & ~(uint64_t)SHF_COMPRESSED, header.sh_addr, offset, size};
-    size_t width = gelf_fsize(file->elf, ELF_T_ADDR, 1, EV_CURRENT);
-    size_t header_size = gelf_fsize(file->elf, ELF_T_SHDR, 1, EV_CURRENT);
-    uint64_t start = file->header.e_shoff + elf_ndxscn(section) * header_size;
-    if (elf_file_read(file, start, header_size).failed)
+    GElf_Chdr packing;
+    if (!gelf_getshdr(section, &header) ||
+        !g_str_has_prefix(elf_file_section_name(file, &header), ".debug_") ||
+        !gelf_getchdr(section, &packing) || packing.ch_size > *room)
         return;
-    uint8_t *at = copy + start + offsetof(GElf_Shdr, sh_flags);
-    bool big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB;
-    for (size_t word = 0; word < G_N_ELEMENTS(words); word++)
-        for (size_t byte = 0; byte < width; byte++)
-            *at++ = (uint8_t)(words[word] >> 8 * (big_endian ? width - 1 - byte : byte));
+    *room -= packing.ch_size;
+    Elf_Data *data = elf_getdata(section, NULL);
+    Cursor packed = cursor_ahead(cursor_over(data->d_buf, data->d_size, false),
+                                 gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
+    g_autofree uint8_t *plain = g_try_malloc(packing.ch_size);
+    header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+    if (!plain || !inflate_into(plain, &packing, packed) || !gelf_update_shdr(section, &header))
+        return;
+    data->d_buf = plain;
+    data->d_size = packing.ch_size;
+    data->d_type = ELF_T_BYTE;
+    g_ptr_array_add(file->inflated, g_steal_pointer(&plain));
 }
 
-/* The file with `more` bytes at its end, which hold those sections inflated; or NULL. */
-static ElfFile *inflated_copy(const ElfFile *file, uint64_t more)
+/* libdw reads each section whole unless the file is mapped, and so does inflating one. */
+static bool is_worth_mapping(const ElfFile *file)
 {
-    Cursor all = elf_file_read(file, 0, file->size);
-    uint8_t *copy = all.failed ? NULL : g_try_malloc(file->size + more);
-    if (!copy)
-        return NULL;
-    memcpy(copy, all.at, file->size);
-    uint64_t end = file->size;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-        GElf_Shdr header;
-        uint64_t size = size_if_refused(file, section, &header);
-        if (!size)
-            continue;
-        Cursor packed = cursor_ahead(elf_file_contents(file, &header),
-                                     gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
-        if (ZSTD_decompress(copy + end, size, packed.at, cursor_left(&packed)) != size)
-            continue;
-        redirect(file, section, copy, end, size);
-        end += size;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+        if (!gelf_getshdr(section, &header) || header.sh_flags & SHF_COMPRESSED)
+            return false;
+    return file->fd >= 0 && file->size <= SIZE_MAX &&
+           elf_file_section(file, ".debug_info", &header) && header.sh_size > LARGEST_COPIED;
+}
+
+static void map_file(ElfFile *file)
+{
+    void *bytes =
+        mmap(NULL, file->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file->fd, 0);
+    if (bytes == MAP_FAILED)
+        return;
+    file->mapping = bytes;
+    file->mapped = elf_memory(bytes, file->size);
+}
+
+Elf *elf_file_for_dwarf(ElfFile *file)
+{
+    if (!file->inflated) {
+        file->inflated = g_ptr_array_new_with_free_func(g_free);
+        if (is_worth_mapping(file))
+            map_file(file);
+        uint64_t room = MIN(file->size, UINT64_MAX / LARGEST_RATIO) * LARGEST_RATIO;
+        for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
+            inflate_section(file, section, &room);
     }
-    return elf_file_from_memory(file->path, copy, end);
-}
-
-ElfFile *elf_file_for_dwarf(ElfFile *file)
-{
-    uint64_t more = 0;
-    for (Elf_Scn *section = NULL; !file->inflated && (section = elf_nextscn(file->elf, section));)
-        more = saturating_add(more, size_if_refused(file, section, &(GElf_Shdr){0}));
-    if (more && more / LARGEST_RATIO < file->size)
-        file->inflated = inflated_copy(file, more);
-    return file->inflated ?: file;
+    return file->mapped ?: file->elf;
 }
 
 Cursor elf_file_debug_section(ElfFile *file, const char *name)
 {
-    file = elf_file_for_dwarf(file);
+    Elf *elf = elf_file_for_dwarf(file);
     /* libdw inflates sections of the older kind in place, and leaves their names. */
     g_autofree char *old_name = g_strconcat(".z", name + 1, NULL);
     Elf_Scn *section = elf_file_section(file, name, NULL) ?: elf_file_section(file, old_name, NULL);
+    section = section ? elf_getscn(elf, elf_ndxscn(section)) : NULL;
     elf_compress(section, 0, 0);
     const Elf_Data *data = elf_getdata(section, NULL);
     Cursor none = elf_file_read(file, 0, 0);
     return data && data->d_buf ? cursor_over(data->d_buf, data->d_size, none.swapped) : none;
+}
+
+void elf_file_release_pages(const ElfFile *file)
+{
+    if (file->mapping)
+        madvise(file->mapping, file->size, MADV_DONTNEED);
 }

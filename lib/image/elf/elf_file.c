@@ -6,6 +6,7 @@
 #include <elfutils/libdwelf.h>
 #include <lzma.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -124,8 +125,11 @@ void elf_file_free(ElfFile *file)
 {
     if (!file)
         return;
-    elf_file_free(file->inflated);
+    elf_end(file->mapped);
+    if (file->mapping)
+        munmap(file->mapping, file->size);
     elf_end(file->elf);
+    g_clear_pointer(&file->inflated, g_ptr_array_unref);
     if (!file->copy)
         g_free(file->memory);
     file_copy_free(file->copy);

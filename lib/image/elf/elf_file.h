@@ -20,11 +20,14 @@ struct ElfFile {
     FileCopy *copy;  /* NULL for an image in memory */
     uint8_t *memory; /* all the bytes, or NULL if they are read on demand; the copy's, if any */
     BuildId build_id;
-    GArray *segments;  /* GElf_Phdr: the PT_LOADs; for a kernel module, one made from .text */
-    bool has_code;     /* unlike a separate debug file */
-    bool is_program;   /* unlike a library */
-    int fd;            /* -1 if all the bytes are in memory */
-    ElfFile *inflated; /* owned; see elf_file_for_dwarf() */
+    GArray *segments; /* GElf_Phdr: the PT_LOADs; for a kernel module, one made from .text */
+    bool has_code;    /* unlike a separate debug file */
+    bool is_program;  /* unlike a library */
+    int fd;           /* -1 if all the bytes are in memory */
+    /* See elf_file_for_dwarf(), which makes these. */
+    GPtrArray *inflated; /* the contents of sections */
+    void *mapping;
+    Elf *mapped;
 };
 
 ElfFile *elf_file_open(const char *path, GError **error);

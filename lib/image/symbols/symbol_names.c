@@ -55,6 +55,17 @@ uint32_t symbol_name_hash(const char *raw)
     return (uint32_t)XXH3_64bits(raw, *stop ? name_stem_length(raw) : (size_t)(stop - raw));
 }
 
+uint32_t constructor_name_hash(const char *class_name)
+{
+    const char *start = class_name + (g_str_has_prefix(class_name, "std::") ? strlen("std::") : 0);
+    g_autofree char *bare = g_strndup(start, strcspn(start, "<"));
+    g_auto(GStrv) identifiers = g_strsplit(bare, "::", -1);
+    g_autoptr(GString) raw = g_string_new("_ZN");
+    for (char **identifier = identifiers; *identifier; identifier++)
+        g_string_append_printf(raw, "%zu%s", strlen(*identifier), *identifier);
+    return hash_identifiers(raw->str);
+}
+
 /* What link-time optimization adds to keep local functions apart, as in ".lto_priv.1"; or "". */
 static char *unique_suffix(const char *raw)
 {

@@ -29,6 +29,9 @@ typedef struct {
 /* Equal for raw names that may be shown alike. It demangles nothing, which would be slow. */
 uint32_t symbol_name_hash(const char *raw);
 
+/* That of the constructors of a C++ class, which is given with its scopes. */
+uint32_t constructor_name_hash(const char *class_name);
+
 /* Names NamedSymbols that are in order of address. A list of symbols has no `sources`. */
 void symbols_qualify(GArray *symbols, SourceFinder sources, StringPool *strings);
 

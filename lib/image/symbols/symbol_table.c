@@ -353,6 +353,15 @@ const char *symbol_table_alias(SymbolTable *table, const Symbol *symbol, size_t 
     return is_there ? entry_of(table, index)->name : NULL;
 }
 
+GArray *symbol_table_constructors(const SymbolTable *table, const char *class_name)
+{
+    g_autoptr(GArray) found = hash_index_find(table->by_name, constructor_name_hash(class_name));
+    GArray *addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (guint i = 0; i < found->len; i++)
+        g_array_append_val(addresses, entry_of(table, g_array_index(found, uint32_t, i))->address);
+    return addresses;
+}
+
 bool symbol_table_address_of(const SymbolTable *table, const char *name, uint64_t *address)
 {
     for (guint i = 0; i < table->entries->len; i++) {

@@ -64,5 +64,8 @@ char *symbol_table_full_name(SymbolTable *table, const Symbol *symbol);
 /* Each name at a symbol's address in turn, still mangled; NULL after the last. */
 const char *symbol_table_alias(SymbolTable *table, const Symbol *symbol, size_t index);
 
+/* The addresses of a C++ class's constructors and destructors, and perhaps of other functions. */
+GArray *symbol_table_constructors(const SymbolTable *table, const char *class_name);
+
 /* That of the first entry with the name. It looks at them all. */
 bool symbol_table_address_of(const SymbolTable *table, const char *name, uint64_t *address);
