@@ -249,6 +249,7 @@ typedef struct {
     uint32_t local_entry;    /* on POWER, where calls from the same module enter; else zero */
     uint64_t table_address;  /* on POWER, the TOC that the function sets up, or zero */
     bool uses_frame_pointer; /* that register points at its frame, and has no other use */
+    bool may_spin;           /* it has an atomic instruction, a pause, or a loop that polls */
     FlowGraph *graph;
     TextPool *texts;
     /* A listing has none of these. */

@@ -1,15 +1,15 @@
-/* Functions from bytes. */
+/* From the bytes of one instruction to its text and meaning. */
+#include "code/decode.h"
+
 #include "base/cursor.h"
 #include "base/text.h"
-#include "code/function.h"
 #include "code/interpreter.h"
 #include "code/spelling.h"
-#include "code/templates.h"
 
 #include <capstone.h>
 #include <inttypes.h>
 
-enum { MACHINES = MACHINE_PPC64 + 1, LARGEST_FUNCTION = 16 << 20 };
+enum { MACHINES = MACHINE_PPC64 + 1 };
 
 typedef struct {
     csh handle;
@@ -29,6 +29,28 @@ struct Decoder {
     TextPool *texts;
     GString *text;
 };
+
+TextPool *text_pool_new(void)
+{
+    TextPool *pool = g_atomic_rc_box_new(TextPool);
+    pool->chunk = g_string_chunk_new(4096);
+    return pool;
+}
+
+static void text_pool_clear(void *pool)
+{
+    g_string_chunk_free(((TextPool *)pool)->chunk);
+}
+
+void text_pool_release(TextPool *pool)
+{
+    g_atomic_rc_box_release_full(pool, text_pool_clear);
+}
+
+TextPool *decoder_texts(const Decoder *decoder)
+{
+    return decoder->texts;
+}
 
 Decoder *decoder_new(void)
 {
@@ -114,7 +136,7 @@ static uint32_t word_at(const CodeSource *source, const uint8_t *bytes)
     return cursor_u32(&cursor);
 }
 
-static void measure(Encoded *encoded, uint64_t left)
+void encoded_measure(Encoded *encoded, uint64_t left)
 {
     Machine machine = encoded->source->machine;
     if (machine_is_x86(machine)) {
@@ -194,7 +216,7 @@ static void retarget(const Encoded *encoded, GString *text)
                         text_hex(encoded_target(encoded)).text);
 }
 
-static void decode(Decoder *decoder, const Encoded *encoded, Instruction *instruction)
+void decoder_decode(Decoder *decoder, const Encoded *encoded, Instruction *instruction)
 {
     MachineDecoder *machine = machine_decoder_for(decoder, encoded->source);
     GStringChunk *texts = decoder->texts->chunk;
@@ -209,83 +231,6 @@ static void decode(Decoder *decoder, const Encoded *encoded, Instruction *instru
     templates_add(&machine->templates, encoded, instruction);
 }
 
-/* i386 code learns its own address by calling a thunk, or the very next instruction. */
-static void recognise_thunk(const CodeSource *source, Instruction *call, const Instruction *before)
-{
-    uint64_t next = call->address + call->size;
-    if (before && before->flow == FLOW_CALL && before->target == call->address &&
-        call->effect.kind == EFFECT_LOAD && call->memory.step) {
-        call->effect = effect_on(EFFECT_SUM, call->effect.destination, 4);
-        call->effect.constant = (int64_t)call->address;
-    }
-    const uint8_t *code = call->flow == FLOW_CALL && call->target
-                              ? source->bytes_at(source->data, call->target, 4)
-                              : NULL;
-    if (code && code[0] == 0x8b && (code[1] & 0xc7) == 0x04 && code[2] == 0x24 && code[3] == 0xc3) {
-        Register reg = x86_register(MACHINE_I386, code[1] >> 3); /* mov (%esp), reg; ret */
-        call->writes = register_bit(reg);
-        call->effect = effect_on(EFFECT_SUM, reg, 4);
-        call->effect.constant = (int64_t)next;
-    }
-}
-
-static void append(Function *function, const Encoded *encoded)
-{
-    Outline *outline = &function->outlines[function->count];
-    if (function->machine == MACHINE_X86_64 && encoded->is_whole &&
-        x86_outline(&encoded->x86, outline)) {
-        function->count++;
-    } else {
-        Instruction instruction;
-        decode(function->decoder, encoded, &instruction);
-        if (function->machine == MACHINE_I386)
-            recognise_thunk(encoded->source, &instruction,
-                            function->count ? function_instruction(function, function->count - 1)
-                                            : NULL);
-        function_append(function, &instruction);
-    }
-    outline->offset = encoded->address - function->address;
-}
-
-Function *function_decode(Decoder *decoder, const CodeSource *source, uint64_t address,
-                          uint64_t size)
-{
-    if (source->machine == MACHINE_UNKNOWN || !size || size > LARGEST_FUNCTION ||
-        address + size < address)
-        return NULL;
-    const uint8_t *bytes = source->bytes_at(source->data, address, size);
-    if (!bytes)
-        return NULL;
-
-    size_t room = size / 4 + size / 16 + 4;
-    Function *function = function_new(source->machine, room, decoder->texts);
-    function->decoder = decoder;
-    function->bytes = bytes;
-    function->address = address;
-    for (uint64_t at = 0; at < size;) {
-        if (function->count == room)
-            function->outlines = g_renew(Outline, function->outlines, room *= 2);
-        Encoded encoded = {source, address + at, bytes + at};
-        measure(&encoded, size - at);
-        append(function, &encoded);
-        at += encoded.size;
-    }
-    function_finish(function, source);
-    return function;
-}
-
-const Instruction *function_decode_common(const Function *function, uint32_t index)
-{
-    static const CodeSource source = {MACHINE_X86_64};
-    const Outline *outline = &function->outlines[index];
-    Encoded encoded = {&source, function_address(function, index),
-                       function->bytes + outline->offset};
-    measure(&encoded, outline->size);
-    Instruction instruction;
-    decode(function->decoder, &encoded, &instruction);
-    return function_keep(function, index, &instruction);
-}
-
 char *instruction_format(Decoder *decoder, const CodeSource *source, const Instruction *instruction,
                          Syntax syntax)
 {
@@ -294,7 +239,7 @@ char *instruction_format(Decoder *decoder, const CodeSource *source, const Instr
         encoded.bytes = source->bytes_at(source->data, instruction->address, instruction->size);
     if (!encoded.bytes)
         return g_strdup(instruction->text);
-    measure(&encoded, instruction->size);
+    encoded_measure(&encoded, instruction->size);
     return g_strdup(spell(decoder, &encoded, syntax));
 }
 

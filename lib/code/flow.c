@@ -29,11 +29,15 @@ typedef struct {
     Function *function;
     FlowGraph *graph;
     GArray *edges;
+    uint32_t *by_offset; /* the index of the instruction that starts there, or zero */
+    size_t size;
 } Jumps;
 
 static void add_jump(Jumps *jumps, uint32_t from, uint64_t target)
 {
-    Edge edge = {from, function_index_at(jumps->function, target)};
+    uint64_t offset = target - jumps->function->address;
+    uint32_t known = offset < jumps->size ? jumps->by_offset[offset] : 0;
+    Edge edge = {from, known ?: function_index_at(jumps->function, target)};
     if (edge.to == jumps->function->count) {
         g_array_append_val(jumps->graph->exits, ((Exit){target, from}));
         return;
@@ -176,7 +180,11 @@ FlowGraph *flow_graph_new(Function *function, const GArray *table_entries)
     graph->exits = g_array_new(false, false, sizeof(Exit));
 
     g_autoptr(GArray) edges = g_array_sized_new(false, false, sizeof(Edge), function->count / 4);
-    Jumps jumps = {function, graph, edges};
+    size_t size = function->bytes ? function->outlines[function->count - 1].offset + 1u : 0;
+    g_autofree uint32_t *by_offset = g_new0(uint32_t, size);
+    for (uint32_t i = 0; size && i < function->count; i++)
+        by_offset[function->outlines[i].offset] = i;
+    Jumps jumps = {function, graph, edges, by_offset, size};
     find_jumps(&jumps, table_entries);
     g_array_sort(graph->exits, compare_exits);
     graph->successors = shrunk(find_successors(&jumps));

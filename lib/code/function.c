@@ -1,24 +1,6 @@
 #include "code/function.h"
 
-#include "base/cursor.h"
-#include "code/statement.h"
-
-TextPool *text_pool_new(void)
-{
-    TextPool *pool = g_atomic_rc_box_new(TextPool);
-    pool->chunk = g_string_chunk_new(4096);
-    return pool;
-}
-
-static void text_pool_clear(void *pool)
-{
-    g_string_chunk_free(((TextPool *)pool)->chunk);
-}
-
-void text_pool_release(TextPool *pool)
-{
-    g_atomic_rc_box_release_full(pool, text_pool_clear);
-}
+#include "code/loop.h"
 
 /* Whether an instruction that writes the frame pointer gives the caller's value back. */
 static bool restores_frame_pointer(Machine machine, const Instruction *instruction)
@@ -90,22 +72,23 @@ Function *function_new(Machine machine, size_t room, TextPool *texts)
     return function;
 }
 
-const Instruction *function_keep(const Function *function, uint32_t index,
-                                 const Instruction *instruction)
-{
-    Instruction *copy = g_new(Instruction, 1);
-    *copy = *instruction;
-    copy->index = index;
-    g_ptr_array_add(function->decoded, copy);
-    function->outlines[index].decoded = function->decoded->len;
-    return copy;
-}
-
 void function_append(Function *function, const Instruction *instruction)
 {
     function->outlines[function->count] =
         (Outline){.size = instruction->size, .flow = instruction->flow};
     function_keep(function, function->count++, instruction);
+}
+
+static bool may_spin(const Function *function)
+{
+    for (uint32_t at = 0; at < function->count; at++) {
+        const Instruction *uncommon = function_uncommon(function, at);
+        if (uncommon && (uncommon->kind == KIND_ATOMIC || uncommon->kind == KIND_PAUSE))
+            return true;
+        if (function_flow(function, at) != FLOW_NEXT && loop_that_polls(function, at).count)
+            return true;
+    }
+    return false;
 }
 
 void function_finish(Function *function, const CodeSource *source)
@@ -114,6 +97,7 @@ void function_finish(Function *function, const CodeSource *source)
     function->uses_frame_pointer = uses_frame_pointer(function);
     find_local_entry(function);
     build_graph(function, source);
+    function->may_spin = may_spin(function);
 }
 
 void function_free(Function *function)
@@ -125,41 +109,4 @@ void function_free(Function *function)
     g_ptr_array_unref(function->decoded);
     g_free(function->outlines);
     g_free(function);
-}
-
-uint64_t function_target(const Function *function, uint32_t index)
-{
-    Outline outline = function->outlines[index];
-    if (!outline.is_common)
-        return function_instruction(function, index)->target;
-    if (outline.flow == FLOW_NEXT)
-        return 0;
-    /* The distance ends the instruction, and takes one byte or four. */
-    size_t end = outline.offset + outline.size, size = outline.size > 4 ? 4 : 1;
-    Cursor field = cursor_over(function->bytes + end - size, size, G_BYTE_ORDER == G_BIG_ENDIAN);
-    int64_t distance = size == 1 ? (int8_t)cursor_u8(&field) : (int32_t)cursor_u32(&field);
-    return function->address + end + (uint64_t)distance;
-}
-
-uint32_t function_index_at(const Function *function, uint64_t address)
-{
-    if (!function->count || address < function_address(function, 0))
-        return function->count;
-    uint32_t found = function->count - 1;
-    if (address < function_address(function, found)) {
-        found = 0;
-        /* Without a branch, which would be mispredicted at every other step. */
-        for (uint32_t left = function->count; left > 1; left -= left / 2)
-            found +=
-                -(uint32_t)(function_address(function, found + left / 2) <= address) & left / 2;
-    }
-    bool holds =
-        address - function_address(function, found) < MAX(function->outlines[found].size, 1u);
-    return holds ? found : function->count;
-}
-
-const Instruction *function_instruction_at(const Function *function, uint64_t address)
-{
-    uint32_t index = function_index_at(function, address);
-    return index < function->count ? function_instruction(function, index) : NULL;
 }

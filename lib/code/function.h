@@ -1,15 +1,7 @@
 /* Putting a Function together: what decoding and parsing share. */
 #pragma once
 
-#include "code/code.h"
-
-/* Texts, which last as long as anything refers to the pool. */
-struct TextPool {
-    GStringChunk *chunk;
-};
-
-TextPool *text_pool_new(void);
-void text_pool_release(TextPool *pool);
+#include "code/decode.h"
 
 /* An empty one, with room for so many outlines. */
 Function *function_new(Machine machine, size_t room, TextPool *texts);

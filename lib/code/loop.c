@@ -1,6 +1,6 @@
 #include "code/loop.h"
 
-enum { MOST_VISITS = 128 };
+enum { MOST_VISITS = 128, LONGEST_POLL = 12 };
 
 typedef struct {
     uint32_t at;
@@ -39,4 +39,33 @@ Loop loop_through(const Function *function, const bool *is_allowed, uint32_t at)
         }
     }
     return (Loop){0};
+}
+
+Loop loop_that_polls(const Function *function, uint32_t at)
+{
+    Flow flow = function_flow(function, at);
+    uint64_t target = flow == FLOW_BRANCH || flow == FLOW_JUMP ? function_target(function, at) : 0;
+    if (!target || target >= function_address(function, at) ||
+        (at >= LONGEST_POLL && target <= function_address(function, at - LONGEST_POLL)))
+        return (Loop){0};
+    uint32_t first = function_index_at(function, target);
+    if (first > at || at - first >= LONGEST_POLL)
+        return (Loop){0};
+    for (uint32_t i = first; i < at; i++)
+        if (function_flow(function, i) != FLOW_NEXT && function_flow(function, i) != FLOW_BRANCH)
+            return (Loop){0};
+    Loop loop = {0};
+    uint64_t written = 0, carried = 0;
+    for (uint32_t i = first; i <= at; i++) {
+        const Instruction *member = function_instruction(function, i);
+        if (member->memory.writes || member->traits & TRAIT_SYSCALL ||
+            (i > first && member->after_gap))
+            return (Loop){0};
+        carried |= member->reads & ~written;
+        written |= member->writes;
+        if (carried & written)
+            return (Loop){0};
+        loop.members[loop.count++] = member->index;
+    }
+    return loop;
 }

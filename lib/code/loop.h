@@ -16,6 +16,12 @@ typedef struct {
  */
 Loop loop_through(const Function *function, const bool *is_allowed, uint32_t at);
 
+/*
+ * The loop that the branch at `at` closes, if nothing but a change in memory can end it: it carries
+ * no register from one turn to the next, and stores nothing. Else it is empty.
+ */
+Loop loop_that_polls(const Function *function, uint32_t at);
+
 /* Where an instruction is among the members; their count if it is none. */
 static inline uint32_t loop_position(const Loop *loop, uint32_t index)
 {

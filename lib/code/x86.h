@@ -47,7 +47,6 @@ typedef struct {
     bool broadcast;
     bool short_address; /* there is a 0x67 prefix */
     bool has_modrm;
-    bool has_prefix; /* other than one REX */
     int32_t displacement;
     int64_t immediate;
 } X86Encoding;
@@ -58,7 +57,7 @@ enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 bool x86_measure(Machine machine, const uint8_t *bytes, size_t size, X86Encoding *encoding);
 
 /* False unless an x86-64 instruction is common, and so can wait to be decoded. */
-bool x86_outline(const X86Encoding *encoding, Outline *outline);
+bool x86_outline(const uint8_t bytes[X86_LONGEST], Outline *outline);
 
 /* These append the text of an instruction that capstone 4 gets wrong or lacks, or give false. */
 bool x86_spell_mistaken(Machine machine, const X86Encoding *encoding, Syntax syntax, GString *text);

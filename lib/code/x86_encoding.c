@@ -71,17 +71,15 @@ static uint8_t peek(const Reader *reader)
 static uint8_t read_prefixes(Reader *reader)
 {
     X86Encoding *encoding = reader->encoding;
-    for (bool is_first = true;; is_first = false) {
+    for (;;) {
         uint8_t byte = cursor_u8(&reader->cursor);
         if (reader->is_64 && (byte & 0xf0) == 0x40) {
-            encoding->has_prefix |= !is_first;
             encoding->rex = byte & 0xf;
             continue;
         }
         if (one_byte_map[byte] != 'p')
             return byte;
         encoding->rex = 0;
-        encoding->has_prefix = true;
         reader->short_operand |= byte == 0x66;
         encoding->short_address |= byte == 0x67;
         if (byte == 0xf2 || byte == 0xf3 || (byte == 0x66 && !encoding->selector))

@@ -1,88 +1,118 @@
-/* The x86-64 instructions that compilers use most, and what their bytes alone say of them. */
+/*
+ * The x86-64 instructions that compilers use most, and what their bytes alone say of them. This
+ * sees every instruction of every sampled function, so it looks things up where it could branch.
+ */
 #include "code/x86.h"
 
-/*
- * For each opcode:
- *   .  it is not common     n  it leads to the next     r  likewise, and it names a register
- *   b  a branch             j  a jump                   c  a call
- *   l  lea                  0  as n, if ModRM's middle field is zero
- *   s  a shift              t  test and its like        i  inc, dec and push
- */
-static const char classes[2][256] = {
-    "nnnnnn..nnnnnn.."
-    "nnnnnn..nnnnnn.."
-    "nnnnnn..nnnnnn.."
-    "nnnnnn..nnnnnn.."
-    "................"
-    "nnnnnnnnrrrrrrrr"
-    "........nnnn...."
-    "bbbbbbbbbbbbbbbb"
-    "nn.nnn..nnnn.l.."
-    "........nn......"
-    "........nn......"
-    "rrrrrrrrrrrrrrrr"
-    "ss....00........"
-    "ssss............"
-    "........cj.j...."
-    "......tt.......i",
+typedef struct {
+    uint8_t fields;    /* a bit for each value of ModRM's middle field with which it is common */
+    uint8_t has_modrm; /* the rest of its layout: */
+    uint8_t immediate;
+    Flow flow;
+} OpcodeForm;
 
-    "................"
-    "nn.............."
-    "........nn......"
-    "................"
-    "nnnnnnnnnnnnnnnn"
-    ".......n........"
-    "................"
-    "................"
-    "bbbbbbbbbbbbbbbb"
-    "0000000000000000"
-    "...............n"
-    "......nn......nn"
-    "................"
-    "................"
-    "................"
-    "................",
+static const OpcodeForm forms[128] = {
+    ['-'] = {0xff},
+    ['b'] = {0xff, 0, 1},
+    ['z'] = {0xff, 0, 4},
+    ['r'] = {0xff},       /* push and pop, of the register in the opcode */
+    ['c'] = {0xff, 0, 1}, /* moves of a constant to that register */
+    ['v'] = {0xff, 0, 4},
+    ['m'] = {0xff, 1},
+    ['B'] = {0xff, 1, 1},
+    ['Z'] = {0xff, 1, 4},
+    ['l'] = {0xff, 1}, /* lea */
+    ['x'] = {0xff, 1}, /* movslq */
+    ['0'] = {0x01, 1},
+    ['1'] = {0x01, 1, 1},
+    ['4'] = {0x01, 1, 4},
+    ['s'] = {0xbf, 1},
+    ['S'] = {0xbf, 1, 1}, /* shifts */
+    ['n'] = {0xfc, 1},    /* neg and its like */
+    ['i'] = {0x43, 1},    /* inc, dec and push */
+    ['?'] = {0xff, 0, 1, FLOW_BRANCH},
+    ['!'] = {0xff, 0, 4, FLOW_BRANCH},
+    ['j'] = {0xff, 0, 1, FLOW_JUMP},
+    ['J'] = {0xff, 0, 4, FLOW_JUMP},
+    ['C'] = {0xff, 0, 4, FLOW_CALL},
 };
 
-static int class_of(const X86Encoding *encoding)
-{
-    if (encoding->has_prefix || encoding->wait || encoding->scheme != X86_LEGACY ||
-        encoding->map > 1)
-        return '.';
-    /* movslq is valid only with REX.W. */
-    if (encoding->map == 0 && encoding->opcode == 0x63 && encoding->rex & REX_W)
-        return 'n';
-    return classes[encoding->map][encoding->opcode];
-}
+/* The form of each opcode, and then of each that follows 0x0f. A dot is not common. */
+static const char opcodes[] = "mmmmbz..mmmmbz.."
+                              "mmmmbz..mmmmbz.."
+                              "mmmmbz..mmmmbz.."
+                              "mmmmbz..mmmmbz.."
+                              "................"
+                              "rrrrrrrrrrrrrrrr"
+                              "...x....zZbB...."
+                              "????????????????"
+                              "BZ.Bmm..mmmm.l.."
+                              "........--......"
+                              "........bz......"
+                              "ccccccccvvvvvvvv"
+                              "SS....14........"
+                              "ssss............"
+                              "........CJ.j...."
+                              "......1n.......i"
 
-static bool is_common(const X86Encoding *encoding, int class)
+                              "................"
+                              "mm.............."
+                              "........mm......"
+                              "................"
+                              "mmmmmmmmmmmmmmmm"
+                              ".......m........"
+                              "................"
+                              "................"
+                              "!!!!!!!!!!!!!!!!"
+                              "0000000000000000"
+                              "...............m"
+                              "......mm......mm"
+                              "................"
+                              "................"
+                              "................"
+                              "................";
+
+/* Of ModRM and what it brings with it. */
+static unsigned operand_size(uint8_t modrm, uint8_t sib)
 {
-    /* A bit for each value of ModRM's middle field. */
-    static const uint8_t allowed[128] = {
-        ['n'] = 0xff, ['r'] = 0xff, ['b'] = 0xff, ['j'] = 0xff, ['c'] = 0xff,
-        ['l'] = 0xff, ['0'] = 0x01, ['s'] = 0xbf, ['t'] = 0xfd, ['i'] = 0x43,
-    };
-    /* A lea that adds nothing may be padding. */
-    return allowed[class] >> (encoding->modrm >> 3 & 7) & 1 &&
-           (class != 'l' || encoding->displacement);
+    unsigned mode = modrm >> 6, has_sib = (mode != 3) & ((modrm & 7) == 4);
+    unsigned lacks_base = (mode == 0) & (((has_sib ? sib : modrm) & 7) == 5);
+    return 1 + has_sib + (mode == 1) + 4 * ((mode == 2) | lacks_base);
 }
 
 /* Any field that holds the register's number counts, even one that is only read. */
-static bool may_write_frame_pointer(const X86Encoding *encoding, int class)
+static bool names_frame_pointer(uint8_t rex, uint8_t modrm)
 {
-    bool is_first = (encoding->modrm >> 3 & 7) == X86_BP && !(encoding->rex & REX_R);
-    bool is_second = (encoding->modrm & 0xc7) == (0xc0 | X86_BP) && !(encoding->rex & REX_B);
-    bool is_in_opcode = class == 'r' && (encoding->opcode & 7) == X86_BP;
-    return is_first | is_second | is_in_opcode;
+    return (((modrm >> 3 & 7) == X86_BP) & !(rex & REX_R)) |
+           (((modrm & 0xc7) == (0xc0 | X86_BP)) & !(rex & REX_B));
 }
 
-bool x86_outline(const X86Encoding *encoding, Outline *outline)
+/* It is invalid without an address, and may be padding if its base can be its destination. */
+static bool is_odd_lea(uint8_t rex, uint8_t modrm, uint8_t sib)
 {
-    static const Flow flows[128] = {['b'] = FLOW_BRANCH, ['j'] = FLOW_JUMP, ['c'] = FLOW_CALL};
-    int class = class_of(encoding);
-    *outline = (Outline){.size = encoding->size,
-                         .flow = flows[class],
-                         .is_common = true,
-                         .spares_frame_pointer = !may_write_frame_pointer(encoding, class)};
-    return is_common(encoding, class);
+    unsigned base = ((modrm & 7) == 4 ? sib : modrm) & 7;
+    return (modrm >= 0xc0) | ((base == (modrm >> 3 & 7u)) & (!(rex & REX_R) == !(rex & REX_B)));
+}
+
+bool x86_outline(const uint8_t bytes[X86_LONGEST], Outline *outline)
+{
+    unsigned has_rex = bytes[0] >> 4 == 4, is_escaped = bytes[has_rex] == 0x0f;
+    const uint8_t *opcode = bytes + has_rex + is_escaped;
+    uint8_t rex = bytes[0] & -has_rex, modrm = opcode[1];
+    int letter = opcodes[is_escaped << 8 | *opcode];
+    OpcodeForm form = forms[letter];
+    unsigned operand = operand_size(modrm, opcode[2]) & -(unsigned)form.has_modrm;
+    bool is_wide = rex & REX_W;
+    bool names_register = (letter == 'r') | (letter == 'c') | (letter == 'v');
+    *outline = (Outline){
+        .size =
+            has_rex + is_escaped + 1 + operand + form.immediate + 4 * ((letter == 'v') & is_wide),
+        .flow = form.flow,
+        .is_common = true,
+        .spares_frame_pointer = !((form.has_modrm & names_frame_pointer(rex, modrm)) |
+                                  (names_register & ((*opcode & 7) == X86_BP))),
+    };
+    bool is_odd =
+        ((letter == 'l') & is_odd_lea(rex, modrm, opcode[2])) | ((letter == 'x') & !is_wide);
+    return form.fields >> (modrm >> 3 & 7) & !is_odd;
 }

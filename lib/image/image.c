@@ -50,6 +50,13 @@ const Symbol *image_symbol_at(Image *image, uint64_t address)
     return table ? symbol_table_at(table, address) : NULL;
 }
 
+bool image_name_has(Image *image, uint64_t address, const char *word)
+{
+    SymbolTable *table = image_function_table(image);
+    const char *raw = table ? symbol_table_raw_name(table, address) : NULL;
+    return raw && strcasestr(raw, word);
+}
+
 const Symbol *image_nth_symbol(Image *image, size_t index)
 {
     SymbolTable *table = image_function_table(image);

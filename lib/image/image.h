@@ -65,6 +65,9 @@ const Symbol *image_function_in_slot(Image *image, uint64_t slot);
 /* Whether an ELF image has memory at an address once it is loaded; .bss counts. */
 bool image_segment_holds(Image *image, uint64_t link_address);
 
+/* Whether the function at `address` has a word in its name, in any case. It demangles nothing. */
+bool image_name_has(Image *image, uint64_t address, const char *word);
+
 /* The decoded code of one of the image's symbols, or NULL if there is none to be had. */
 const Function *image_function(Image *image, const Symbol *symbol);
 

@@ -75,9 +75,9 @@ static bool is_try(const Finder *finder, uint32_t at)
     bool is_tested = false;
     for (uint32_t i = at + 1; i < MIN(function->count, at + 4); i++)
         is_tested |= function_flow(function, i) == FLOW_BRANCH;
-    const Symbol *callee = is_tested ? image_callee(finder->image, function, at) : NULL;
-    return callee && strcasestr(callee->name, "try") &&
-           catalogue_section(finder->catalogue, callee->name, -1).effect > SECTION_END;
+    bool may_try = is_tested && image_name_has(finder->image, function_target(function, at), "try");
+    const Symbol *callee = may_try ? image_callee(finder->image, function, at) : NULL;
+    return callee && catalogue_section(finder->catalogue, callee->name, -1).effect > SECTION_END;
 }
 
 static SymbolicAddress word_at(const Finder *finder, uint32_t anchor)
@@ -340,15 +340,10 @@ static void express_words(Finder *finder)
 static bool may_have_locks(const Finder *finder)
 {
     const Function *function = finder->function;
-    for (uint32_t at = 0; at < function->count; at++) {
-        const Instruction *uncommon = function_uncommon(function, at);
-        if (uncommon && (uncommon->kind == KIND_ATOMIC || uncommon->kind == KIND_PAUSE))
+    for (uint32_t at = 0; !function->may_spin && at < function->count; at++)
+        if (function_flow(function, at) == FLOW_CALL && is_try(finder, at))
             return true;
-        if (function_flow(function, at) != FLOW_NEXT &&
-            (is_try(finder, at) || loop_that_polls(function, at).count))
-            return true;
-    }
-    return false;
+    return function->may_spin;
 }
 
 LockCode lock_code_find(const Catalogue *catalogue, Image *image, const char *name,

@@ -1,13 +1,7 @@
-/* The small loops in which a thread waits for a word of memory, or tries again to change it. */
+/* The small loops in which a thread tries again to change a word of memory. */
 #pragma once
 
 #include "code/loop.h"
-
-/*
- * The loop that the branch at `at` closes, if nothing but a change in memory can end it: it carries
- * no register from one turn to the next, and stores nothing. Else it is empty.
- */
-Loop loop_that_polls(const Function *function, uint32_t at);
 
 /* Whether a branch soon depends on what an atomic instruction found. */
 bool atomic_is_tested(const Function *function, uint32_t at);

@@ -254,12 +254,14 @@ static void every_outline_is_true_to_its_instruction(UNUSED_STATE)
     for (size_t i = 0; i < sizeof prefixes; i++) {
         for (unsigned code = 0; code < 2 << 16; code++) {
             uint8_t bytes[16] = {prefixes[i], 0x0f}, *opcode = bytes + 1 + (code >> 16);
-            memcpy(opcode, (uint8_t[]){code >> 8, code, 0x25, code % 3}, 4);
+            memcpy(opcode, (uint8_t[]){code >> 8, code, code % 5 * 0x25, code % 3}, 4);
             X86Encoding encoding;
             size_t skipped = i == 0;
-            if (!x86_measure(MACHINE_X86_64, bytes + skipped, sizeof bytes - skipped, &encoding) ||
-                !x86_outline(&encoding, &(Outline){0}))
+            Outline outline;
+            if (!x86_outline(bytes + skipped, &outline))
                 continue;
+            assert_true(x86_measure(MACHINE_X86_64, bytes + skipped, X86_LONGEST, &encoding));
+            assert_int_equal(outline.size, encoding.size);
             Code all = {bytes + skipped, encoding.size};
             CodeSource source = {MACHINE_X86_64, false, code_bytes_at, &all};
             g_autoptr(Function) function =

@@ -325,15 +325,28 @@ const Symbol *symbol_table_nth(SymbolTable *table, size_t index)
     return span->symbol;
 }
 
-const Symbol *symbol_table_at(SymbolTable *table, uint64_t address)
+static uint32_t index_holding(SymbolTable *table, uint64_t address)
 {
     uint32_t index = index_up_to(table, address);
     for (int depth = 0; index != NONE && depth < DEEPEST_NESTING; depth++) {
         if (holds(table, index, address))
-            return symbol_table_nth(table, index);
+            return index;
         index = table->spans[index].enclosing;
     }
-    return NULL;
+    return NONE;
+}
+
+const Symbol *symbol_table_at(SymbolTable *table, uint64_t address)
+{
+    uint32_t index = index_holding(table, address);
+    return index == NONE ? NULL : symbol_table_nth(table, index);
+}
+
+const char *symbol_table_raw_name(SymbolTable *table, uint64_t address)
+{
+    uint32_t index = index_holding(table, address);
+    uint32_t entry = index == NONE ? NONE : table->spans[index].entry;
+    return entry == NONE ? NULL : best_alias(table, entry)->name;
 }
 
 char *symbol_table_full_name(SymbolTable *table, const Symbol *symbol)

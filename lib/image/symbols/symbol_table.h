@@ -54,6 +54,8 @@ void symbol_table_keep_apart(SymbolTable *table, SourceFinder sources);
 
 size_t symbol_table_count(const SymbolTable *table);
 const Symbol *symbol_table_at(SymbolTable *table, uint64_t address);
+/* The name of that symbol, still mangled; or NULL. */
+const char *symbol_table_raw_name(SymbolTable *table, uint64_t address);
 /* In address order. */
 const Symbol *symbol_table_nth(SymbolTable *table, size_t index);
 const Symbol *symbol_table_other_part(SymbolTable *table, const Symbol *symbol);
