@@ -49,13 +49,12 @@ void analysis_check_addresses(Analysis *analysis, Keep used)
 {
     const Profile *profile = analysis->profile;
     uint64_t lost = profile->lost.accesses;
-    /* Where other data was kept as well, that is lost first. */
-    bool has_all_locks = (profile->kept & KEEP_DATA) && profile->accesses.count < MOST_ACCESSES;
-    if (lost && ((used & KEEP_DATA) || ((used & KEEP_ACCESS) && !has_all_locks)))
-        analysis_warn(analysis,
-                      "has too many distinct data addresses, so %s sample%s lost theirs; read less "
-                      "of it, with --time",
-                      text_grouped(lost).text, text_plural(lost));
+    if (lost && ((used & KEEP_DATA) || ((used & KEEP_ACCESS) && profile->lost.has_lost_locks)))
+        analysis_warn(
+            analysis,
+            "has too many distinct data addresses, so the rarest were dropped and %s sample%s "
+            "lost theirs; read less of it, with --time",
+            text_grouped(lost).text, text_plural(lost));
 }
 
 bool analysis_find_locks(Analysis *analysis, const Query *query, GError **error)

@@ -1,6 +1,5 @@
 #include "analysis/open.h"
 
-#include "analysis/waits.h"
 #include "holders/holders.h"
 #include "locks/oracle.h"
 #include "runs/beside.h"
@@ -20,13 +19,13 @@ static void find_outputs(Profile *profile, const char *const *paths, size_t coun
 typedef struct {
     ImageStore *store;
     const LockFiles *lock_files;
+    unsigned jobs;
 } Means;
 
 static bool derive_events(Profile *profile, const void *data, GError **error)
 {
     const Means *means = data;
-    waits_add(profile);
-    return holders_add(profile, means->store, means->lock_files, error);
+    return holders_add(profile, means->store, means->lock_files, means->jobs, error);
 }
 
 Profile *profile_open(const char *const *paths, size_t count, const ReadRequest *request,
@@ -38,9 +37,10 @@ Profile *profile_open(const char *const *paths, size_t count, const ReadRequest 
     CodeOracle oracle = lock_oracle(catalogue);
     ReadRequest with_oracle = *request;
     with_oracle.oracle = &oracle;
-    Profile *profile =
-        read_profiles(paths, count, &with_oracle,
-                      (Derivation){derive_events, &(Means){request->store, lock_files}}, error);
+    Profile *profile = read_profiles(
+        paths, count, &with_oracle,
+        (Derivation){derive_events, &(Means){request->store, lock_files, request->options.jobs}},
+        error);
     if (!profile)
         return NULL;
     find_outputs(profile, paths, count, request->inputs);

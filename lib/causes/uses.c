@@ -34,13 +34,6 @@ struct UseIndex {
     bool has_slices; /* more than one */
 };
 
-/* Holders' samples repeat others, and a wait touches nothing. */
-static bool is_of_running(const Profile *profile, const Count *count)
-{
-    const Event *event = profile_event(profile, count->key.event);
-    return !count->key.hold && !event_is_of_spells(event) && !event->is_helper;
-}
-
 static Use use_of(UseIndex *index, const Count *count)
 {
     const Access *access = profile_access(index->profile, count->key.access);
@@ -102,7 +95,7 @@ static uint32_t add_location(UseIndex *index, Blame *blame, uint32_t first)
                        profile_count(profile, end)->key.level;
     for (uint32_t i = first; i < end; i++) {
         const Count *count = profile_count(profile, i);
-        if (!is_of_running(profile, count))
+        if (count->key.hold || !event_is_of_running(profile_event(profile, count->key.event)))
             continue;
         const Thread *thread = profile_thread(profile, count->key.thread);
         note_presence(&index->in_processes, thread->pid, thread->tid, count->key.time);

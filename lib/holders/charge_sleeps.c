@@ -33,6 +33,7 @@ typedef struct {
     Contest *contest;
     const Origin *origin;
     GArray *steps;
+    guint near_step; /* where the last search of those ended */
     Interner slices;
     GArray *charges;
     uint64_t charged;
@@ -129,9 +130,16 @@ static void find_steps(Ledger *ledger)
     }
 }
 
-static double sum_until(const Ledger *ledger, Summand summand, uint64_t time)
+static const Step *step_at(Ledger *ledger, uint64_t time)
 {
-    const Step *step = last_up_to_address(ledger->steps, time);
+    guint next =
+        first_from_address_near(ledger->steps, saturating_add(time, 1), &ledger->near_step);
+    return &g_array_index(ledger->steps, Step, next - 1);
+}
+
+static double sum_until(Ledger *ledger, Summand summand, uint64_t time)
+{
+    const Step *step = step_at(ledger, time);
     return step->sums[summand] + rate_of(step, summand) * (double)(time - step->time);
 }
 
@@ -156,13 +164,13 @@ static Summand part_of(const Ledger *ledger, const Holding *holding)
                : SHARED_PART;
 }
 
-static double due_from(const Ledger *ledger, const Holding *holding)
+static double due_from(Ledger *ledger, const Holding *holding)
 {
     Summand part = part_of(ledger, holding);
     if (holding->kind != HOLDING_SAMPLE)
         return holding_weight(holding) *
                (sum_until(ledger, part, holding->end) - sum_until(ledger, part, holding->start));
-    const Step *step = last_up_to_address(ledger->steps, holding->moment->start);
+    const Step *step = step_at(ledger, holding->moment->start);
     double waiters = part == SOLE_PART ? (double)step->levels[WAITERS] / (1 + step->levels[SPELLS])
                                        : rate_of(step, part);
     if (is_by_chance(ledger->contest, holding))
@@ -189,7 +197,7 @@ static void charge_sample(Ledger *ledger, Holding *holding, double scale)
     uint64_t time = holding->moment->start;
     double due = floor(scale * due_from(ledger, holding));
     charge_holder(ledger, holding, time, due);
-    if (rate_of(last_up_to_address(ledger->steps, time), WHILE_FREE) > 0) {
+    if (rate_of(step_at(ledger, time), WHILE_FREE) > 0) {
         ledger->charged_while_free += due;
         slice_of(ledger, slice_at(ledger->origin, time))->left[true] -= due;
     }

@@ -1,5 +1,6 @@
 #include "holders/contests.h"
 
+#include "base/parallel.h"
 #include "image/ranges.h"
 
 enum {
@@ -14,15 +15,22 @@ typedef struct Wait {
     Occasion at;
     LockId lock;
     Occasion waker; /* the first wake-up of the release; `track` is NULL if it is unknown */
+    uint32_t before_release; /* how many of the Waits come before that, among its thread's too */
     bool is_bounded;
     bool is_parked;
 } Wait;
 
+/* A moment at a lock, before it is known which of the row's contests that is. */
+typedef struct {
+    Occasion at;
+    LockId lock;
+} Encounter;
+
 typedef struct {
     Contests *contests;
-    GArray *waits;       /* by thread, and in order of time */
-    GHashTable *by_wake; /* the Wait that each Moment ended */
-    GHashTable *by_spell;
+    GArray *waits;     /* by thread, and in order of time */
+    GArray *spins;     /* Encounter */
+    GArray *releases;  /* likewise */
     GHashTable *words; /* of the locks that were waited for */
 } Gathering;
 
@@ -95,9 +103,11 @@ static void gather_waits(Gathering *gathering, const Track *track)
         const Sighting *sighting = sighting_of(contests->sightings, moment);
         if (moment->kind == MOMENT_SAMPLE && sighting->is_waiting && sighting->has_backed_off)
             yielding = sighting;
+        if (moment->kind == MOMENT_SAMPLE && sighting->is_acquiring)
+            g_array_append_vals(gathering->spins,
+                                &(Encounter){{moment->start, track, moment}, sighting->lock}, 1);
         if (!moment_is_spell(moment))
             continue;
-        contests->has_blind_sleeps |= moment->is_blind && moment->kind == MOMENT_ASLEEP;
         sighting = yielding && seems_to_yield(track, moment)
                        ? yielding
                        : sighting_of_wait(contests->sightings, moment);
@@ -111,59 +121,54 @@ static void gather_waits(Gathering *gathering, const Track *track)
     }
 }
 
-/* The Waits of each channel, by their ends. */
 typedef struct {
     uint64_t end;
     Wait *wait;
 } Ending;
 
-static GHashTable *index_channels(GArray *waits)
+/* The Waits that one address can end. */
+typedef struct {
+    GArray *endings; /* by time; or NULL */
+    guint near;
+} Channel;
+
+static void channel_clear(void *channel)
 {
-    GHashTable *channels = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    g_clear_pointer(&((Channel *)channel)->endings, g_array_unref);
+}
+
+static GArray *index_channels(GArray *waits)
+{
+    GArray *channels = g_array_new(FALSE, TRUE, sizeof(Channel));
+    g_array_set_clear_func(channels, channel_clear);
     for (guint i = 0; i < waits->len; i++) {
         Wait *wait = &g_array_index(waits, Wait, i);
-        void *channel = GUINT_TO_POINTER(wait->at.moment->channel);
-        if (!channel || !wait->is_parked || wait->at.moment->kind != MOMENT_ASLEEP)
+        const Moment *moment = wait->at.moment;
+        if (!moment->channel || !wait->is_parked || moment->kind != MOMENT_ASLEEP)
             continue;
-        GArray *endings = g_hash_table_lookup(channels, channel);
-        if (!endings)
-            g_hash_table_insert(channels, channel,
-                                endings = g_array_new(FALSE, FALSE, sizeof(Ending)));
-        g_array_append_vals(endings, &(Ending){moment_end(wait->at.moment), wait}, 1);
+        if (moment->channel >= channels->len)
+            g_array_set_size(channels, moment->channel + 1);
+        Channel *channel = &g_array_index(channels, Channel, moment->channel);
+        channel->endings = channel->endings ?: g_array_new(FALSE, FALSE, sizeof(Ending));
+        g_array_append_vals(channel->endings, &(Ending){moment_end(moment), wait}, 1);
     }
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, channels);
-    for (void *endings; g_hash_table_iter_next(&iterator, NULL, &endings);)
-        sort_by_address(endings);
+    for (guint i = 0; i < channels->len; i++)
+        if (g_array_index(channels, Channel, i).endings)
+            sort_by_address(g_array_index(channels, Channel, i).endings);
     return channels;
 }
 
-static Wait *wait_ended_by(GHashTable *channels, const Moment *wake)
+static Wait *wait_ended_by(GArray *channels, const Moment *wake)
 {
-    GArray *endings = g_hash_table_lookup(channels, GUINT_TO_POINTER(wake->channel));
-    guint next = endings ? first_from_address(endings, wake->start) : 0;
-    Wait *wait = endings && next < endings->len ? g_array_index(endings, Ending, next).wait : NULL;
+    Channel *channel =
+        wake->channel < channels->len ? &g_array_index(channels, Channel, wake->channel) : NULL;
+    if (!channel || !channel->endings)
+        return NULL;
+    guint next = first_from_address_near(channel->endings, wake->start, &channel->near);
+    Wait *wait =
+        next < channel->endings->len ? g_array_index(channel->endings, Ending, next).wait : NULL;
     return wait && !wait->waker.track && wait->at.time <= wake->start + LONGEST_WAY_TO_SLEEP ? wait
                                                                                              : NULL;
-}
-
-/* One release may wake many, one after another, and be preempted by them on the way. */
-static void pair_wakes(Gathering *gathering, GHashTable *channels, const Track *track)
-{
-    const Moment *first = NULL;
-    const LockRow *row = NULL;
-    for (const Moment *moment = track->moments; moment < track->moments + track->count; moment++) {
-        Wait *wait = moment->kind == MOMENT_WAKE ? wait_ended_by(channels, moment) : NULL;
-        first = moment->kind == MOMENT_ASLEEP ? NULL : first;
-        if (!wait)
-            continue;
-        if (!first || first->key != moment->key || row != wait->lock.row ||
-            wait->at.time > first->start + LONGEST_WAY_TO_SLEEP)
-            first = moment;
-        row = wait->lock.row;
-        wait->waker = (Occasion){first->start, track, first};
-        g_hash_table_insert(gathering->by_wake, (void *)moment, wait);
-    }
 }
 
 static bool is_wordless(const Wait *wait)
@@ -176,6 +181,53 @@ static bool goes_by_holder(const Wait *wait)
     return wait->waker.track && is_wordless(wait);
 }
 
+/* The lock that a wake-up releases, if it is a release of its own; else `row` is NULL. */
+static LockId released_by(const Sightings *sightings, const Moment *wake, const Wait *ended)
+{
+    if (ended)
+        return ended->waker.moment == wake && !goes_by_holder(ended) ? ended->lock : (LockId){0};
+    const Sighting *sighting = sighting_of(sightings, wake);
+    LockId lock = sighting->lock;
+    return lock.row && !sighting->is_parked && (lock.word || lock.row->is_one_lock) ? lock
+                                                                                    : (LockId){0};
+}
+
+/* How many of the Waits come before a moment, given that `count` do. */
+static uint32_t waits_before(const GArray *waits, Occasion at, uint32_t count)
+{
+    for (; count < waits->len; count++) {
+        const Occasion *wait = &g_array_index(waits, Wait, count).at;
+        if (wait->track > at.track || (wait->track == at.track && wait->moment > at.moment))
+            break;
+    }
+    return count;
+}
+
+/* One release may wake many, one after another, and be preempted by them on the way. */
+static void pair_wakes(Gathering *gathering, GArray *channels, const Track *track, uint32_t *passed)
+{
+    Occasion first = {0};
+    const LockRow *row = NULL;
+    for (const Moment *moment = track->moments; moment < track->moments + track->count; moment++) {
+        first.moment = moment->kind == MOMENT_ASLEEP ? NULL : first.moment;
+        if (moment->kind != MOMENT_WAKE)
+            continue;
+        Occasion now = {moment->start, track, moment};
+        Wait *wait = wait_ended_by(channels, moment);
+        if (wait) {
+            if (!first.moment || first.moment->key != moment->key || row != wait->lock.row ||
+                wait->at.time > first.time + LONGEST_WAY_TO_SLEEP)
+                first = now;
+            row = wait->lock.row;
+            wait->waker = first;
+            wait->before_release = *passed = waits_before(gathering->waits, first, *passed);
+        }
+        Encounter release = {now, released_by(gathering->contests->sightings, moment, wait)};
+        if (release.lock.row)
+            g_array_append_val(gathering->releases, release);
+    }
+}
+
 /* A waiter may wake by itself, as to look for deadlocks, and then sleep on for the same holder. */
 static void join_interrupted(GArray *waits)
 {
@@ -184,48 +236,31 @@ static void join_interrupted(GArray *waits)
         Wait *wait = &g_array_index(waits, Wait, i);
         if (!wait->waker.track && resumed && resumed->at.track == wait->at.track &&
             resumed->at.moment->key == wait->at.moment->key &&
-            resumed->at.time - moment_end(wait->at.moment) < LONGEST_INTERRUPTION)
+            resumed->at.time - moment_end(wait->at.moment) < LONGEST_INTERRUPTION) {
             wait->waker = resumed->waker;
+            wait->before_release = resumed->before_release;
+        }
         resumed = goes_by_holder(wait) ? wait : resumed;
     }
 }
 
-/* The lock that a moment releases, if it is a release of its own; else `row` is NULL. */
-static LockId released_by(const Gathering *gathering, const Moment *moment)
-{
-    const Wait *wait = g_hash_table_lookup(gathering->by_wake, moment);
-    if (wait)
-        return wait->waker.moment == moment && !goes_by_holder(wait) ? wait->lock : (LockId){0};
-    const Sighting *sighting = sighting_of(gathering->contests->sightings, moment);
-    LockId lock = sighting->lock;
-    return lock.row && !sighting->is_parked && (lock.word || lock.row->is_one_lock) ? lock
-                                                                                    : (LockId){0};
-}
-
-static void note_woken_rows(Gathering *gathering, const Track *track)
-{
-    for (const Moment *moment = track->moments; moment < track->moments + track->count; moment++)
-        if (moment->kind == MOMENT_WAKE)
-            g_hash_table_add(gathering->contests->woken_rows,
-                             (void *)released_by(gathering, moment).row);
-}
-
-static void add_occasions(Gathering *gathering, const Track *track)
+static void add_encounters(Gathering *gathering)
 {
     Contests *contests = gathering->contests;
-    for (const Moment *moment = track->moments; moment < track->moments + track->count; moment++) {
-        const Sighting *sighting = sighting_of(contests->sightings, moment);
-        Occasion occasion = {moment->start, track, moment};
-        LockId released =
-            moment->kind == MOMENT_WAKE ? released_by(gathering, moment) : (LockId){0};
-        if (released.row)
-            g_array_append_val(contest_of(contests, released, track)->releases, occasion);
-        if (moment->kind != MOMENT_SAMPLE || !sighting->is_acquiring)
-            continue;
-        Contest *contest = contest_of(contests, sighting->lock, track);
-        g_array_append_val(contest->spins, occasion);
-        if (sighting->is_waiting)
-            note_awaited(occasion, contest);
+    for (guint i = 0; i < gathering->releases->len; i++)
+        g_hash_table_add(contests->woken_rows,
+                         (void *)g_array_index(gathering->releases, Encounter, i).lock.row);
+    for (guint i = 0; i < gathering->releases->len; i++) {
+        const Encounter *release = &g_array_index(gathering->releases, Encounter, i);
+        g_array_append_val(contest_of(contests, release->lock, release->at.track)->releases,
+                           release->at);
+    }
+    for (guint i = 0; i < gathering->spins->len; i++) {
+        const Encounter *spin = &g_array_index(gathering->spins, Encounter, i);
+        Contest *contest = contest_of(contests, spin->lock, spin->at.track);
+        g_array_append_val(contest->spins, spin->at);
+        if (sighting_of(contests->sightings, spin->at.moment)->is_waiting)
+            note_awaited(spin->at, contest);
     }
 }
 
@@ -235,14 +270,18 @@ static void add_span(GArray *spans, uint64_t start, uint64_t end)
         g_array_append_vals(spans, &(Span){start, end}, 1);
 }
 
-/* The last wait of a release's thread for a lock of the same row, if it ends after `since`. */
-static const Wait *wait_before(const Gathering *gathering, Occasion release, const LockRow *row,
+/*
+ * The last of the first `*count` Waits that is of the releasing thread, for a lock of the same row,
+ * and ends after `since`. The count becomes that of those before it.
+ */
+static const Wait *wait_before(const Gathering *gathering, const Wait *ended, uint32_t *count,
                                uint64_t since)
 {
-    for (const Moment *moment = release.moment;
-         moment-- > release.track->moments && moment_end(moment) > since;) {
-        const Wait *wait = g_hash_table_lookup(gathering->by_spell, moment);
-        if (wait && wait->lock.row == row)
+    while (*count > 0) {
+        const Wait *wait = &g_array_index(gathering->waits, Wait, --*count);
+        if (wait->at.track != ended->waker.track || moment_end(wait->at.moment) <= since)
+            break;
+        if (is_wordless(wait) && wait->lock.row == ended->lock.row)
             return wait;
     }
     return NULL;
@@ -269,17 +308,16 @@ static void add_by_holder(Gathering *gathering, const Wait *wait, Span span, uns
     uint64_t released = CLAMP(release.time, span.start, span.end);
     add_span(contest->waits, released, span.end);
     add_span(contest->handovers, released, span.end);
+    uint32_t earlier = wait->before_release;
     for (uint64_t end = released; end > span.start;) {
-        const Wait *own = wait_before(gathering, release, wait->lock.row, span.start);
+        const Wait *own = wait_before(gathering, wait, &earlier, span.start);
         uint64_t start = own ? MIN(moment_end(own->at.moment), end) : span.start;
         add_span(contest->waits, start, end);
         if (start < end)
             g_array_append_vals(contests->tenures, &(Tenure){start, wait->waker, contest}, 1);
         end = own ? CLAMP(own->at.time, span.start, start) : span.start;
-        if (own) {
+        if (own)
             add_by_holder(gathering, own, (Span){end, start}, depth + 1);
-            release = own->at;
-        }
     }
 }
 
@@ -298,42 +336,39 @@ static void add_wait(Gathering *gathering, const Wait *wait)
     note_awaited(wait->at, contest);
 }
 
-static void for_each_track(Gathering *gathering, void (*visit)(Gathering *, const Track *))
+static void put_in_order(size_t index, void *all)
 {
-    for (guint i = 0; i < gathering->contests->tracks->len; i++)
-        visit(gathering, &g_array_index(gathering->contests->tracks, Track, i));
+    Contest *contest = ((GPtrArray *)all)->pdata[index];
+    sort_by_address(contest->waits);
+    sort_by_address(contest->spins);
+    sort_by_address(contest->releases);
 }
 
-void contests_init(Contests *contests, const Sightings *sightings, const GArray *tracks)
+void contests_init(Contests *contests, const Sightings *sightings, const GArray *tracks,
+                   unsigned jobs)
 {
-    *contests = (Contests){sightings, tracks, .all = g_ptr_array_new_with_free_func(contest_free),
+    *contests = (Contests){sightings,
+                           tracks,
+                           .all = g_ptr_array_new_with_free_func(contest_free),
                            .woken_rows = g_hash_table_new(NULL, NULL),
-                           .tenures = g_array_new(FALSE, FALSE, sizeof(Tenure))};
+                           .tenures = g_array_new(FALSE, FALSE, sizeof(Tenure)),
+                           jobs};
     interner_init(&contests->known, offsetof(Contest, waits), offsetof(Contest, waits));
     g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(Wait));
-    g_autoptr(GHashTable) by_wake = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) by_spell = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) spins = g_array_new(FALSE, FALSE, sizeof(Encounter));
+    g_autoptr(GArray) releases = g_array_new(FALSE, FALSE, sizeof(Encounter));
     g_autoptr(GHashTable) words = g_hash_table_new(NULL, NULL);
-    Gathering gathering = {contests, waits, by_wake, by_spell, words};
-    for_each_track(&gathering, gather_waits);
-    g_autoptr(GHashTable) channels = index_channels(waits);
+    Gathering gathering = {contests, waits, spins, releases, words};
     for (guint i = 0; i < tracks->len; i++)
-        pair_wakes(&gathering, channels, &g_array_index(tracks, Track, i));
+        gather_waits(&gathering, &g_array_index(tracks, Track, i));
+    g_autoptr(GArray) channels = index_channels(waits);
+    for (guint i = 0, passed = 0; i < tracks->len; i++)
+        pair_wakes(&gathering, channels, &g_array_index(tracks, Track, i), &passed);
     join_interrupted(waits);
-    for_each_track(&gathering, note_woken_rows);
-    for_each_track(&gathering, add_occasions);
-    for (guint i = 0; i < waits->len; i++)
-        if (is_wordless(&g_array_index(waits, Wait, i)))
-            g_hash_table_insert(by_spell, (void *)g_array_index(waits, Wait, i).at.moment,
-                                &g_array_index(waits, Wait, i));
+    add_encounters(&gathering);
     for (guint i = 0; i < waits->len; i++)
         add_wait(&gathering, &g_array_index(waits, Wait, i));
-    for (guint i = 0; i < contests->all->len; i++) {
-        Contest *contest = contests->all->pdata[i];
-        sort_by_address(contest->waits);
-        sort_by_address(contest->spins);
-        sort_by_address(contest->releases);
-    }
+    parallel_for(contests->all->len, jobs, put_in_order, contests->all);
 }
 
 void contests_clear(Contests *contests)

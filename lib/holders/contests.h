@@ -63,6 +63,8 @@ struct Contest {
     GArray *handovers;  /* Span: the lock was released, and no waiter had run since */
     GArray *holdings;   /* Holding */
     uint64_t unbounded; /* of the waiting, that at places whose section the code does not show */
+    Hold hold;          /* with only its lock; that has no name until it is needed */
+    guint near_holding; /* where the last search of those ended */
     uint32_t index;
     uint32_t locks; /* that were waited for, and have addresses */
     bool is_pooled; /* it may be several locks */
@@ -83,11 +85,12 @@ typedef struct {
     GPtrArray *all;         /* Contest */
     GHashTable *woken_rows; /* those whose releases were recorded */
     GArray *tenures;
-    bool has_blind_sleeps;
+    unsigned jobs;
 } Contests;
 
 /* With their waits, spins and releases, in order of time; and the tenures of those by holder. */
-void contests_init(Contests *contests, const Sightings *sightings, const GArray *tracks);
+void contests_init(Contests *contests, const Sightings *sightings, const GArray *tracks,
+                   unsigned jobs);
 void contests_clear(Contests *contests);
 
 /* That of a lock, as the thread of `track` has it. */

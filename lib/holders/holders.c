@@ -1,5 +1,6 @@
 #include "holders/holders.h"
 
+#include "base/parallel.h"
 #include "holders/charges.h"
 #include "holders/holdings.h"
 #include "holders/tenures.h"
@@ -15,8 +16,9 @@ typedef struct {
     const Sightings *sightings;
     const Contests *contests;
     GHashTable *copied_rows; /* those of static locks that several processes hold */
-    GHashTable *stacks;      /* by Section, the stack of its time without a sample */
     EventId held, blocking;
+    LocationId unsampled, until_release; /* zero until they are needed */
+    GPtrArray *charges;                  /* for each contest, an array of those */
 } Writer;
 
 static StringId string_of(const Writer *writer, const char *text)
@@ -24,8 +26,15 @@ static StringId string_of(const Writer *writer, const char *text)
     return string_pool_id(writer->profile->strings, text ?: "");
 }
 
-static Hold hold_of_lock(const Writer *writer, const Contest *contest)
+static StringId name_once(const Writer *writer, StringId *known, const char *text)
 {
+    return *known = *known ?: string_of(writer, text);
+}
+
+static Hold hold_of_lock(const Writer *writer, Contest *contest)
+{
+    if (contest->hold.lock)
+        return contest->hold;
     const LockRow *row = contest->row;
     const Access *word = contest->word ?: row->word;
     /* A run with one client seldom shows an address, and is just where a ceiling is wanted. */
@@ -33,10 +42,11 @@ static Hold hold_of_lock(const Writer *writer, const Contest *contest)
         contest->is_lonely && !word && !row->family->parks && !strchr(row->label, '[');
     bool is_one =
         (row->is_one_lock || may_be_one) && !g_hash_table_contains(writer->copied_rows, row);
-    return (Hold){word ? profile_add_access(writer->profile, word) : 0,
-                  string_of(writer, row->label), string_of(writer, row->family->name),
-                  .flags = (is_one ? HOLD_OF_ONE : 0) |
-                           (contest->word || (word && row->is_one_lock) ? HOLD_AT_WORD : 0)};
+    return contest->hold =
+               (Hold){word ? profile_add_access(writer->profile, word) : 0,
+                      string_of(writer, row->label), string_of(writer, row->family->name),
+                      .flags = (is_one ? HOLD_OF_ONE : 0) |
+                               (contest->word || (word && row->is_one_lock) ? HOLD_AT_WORD : 0)};
 }
 
 static HolderState state_of(const Writer *writer, const Holding *holding)
@@ -56,12 +66,14 @@ static HolderState state_of(const Writer *writer, const Holding *holding)
 static const Holding *main_holding(Contest *contest, const Holding *waiting)
 {
     GArray *holdings = contest->holdings;
-    guint first = first_from_address(holdings, waiting->start);
+    guint first = first_from_address_near(holdings, waiting->start, &contest->near_holding);
     const Holding *found = NULL;
     uint64_t most = 0;
     for (guint i = first - MIN(first, MOST_OVERLAPS / 4);
          i < MIN(holdings->len, first + MOST_OVERLAPS); i++) {
         const Holding *other = &g_array_index(holdings, Holding, i);
+        if (other->start >= waiting->end)
+            break;
         uint64_t start = MAX(other->start, waiting->start), end = MIN(other->end, waiting->end);
         if (other->track != waiting->track && other->kind != HOLDING_UNSAMPLED && end > start &&
             end - start > most) {
@@ -72,19 +84,20 @@ static const Holding *main_holding(Contest *contest, const Holding *waiting)
     return found;
 }
 
-static HoldId describe(const Writer *writer, const Contest *contest, const Holding *holding,
+static HoldId describe(const Writer *writer, Contest *contest, const Holding *holding,
                        unsigned links)
 {
     Hold hold = hold_of_lock(writer, contest);
     if (!holding)
         return profile_add_hold(writer->profile, &hold);
-    hold.holder = string_of(writer, holding->section->holder);
+    hold.holder = name_once(writer, &holding->section->holder_name, holding->section->holder);
     hold.state = state_of(writer, holding);
     hold.flags |= (holding->section->mode == SECTION_EXCLUSIVE ? HOLD_EXCLUSIVE : 0) |
                   (holding->evidence == BY_STACK ? 0 : HOLD_INFERRED) |
                   (holding->section->take ? 0 : HOLD_UNTIL);
     if (links > 0 && holding->key != NO_STACK)
-        hold.place = string_of(writer, writer->sightings->by_key[holding->key].place);
+        hold.place = name_once(writer, &writer->sightings->by_key[holding->key].place_name,
+                               writer->sightings->by_key[holding->key].place);
     if (hold.state == HOLDER_WAITING && links < LONGEST_CHAIN) {
         Contest *awaited = contest_awaited(writer->contests, holding->moment);
         hold.awaited = describe(writer, awaited, main_holding(awaited, holding), links + 1);
@@ -101,37 +114,36 @@ static LocationId named_location(const Writer *writer, ModuleId module, const ch
 }
 
 /* The section's function and its callers. Where in that function the thread was is unknown. */
-static StackId stack_of_section(const Writer *writer, const Section *section)
+static StackId stack_of_section(const Writer *writer, Section *section)
 {
-    void *known = g_hash_table_lookup(writer->stacks, section);
-    if (known)
-        return GPOINTER_TO_UINT(known);
+    if (section->stack)
+        return section->stack;
     Profile *profile = writer->profile;
     LocationId frames[MOST_FRAMES + 1] = {
         named_location(writer, section->frame->module, section->frame->name, LOCATION_RETURN)};
-    Stack whole = profile_stack(profile, profile_spell_key(profile, section->key)->stack);
+    Stack whole = profile_stack(profile, profile_moment_key(profile, section->key)->stack);
     uint32_t depth = MIN(section->outer_depth, whole.depth);
     memcpy(frames + 1, whole.frames + whole.depth - depth, depth * sizeof *frames);
-    StackId id =
-        profile_add_stack(profile, (Stack){frames, depth + 1, whole.flags & ~STACK_FRAME_POINTERS});
-    g_hash_table_insert(writer->stacks, (void *)section, GUINT_TO_POINTER(id));
-    return id;
+    return section->stack = profile_add_stack(
+               profile, (Stack){frames, depth + 1, whole.flags & ~STACK_FRAME_POINTERS});
 }
 
-static SampleKey key_of(const Writer *writer, const Contest *contest, Holding *holding,
-                        EventId event)
+static SampleKey key_of(Writer *writer, Contest *contest, Holding *holding, EventId event)
 {
     const Moment *moment = holding->moment;
     holding->hold = holding->hold ?: describe(writer, contest, holding, 0);
-    SampleKey key = {event, profile_spell_key(writer->profile, moment->key)->thread, moment->cpu,
+    SampleKey key = {event, profile_moment_key(writer->profile, moment->key)->thread, moment->cpu,
                      .hold = holding->hold};
     if (holding->key == NO_STACK) {
-        key.location = named_location(
-            writer, 0, holding->section->take ? UNSAMPLED_NAME : UNTIL_RELEASE_NAME, 0);
+        LocationId *known = holding->section->take ? &writer->unsampled : &writer->until_release;
+        key.location = *known =
+            *known
+                ?: named_location(writer, 0,
+                                  holding->section->take ? UNSAMPLED_NAME : UNTIL_RELEASE_NAME, 0);
         key.stack = stack_of_section(writer, holding->section);
         return key;
     }
-    const SampleKey *shown = profile_spell_key(writer->profile, holding->key);
+    const SampleKey *shown = profile_moment_key(writer->profile, holding->key);
     key.location = shown->location;
     key.stack = shown->stack;
     key.flags = moment_is_spell(moment) && !moment->is_blind
@@ -140,7 +152,7 @@ static SampleKey key_of(const Writer *writer, const Contest *contest, Holding *h
     return key;
 }
 
-static void add_held(const Writer *writer, const Contest *contest, Holding *holding)
+static void add_held(Writer *writer, Contest *contest, Holding *holding)
 {
     Profile *profile = writer->profile;
     uint64_t length = (uint64_t)(holding_weight(holding) * (double)(holding->end - holding->start));
@@ -155,7 +167,7 @@ static void add_held(const Writer *writer, const Contest *contest, Holding *hold
         profile_add_count(profile, key, (Amount){holding->kind == HOLDING_SAMPLE, length});
 }
 
-static SampleKey key_of_nobody(const Writer *writer, const Contest *contest, bool was_free)
+static SampleKey key_of_nobody(const Writer *writer, Contest *contest, bool was_free)
 {
     Hold hold = hold_of_lock(writer, contest);
     hold.state = was_free ? HOLDER_NONE : HOLDER_UNKNOWN;
@@ -164,14 +176,24 @@ static SampleKey key_of_nobody(const Writer *writer, const Contest *contest, boo
                        .hold = profile_add_hold(writer->profile, &hold)};
 }
 
+static void charge_contest(size_t index, void *data)
+{
+    const Writer *writer = data;
+    const Profile *profile = writer->profile;
+    Contest *contest = writer->contests->all->pdata[index];
+    GArray *charges = writer->charges->pdata[index] = g_array_new(FALSE, FALSE, sizeof(Charge));
+    if (profile->window.first > 0 || profile->window.last < UINT64_MAX)
+        contest_cut(contest, profile->window);
+    sleeps_charge(contest, &profile->origin, charges);
+    spins_charge(writer->sightings, contest, &profile->origin, charges);
+}
+
 /* A holding counts as one sample, however many slices and spinners it is charged for. */
-static void add_contest(const Writer *writer, Contest *contest)
+static void add_contest(Writer *writer, Contest *contest)
 {
     for (guint i = 0; i < contest->holdings->len; i++)
         add_held(writer, contest, &g_array_index(contest->holdings, Holding, i));
-    g_autoptr(GArray) charges = g_array_new(FALSE, FALSE, sizeof(Charge));
-    sleeps_charge(contest, &writer->profile->origin, charges);
-    spins_charge(writer->sightings, contest, &writer->profile->origin, charges);
+    const GArray *charges = writer->charges->pdata[contest->index];
     for (guint i = 0; i < charges->len; i++) {
         const Charge *charge = &g_array_index(charges, Charge, i);
         Holding *holding = charge->holding;
@@ -207,26 +229,28 @@ static EventId add_event(Profile *profile, const char *name, const char *descrip
 static void add_events(Profile *profile, const Contests *contests)
 {
     g_autoptr(GHashTable) copied_rows = find_copied_rows(contests);
-    g_autoptr(GHashTable) stacks = g_hash_table_new(NULL, NULL);
-    Writer writer = {profile, contests->sightings, contests, copied_rows, stacks};
+    g_autoptr(GPtrArray) charges = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    g_ptr_array_set_size(charges, (int)contests->all->len);
+    Writer writer = {profile, contests->sightings, contests, copied_rows, .charges = charges};
+    parallel_for(contests->all->len, contests->jobs, charge_contest, &writer);
     writer.held = add_event(profile, HELD_EVENT, "time in critical sections");
     writer.blocking = add_event(profile, BLOCKING_EVENT, "others' waiting, by what the holder did");
     for (guint i = 0; i < contests->all->len; i++)
         add_contest(&writer, contests->all->pdata[i]);
 }
 
-static void find_holders(Profile *profile, const HolderSources *sources)
+static void find_holders(Profile *profile, const HolderSources *sources, unsigned jobs)
 {
-    g_autoptr(GArray) tracks = tracks_new(profile);
-    g_clear_pointer(&profile->ticks, g_array_unref);
+    g_auto(Survey) survey;
+    survey_init(&survey, profile);
     Sightings sightings;
-    sightings_init(&sightings, sources, tracks);
+    sightings_init(&sightings, sources, &survey);
+    g_autoptr(GArray) tracks = tracks_new(&survey, sightings.has_lock, jobs);
+    g_ptr_array_set_size(profile->moments, 0);
     Contests contests;
-    contests_init(&contests, &sightings, tracks);
+    contests_init(&contests, &sightings, tracks, jobs);
     tenures_find(&contests);
     holdings_find(&contests);
-    for (guint i = 0; i < contests.all->len; i++)
-        contest_cut(contests.all->pdata[i], profile->window);
     add_events(profile, &contests);
     contests_clear(&contests);
     sightings_clear(&sightings);
@@ -234,7 +258,7 @@ static void find_holders(Profile *profile, const HolderSources *sources)
 
 /* What the images would warn of is said again by each query. */
 static bool add_with_lock(Profile *profile, ImageStore *store, const LockFiles *files,
-                          GError **error)
+                          unsigned jobs, GError **error)
 {
     g_autoptr(Diagnostics) unheard = diagnostics_new();
     g_autoptr(StringPool) labels = string_pool_new();
@@ -244,16 +268,18 @@ static bool add_with_lock(Profile *profile, ImageStore *store, const LockFiles *
     g_autoptr(Locks) locks =
         locks_new(profile, images, callers, blame, labels, files, image_store_inputs(store), error);
     if (locks)
-        find_holders(profile, &(HolderSources){profile, images, callers, blame, locks});
+        find_holders(profile, &(HolderSources){profile, images, callers, blame, locks}, jobs);
     return locks;
 }
 
-bool holders_add(Profile *profile, ImageStore *store, const LockFiles *files, GError **error)
+bool holders_add(Profile *profile, ImageStore *store, const LockFiles *files, unsigned jobs,
+                 GError **error)
 {
-    if (!profile->ticks)
+    if (!profile->moments)
         return true;
     image_store_lock(store);
-    bool is_added = add_with_lock(profile, store, files, error);
+    bool is_added = add_with_lock(profile, store, files, jobs, error);
     image_store_unlock(store);
+    profile_drop_moments(profile);
     return is_added;
 }

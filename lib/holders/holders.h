@@ -3,5 +3,6 @@
 
 #include "locks/locks.h"
 
-/* Adds them to a profile that has ticks, after its waits, and drops the ticks. */
-bool holders_add(Profile *profile, ImageStore *store, const LockFiles *files, GError **error);
+/* Adds them to a profile that has moments, and drops those. */
+bool holders_add(Profile *profile, ImageStore *store, const LockFiles *files, unsigned jobs,
+                 GError **error);

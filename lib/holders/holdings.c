@@ -1,27 +1,36 @@
 #include "holders/holdings.h"
 
+#include "base/parallel.h"
 #include "image/ranges.h"
 
-/* A moment that a tenure has given to a lock. */
+/* That a tenure has given a moment to something: a contest, its row, or a section. */
 typedef struct {
-    const Moment *moment;
-    const void *section; /* its row, or the take of its section */
+    const void *taker;
+    uint32_t earlier; /* the moment's claim before this one, or zero */
 } Claim;
 
+/* It works on one track at a time. */
 typedef struct {
     Contests *contests;
     const Sightings *sightings;
-    Interner claims;
+    const Track *track;
+    GArray *claims;   /* the first stands for none */
+    uint32_t *latest; /* for each moment, its last claim */
 } Finder;
 
-static bool is_claimed(const Finder *finder, const Moment *moment, const void *section)
+static bool is_claimed(const Finder *finder, const Moment *moment, const void *taker)
 {
-    return interner_find(&finder->claims, &(Claim){moment, section}, sizeof(Claim)) != NOT_INTERNED;
+    uint32_t at = finder->latest[moment - finder->track->moments];
+    while (at && g_array_index(finder->claims, Claim, at).taker != taker)
+        at = g_array_index(finder->claims, Claim, at).earlier;
+    return at;
 }
 
-static void claim(Finder *finder, const Moment *moment, const void *section)
+static void claim(Finder *finder, const Moment *moment, const void *taker)
 {
-    interner_add(&finder->claims, &(Claim){moment, section}, sizeof(Claim));
+    uint32_t *latest = &finder->latest[moment - finder->track->moments];
+    g_array_append_vals(finder->claims, &(Claim){taker, *latest}, 1);
+    *latest = finder->claims->len - 1;
 }
 
 /* The section of a moment's own stack that is of that row, or begins with that take; or NULL. */
@@ -168,23 +177,32 @@ static void add_by_stack(Finder *finder, const Track *track, const Moment *momen
     }
 }
 
-static void note_sample(Finder *finder, G_GNUC_UNUSED const Track *track, const Moment *moment)
+static void note_samples(const Sightings *sightings, const Track *track)
 {
-    const Sighting *sighting = sighting_of(finder->sightings, moment);
-    for (uint32_t i = 0; moment->kind == MOMENT_SAMPLE && i < sighting->held_count; i++) {
-        Section *section = sighting_held(finder->sightings, sighting, i);
-        section->samples = section->samples ?: g_array_new(FALSE, FALSE, sizeof moment->key);
-        g_array_append_vals(section->samples, &moment->key, 1);
+    for (const Moment *moment = track->moments; moment < track->moments + track->count; moment++) {
+        const Sighting *sighting = sighting_of(sightings, moment);
+        for (uint32_t i = 0; moment->kind == MOMENT_SAMPLE && i < sighting->held_count; i++) {
+            Section *section = sighting_held(sightings, sighting, i);
+            section->samples = section->samples ?: g_array_new(FALSE, FALSE, sizeof moment->key);
+            g_array_append_vals(section->samples, &moment->key, 1);
+        }
     }
 }
 
-static void for_each_moment(Finder *finder, void (*visit)(Finder *, const Track *, const Moment *))
+/* The tenures are in order of track, and those of this one start at `*next`. */
+static void add_track(Contests *contests, const Track *track, guint *next)
 {
-    for (guint i = 0; i < finder->contests->tracks->len; i++) {
-        const Track *track = &g_array_index(finder->contests->tracks, Track, i);
-        for (uint32_t at = 0; at < track->count; at++)
-            visit(finder, track, &track->moments[at]);
+    g_autoptr(GArray) claims = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(Claim)), 1);
+    g_autofree uint32_t *latest = g_new0(uint32_t, track->count);
+    Finder finder = {contests, contests->sightings, track, claims, latest};
+    for (; *next < contests->tenures->len; ++*next) {
+        const Tenure *tenure = &g_array_index(contests->tenures, Tenure, *next);
+        if (tenure->release.track != track)
+            break;
+        add_tenure(&finder, tenure);
     }
+    for (uint32_t at = 0; at < track->count; at++)
+        add_by_stack(&finder, track, &track->moments[at]);
 }
 
 /* The times at which some thread is known to have had the lock. */
@@ -202,15 +220,23 @@ static GArray *sure_times(const Contest *contest)
     return times;
 }
 
+static bool is_doubtful(const Contest *contest, const Holding *holding)
+{
+    return holding->evidence == BY_GUESS && holding->kind == HOLDING_SPELL &&
+           holding_is_sole(contest, holding);
+}
+
 /* A guess that a thread held the lock all through a spell is wrong if another had it meanwhile. */
 static void drop_refuted(Contest *contest)
 {
-    g_autoptr(GArray) times = sure_times(contest);
     guint kept = 0;
-    for (guint i = 0; i < contest->holdings->len; i++) {
+    while (kept < contest->holdings->len &&
+           !is_doubtful(contest, &g_array_index(contest->holdings, Holding, kept)))
+        kept++;
+    g_autoptr(GArray) times = kept < contest->holdings->len ? sure_times(contest) : NULL;
+    for (guint i = kept; i < contest->holdings->len; i++) {
         Holding holding = g_array_index(contest->holdings, Holding, i);
-        if (holding.evidence != BY_GUESS || holding.kind != HOLDING_SPELL ||
-            !holding_is_sole(contest, &holding) ||
+        if (!is_doubtful(contest, &holding) ||
             first_from_address(times, holding.start + 1) == first_from_address(times, holding.end))
             g_array_index(contest->holdings, Holding, kept++) = holding;
     }
@@ -226,19 +252,20 @@ static bool is_lonely(const Contest *contest)
     return !contest->waits->len;
 }
 
+static void settle(size_t index, void *all)
+{
+    Contest *contest = ((GPtrArray *)all)->pdata[index];
+    drop_refuted(contest);
+    sort_by_address(contest->holdings);
+    contest->is_lonely = is_lonely(contest);
+}
+
 void holdings_find(Contests *contests)
 {
-    Finder finder = {contests, contests->sightings};
-    interner_init(&finder.claims, sizeof(Claim), sizeof(Claim));
-    for_each_moment(&finder, note_sample);
-    for (guint i = 0; i < contests->tenures->len; i++)
-        add_tenure(&finder, &g_array_index(contests->tenures, Tenure, i));
-    for_each_moment(&finder, add_by_stack);
-    interner_clear(&finder.claims);
-    for (guint i = 0; i < contests->all->len; i++) {
-        Contest *contest = contests->all->pdata[i];
-        drop_refuted(contest);
-        sort_by_address(contest->holdings);
-        contest->is_lonely = is_lonely(contest);
-    }
+    const GArray *tracks = contests->tracks;
+    for (guint i = 0; i < tracks->len; i++)
+        note_samples(contests->sightings, &g_array_index(tracks, Track, i));
+    for (guint i = 0, next = 0; i < tracks->len; i++)
+        add_track(contests, &g_array_index(tracks, Track, i), &next);
+    parallel_for(contests->all->len, contests->jobs, settle, contests->all);
 }

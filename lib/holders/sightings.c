@@ -2,12 +2,6 @@
 
 #include "holders/takes.h"
 
-/* How the moments with one key came about. */
-typedef struct {
-    uint64_t count;
-    MomentKind kind;
-} Use;
-
 typedef struct {
     Section key;
     Section *section;
@@ -25,7 +19,7 @@ typedef struct {
     Sightings *sightings;
     const HolderSources *sources;
     TakenLocks *taken;
-    Use *uses;
+    const KeyUse *uses;
     Interner callees;
     EventId wait;
 } Sighter;
@@ -40,7 +34,7 @@ typedef struct {
 static Glance glance_at(const Sighter *sighter, uint32_t key)
 {
     const HolderSources *sources = sighter->sources;
-    Glance glance = {*profile_spell_key(sources->profile, key)};
+    Glance glance = {*profile_moment_key(sources->profile, key)};
     if (sighter->uses[key].kind >= MOMENT_ASLEEP) {
         glance.sample.event = sighter->wait;
     } else {
@@ -236,40 +230,29 @@ static void find_sections(Sighter *sighter, uint32_t key)
     bool is_queued =
         kind >= MOMENT_ASLEEP && sighting->is_acquiring && activity->family->is_lasting;
     add_held(sighter, found, stack, is_queued ? index_of(activity->frame, stack) : 0, key);
+    sighter->sightings->has_lock[key] = sighting->lock.row || sighting->held_count;
 }
 
-static Use *count_uses(const Profile *profile, const GArray *tracks)
-{
-    Use *uses = g_new0(Use, profile->spell_keys.count);
-    for (guint i = 0; i < tracks->len; i++) {
-        const Track *track = &g_array_index(tracks, Track, i);
-        for (const Moment *moment = track->moments; moment < track->moments + track->count;
-             moment++)
-            if (!moment->is_blind)
-                uses[moment->key] = (Use){uses[moment->key].count + 1, moment->kind};
-    }
-    return uses;
-}
-
-void sightings_init(Sightings *sightings, const HolderSources *sources, const GArray *tracks)
+void sightings_init(Sightings *sightings, const HolderSources *sources, const Survey *survey)
 {
     const Profile *profile = sources->profile;
-    *sightings =
-        (Sightings){g_new0(Sighting, profile->spell_keys.count), g_ptr_array_new(),
-                    .stacks = stack_reading_new(locks_walker(sources->locks), sources->images)};
+    *sightings = (Sightings){
+        g_new0(Sighting, profile->moment_keys.count), g_new0(bool, profile->moment_keys.count),
+        g_ptr_array_new(), .has_blind_sleeps = survey->has_blind_sleeps,
+        .stacks = stack_reading_new(locks_walker(sources->locks), sources->images)};
     interner_init(&sightings->sections, offsetof(Section, frame), sizeof(KnownSection));
-    g_autofree Use *uses = count_uses(profile, tracks);
+    const KeyUse *uses = survey->uses;
     Sighter sighter = {sightings, sources, taken_locks_new(sources->locks), uses};
     interner_init(&sighter.callees, offsetof(Callee, section), sizeof(Callee));
     profile_find_event(profile, "wait", &sighter.wait);
     locks_census(sources->locks);
-    for (uint32_t key = 0; key < profile->spell_keys.count; key++)
+    for (uint32_t key = 0; key < profile->moment_keys.count; key++)
         if (uses[key].count)
             find_lock(&sighter, key);
-    for (uint32_t key = 0; key < profile->spell_keys.count; key++)
+    for (uint32_t key = 0; key < profile->moment_keys.count; key++)
         if (uses[key].count)
             find_sections(&sighter, key);
-    for (uint32_t key = 0; key < profile->spell_keys.count; key++)
+    for (uint32_t key = 0; key < profile->moment_keys.count; key++)
         if (uses[key].kind == MOMENT_WAKE)
             find_released(&sighter, key);
     interner_clear(&sighter.callees);
@@ -286,5 +269,6 @@ void sightings_clear(Sightings *sightings)
     interner_clear(&sightings->sections);
     stack_reading_free(sightings->stacks);
     g_ptr_array_unref(sightings->held);
+    g_free(sightings->has_lock);
     g_free(sightings->by_key);
 }

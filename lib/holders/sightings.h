@@ -21,6 +21,8 @@ typedef struct {
 
     GArray *samples;       /* the keys of those that fell in it, or NULL */
     uint64_t ran, sampled; /* the nanoseconds on the CPU that releases show, and their samples */
+    StringId holder_name;  /* these two are in the profile; zero until they are needed */
+    StackId stack;
 } Section;
 
 typedef struct {
@@ -34,16 +36,19 @@ typedef struct {
     bool is_bounded;   /* the code shows both ends of the section that it begins or ends */
     Section *released; /* of a wake-up */
     uint32_t first_held, held_count;
-    const Frame *root; /* the outermost */
-    const char *place; /* the function that it ran or slept in, or NULL */
+    const Frame *root;   /* the outermost */
+    const char *place;   /* the function that it ran or slept in, or NULL */
+    StringId place_name; /* the same in the profile; zero until it is needed */
 } Sighting;
 
 typedef struct {
     Sighting *by_key;
+    bool *has_lock;  /* by key: it is at a lock, or holds one */
     GPtrArray *held; /* Sections, by the sightings' indexes */
     Interner sections;
     StackReading *stacks; /* which the sections point into */
     bool has_kernel;      /* some sample fell there */
+    bool has_blind_sleeps;
 } Sightings;
 
 /* What they are worked out from. */
@@ -55,7 +60,7 @@ typedef struct {
     Locks *locks;
 } HolderSources;
 
-void sightings_init(Sightings *sightings, const HolderSources *sources, const GArray *tracks);
+void sightings_init(Sightings *sightings, const HolderSources *sources, const Survey *survey);
 void sightings_clear(Sightings *sightings);
 
 static inline const Sighting *sighting_of(const Sightings *sightings, const Moment *moment)

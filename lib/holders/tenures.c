@@ -97,7 +97,8 @@ static void assume_handovers(const Contests *contests, Contest *contest)
     for (guint i = 0; i < contest->waits->len; i++)
         waited += (double)(g_array_index(contest->waits, Span, i).end -
                            g_array_index(contest->waits, Span, i).start);
-    if (contests->has_blind_sleeps || (double)contest->unbounded > (1 - LEAST_BOUNDED) * waited)
+    if (contests->sightings->has_blind_sleeps ||
+        (double)contest->unbounded > (1 - LEAST_BOUNDED) * waited)
         return;
     for (guint i = 0; i < contest->waits->len; i++) {
         Span wait = g_array_index(contest->waits, Span, i);

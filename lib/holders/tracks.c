@@ -1,44 +1,18 @@
 #include "holders/tracks.h"
 
-#include "image/ranges.h"
+#include "base/parallel.h"
 
 /* No sample stands for more, whatever its period says. In nanoseconds. */
 enum { LONGEST_SAMPLE = 1000000000 };
 
-typedef struct {
-    int64_t tid;
-    int32_t pid;
-    GArray *ticks;
-    const ThreadSpells *spells;
-} Sources;
-
-typedef struct {
-    const Profile *profile;
-    Interner channels;
-    double nanoseconds_a_period;
-} Builder;
-
-static Sources *sources_of(Interner *threads, int32_t tid)
-{
-    Sources *sources = interner_get(threads, &(int64_t){tid}, sizeof(int64_t));
-    sources->ticks = sources->ticks ?: g_array_new(FALSE, FALSE, sizeof(Tick));
-    return sources;
-}
+enum { FIRST_ROOM = 16 }; /* for a track's moments */
 
 /* An event such as cycles is turned into time by the time on the CPU, or by its frequency. */
-static double nanoseconds_a_period(const Profile *profile)
+static double nanoseconds_a_period(const Profile *profile, EventId id, double samples,
+                                   double period)
 {
-    const Event *clock = NULL;
-    double samples = 0, period = 0;
-    for (guint i = 0; i < profile->ticks->len; i++) {
-        const Tick *tick = &g_array_index(profile->ticks, Tick, i);
-        if (tick->kind != TICK_CLOCK)
-            continue;
-        clock = clock ?: profile_event(profile, profile_spell_key(profile, tick->key)->event);
-        samples++;
-        period += (double)tick->period;
-    }
-    if (!clock || clock->in_nanoseconds || !(period > 0))
+    const Event *clock = period > 0 ? profile_event(profile, id) : NULL;
+    if (!clock || clock->in_nanoseconds)
         return 1;
     if (clock->frequency)
         return samples * 1e9 / (double)clock->frequency / period;
@@ -48,37 +22,63 @@ static double nanoseconds_a_period(const Profile *profile)
                : 0;
 }
 
-static uint32_t channel_of(Builder *builder, const Tick *tick)
+static bool is_blind(const Profile *profile, const StoredMoment *moment)
 {
-    return tick->channel ? 1 + interner_add(&builder->channels, &tick->channel, sizeof(uint64_t))
-                         : 0;
+    return moment->kind >= MOMENT_ASLEEP && !profile_moment_key(profile, moment->key)->stack;
 }
 
-static void add_tick(Builder *builder, const Tick *tick, GArray *moments)
+void survey_init(Survey *survey, const Profile *profile)
 {
-    Moment moment = {tick->time, .key = tick->key, .cpu = tick->cpu, .kind = MOMENT_WAKE};
-    if (tick->kind == TICK_CLOCK) {
-        moment.kind = MOMENT_SAMPLE;
-        moment.length =
-            (uint64_t)MIN((double)tick->period * builder->nanoseconds_a_period, LONGEST_SAMPLE);
-    } else {
-        moment.channel = channel_of(builder, tick);
+    *survey = (Survey){profile, g_new0(KeyUse, profile->moment_keys.count)};
+    interner_init(&survey->channels, sizeof(uint64_t), sizeof(uint64_t));
+    interner_add(&survey->channels, &(uint64_t){0}, sizeof(uint64_t));
+    double samples = 0, period = 0;
+    uint32_t first_sample = 0;
+    for (guint i = 0; i < profile->moments->len; i++) {
+        MomentIterator moments = moments_of(profile->moments->pdata[i]);
+        for (const StoredMoment *moment; (moment = moments_next(&moments));) {
+            if (is_blind(profile, moment))
+                survey->has_blind_sleeps |= moment->kind == MOMENT_ASLEEP;
+            else
+                survey->uses[moment->key] =
+                    (KeyUse){survey->uses[moment->key].count + 1, moment->kind};
+            if (moment->channel)
+                interner_add(&survey->channels, &moment->channel, sizeof(uint64_t));
+            if (moment->kind != MOMENT_SAMPLE)
+                continue;
+            first_sample = samples++ ? first_sample : moment->key;
+            period += (double)moment->length;
+        }
     }
-    if (tick->kind == TICK_WAKE || moment.length)
-        g_array_append_val(moments, moment);
+    survey->nanoseconds_a_period = nanoseconds_a_period(
+        profile, profile_moment_key(profile, first_sample)->event, samples, period);
 }
 
-/* A sleep has the key of the last sample that said that it would come, and so has its channel. */
-static void add_spell(Builder *builder, const Spell *spell, const Tick *marker, GArray *moments)
+void survey_clear(Survey *survey)
 {
-    Moment moment = {spell->start,
-                     spell->end - spell->start,
-                     spell->key,
-                     {marker && marker->key == spell->key ? channel_of(builder, marker) : 0},
-                     .cpu = (int16_t)spell->cpu,
-                     spell->kind == SPELL_ASLEEP ? MOMENT_ASLEEP : MOMENT_PREEMPTED,
-                     !spell->at.stack};
-    g_array_append_val(moments, moment);
+    interner_clear(&survey->channels);
+    g_free(survey->uses);
+}
+
+typedef struct {
+    const Survey *survey;
+    const bool *has_lock;
+    bool has_any_lock;
+    bool has_wakes;
+    Track *tracks;
+} Builder;
+
+static Moment moment_of(const Survey *survey, const StoredMoment *stored)
+{
+    Moment moment = {stored->start, stored->length,
+                     stored->key,   .cpu = (int16_t)stored->cpu,
+                     stored->kind,  is_blind(survey->profile, stored)};
+    if (stored->channel)
+        moment.channel = interner_find(&survey->channels, &stored->channel, sizeof(uint64_t));
+    if (stored->kind == MOMENT_SAMPLE)
+        moment.length =
+            (uint64_t)MIN((double)stored->length * survey->nanoseconds_a_period, LONGEST_SAMPLE);
+    return moment;
 }
 
 static bool needs_neighbour(const Moment *moment)
@@ -106,28 +106,33 @@ static void find_neighbours(const Track *track)
     }
 }
 
-static Track track_of(Builder *builder, const Sources *sources)
+/* A release can show that a lock was held at any moment, and a neighbour that it was preempted. */
+static bool may_matter(const Builder *builder, const Moment *moment)
 {
-    sort_by_address(sources->ticks);
-    GArray *moments = g_array_sized_new(FALSE, FALSE, sizeof(Moment), sources->ticks->len);
-    const Tick *tick = (const Tick *)(void *)sources->ticks->data, *marker = NULL;
-    SpellIterator spells =
-        sources->spells ? spells_of(builder->profile, sources->spells) : (SpellIterator){0};
-    guint left = sources->ticks->len;
-    for (Spell spell; spells_next(&spells, &spell);) {
-        for (; left && tick->time <= spell.start; tick++, left--) {
-            marker = tick->kind == TICK_SLEEP ? tick : marker;
-            add_tick(builder, tick, moments);
-        }
-        if (spell.kind != SPELL_RUNNING)
-            add_spell(builder, &spell, marker, moments);
+    return builder->has_wakes || builder->has_lock[moment->key] ||
+           (needs_neighbour(moment) && builder->has_any_lock);
+}
+
+/* Of a series of moments that cannot matter, only the first and the last are kept. */
+static void build_track(size_t index, void *data)
+{
+    const Builder *builder = data;
+    const ThreadMoments *thread = builder->survey->profile->moments->pdata[index];
+    uint32_t room = builder->has_wakes ? thread->count : FIRST_ROOM, count = 0, series = 0;
+    Moment *moments = g_new(Moment, room);
+    MomentIterator all = moments_of(thread);
+    for (const StoredMoment *stored; (stored = moments_next(&all));) {
+        Moment moment = moment_of(builder->survey, stored);
+        if (moment.kind == MOMENT_SAMPLE && !moment.length)
+            continue;
+        series = may_matter(builder, &moment) ? 0 : MIN(series + 1, 3);
+        count -= series == 3;
+        if (count == room)
+            moments = g_renew(Moment, moments, room = MIN(2 * (uint64_t)room, thread->count));
+        moments[count++] = moment;
     }
-    for (; left; tick++, left--)
-        add_tick(builder, tick, moments);
-    Track track = {sources->tid, sources->pid, moments->len};
-    track.moments = (Moment *)(void *)g_array_free(moments, FALSE);
-    find_neighbours(&track);
-    return track;
+    builder->tracks[index] = (Track){thread->tid, thread->pid, count, moments};
+    find_neighbours(&builder->tracks[index]);
 }
 
 static void track_clear(void *track)
@@ -135,32 +140,16 @@ static void track_clear(void *track)
     g_free(((Track *)track)->moments);
 }
 
-GArray *tracks_new(const Profile *profile)
+GArray *tracks_new(const Survey *survey, const bool *has_lock, unsigned jobs)
 {
-    g_auto(Interner) threads;
-    interner_init(&threads, sizeof(int64_t), sizeof(Sources));
-    for (guint i = 0; i < profile->spells->len; i++) {
-        const ThreadSpells *spells = profile->spells->pdata[i];
-        Sources *sources = sources_of(&threads, spells->tid);
-        sources->pid = spells->pid;
-        sources->spells = spells;
+    const Profile *profile = survey->profile;
+    GArray *tracks = g_array_new(FALSE, FALSE, sizeof(Track));
+    g_array_set_clear_func(g_array_set_size(tracks, profile->moments->len), track_clear);
+    Builder builder = {survey, has_lock, .tracks = (Track *)(void *)tracks->data};
+    for (uint32_t key = 0; key < profile->moment_keys.count; key++) {
+        builder.has_any_lock |= has_lock[key];
+        builder.has_wakes |= survey->uses[key].kind == MOMENT_WAKE;
     }
-    for (guint i = 0; i < profile->ticks->len; i++) {
-        const Tick *tick = &g_array_index(profile->ticks, Tick, i);
-        Sources *sources = sources_of(&threads, tick->tid);
-        sources->pid = tick->pid;
-        g_array_append_vals(sources->ticks, tick, 1);
-    }
-    Builder builder = {profile, .nanoseconds_a_period = nanoseconds_a_period(profile)};
-    interner_init(&builder.channels, sizeof(uint64_t), sizeof(uint64_t));
-    GArray *tracks = g_array_sized_new(FALSE, FALSE, sizeof(Track), threads.count);
-    g_array_set_clear_func(tracks, track_clear);
-    for (uint32_t i = 0; i < threads.count; i++) {
-        Sources *sources = interner_item(&threads, i);
-        Track track = track_of(&builder, sources);
-        g_array_append_val(tracks, track);
-        g_array_unref(sources->ticks);
-    }
-    interner_clear(&builder.channels);
+    parallel_for(tracks->len, jobs, build_track, &builder);
     return tracks;
 }

@@ -1,19 +1,12 @@
-/* Each thread's samples, wake-ups of others and spells off the CPU, in order of time. */
+/* The threads' moments, in a form that can be gone through in either direction. */
 #pragma once
 
-#include "profile/spells.h"
-
-typedef enum __attribute__((packed)) {
-    MOMENT_SAMPLE,
-    MOMENT_WAKE,
-    MOMENT_ASLEEP,
-    MOMENT_PREEMPTED,
-} MomentKind;
+#include "profile/moments.h"
 
 typedef struct {
     uint64_t start;
     uint64_t length; /* in nanoseconds; of a sample, the time that it stands for */
-    uint32_t key;    /* among the profile's `spell_keys` */
+    uint32_t key;    /* among the profile's `moment_keys` */
     union {
         uint32_t channel;  /* equal for a sleep and the wake-up that ends it; zero if unknown */
         int32_t neighbour; /* of a preemption: see moment_seen() */
@@ -31,8 +24,30 @@ typedef struct {
     Moment *moments;
 } Track;
 
-/* An array of Tracks, which owns their moments. */
-GArray *tracks_new(const Profile *profile);
+/* How the moments with one key came about. Spells without a stack are not counted. */
+typedef struct {
+    uint64_t count;
+    MomentKind kind;
+} KeyUse;
+
+/* What one pass over all the profile's moments shows. */
+typedef struct {
+    const Profile *profile;
+    KeyUse *uses; /* by key */
+    Interner channels;
+    double nanoseconds_a_period;
+    bool has_blind_sleeps;
+} Survey;
+
+void survey_init(Survey *survey, const Profile *profile);
+void survey_clear(Survey *survey);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
+
+/*
+ * An array of Tracks, which owns their moments. `has_lock` says of each key whether its stack shows
+ * a lock. Moments that can have no bearing on any are left out.
+ */
+GArray *tracks_new(const Survey *survey, const bool *has_lock, unsigned jobs);
 
 static inline bool moment_is_spell(const Moment *moment)
 {

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { LARGEST_BUCKET = 24 }; /* that is left to an insertion sort */
+
 typedef struct {
     uint64_t address;
     guint index;
@@ -12,39 +14,53 @@ static uint64_t address_at(const GArray *items, size_t size, size_t index)
     return *(const uint64_t *)(items->data + index * size);
 }
 
-/* One stable pass of a radix sort, by the byte at `shift`. */
-static void distribute(const SortKey *from, SortKey *to, guint count, unsigned shift)
+static void insertion_sort(SortKey *keys, guint count)
 {
-    guint next[UINT8_MAX + 2] = {0};
-    for (guint i = 0; i < count; i++)
-        next[(uint8_t)(from[i].address >> shift) + 1]++;
-    for (guint byte = 0; byte < UINT8_MAX; byte++)
-        next[byte + 1] += next[byte];
-    for (guint i = 0; i < count; i++)
-        to[next[(uint8_t)(from[i].address >> shift)]++] = from[i];
+    for (guint i = 1; i < count; i++) {
+        SortKey key = keys[i];
+        guint at = i;
+        for (; at > 0 && keys[at - 1].address > key.address; at--)
+            keys[at] = keys[at - 1];
+        keys[at] = key;
+    }
 }
 
-/* Quicker than comparing, since the addresses of one file differ in only about three bytes. */
-static void radix_sort(GArray *items, size_t size)
+/* Addresses and times are spread quite evenly, so one pass leaves only a few in each bucket. */
+static void bucket_sort(SortKey *keys, SortKey *spare, guint count)
 {
-    g_autofree SortKey *both = g_new(SortKey, 2 * (size_t)items->len);
-    SortKey *keys = both, *spare = both + items->len;
-    uint64_t differing = 0;
-    for (guint i = 0; i < items->len; i++) {
-        keys[i] = (SortKey){address_at(items, size, i), i};
-        differing |= keys[i].address ^ keys[0].address;
+    uint64_t least = UINT64_MAX, most = 0;
+    for (guint i = 0; i < count; i++) {
+        least = MIN(least, keys[i].address);
+        most = MAX(most, keys[i].address);
     }
-    for (unsigned shift = 0; shift < 64; shift += 8) {
-        if (!(uint8_t)(differing >> shift))
-            continue;
-        SortKey *sorted = spare;
-        distribute(keys, sorted, items->len, shift);
-        spare = keys;
-        keys = sorted;
-    }
-    g_autofree char *unsorted = g_memdup2(items->data, items->len * size);
+    if (least == most)
+        return;
+    unsigned width = 64 - __builtin_clzll(most - least),
+             shift = width - MIN(width, g_bit_storage(count) - 1);
+    size_t buckets = ((most - least) >> shift) + 1;
+    g_autofree guint *next = g_new0(guint, buckets + 1);
+    for (guint i = 0; i < count; i++)
+        next[((keys[i].address - least) >> shift) + 1]++;
+    for (size_t bucket = 0; bucket < buckets; bucket++)
+        next[bucket + 1] += next[bucket];
+    for (guint i = 0; i < count; i++)
+        spare[next[(keys[i].address - least) >> shift]++] = keys[i];
+    for (guint bucket = 0, first = 0; bucket < buckets; first = next[bucket++])
+        if (next[bucket] - first > LARGEST_BUCKET)
+            bucket_sort(spare + first, keys + first, next[bucket] - first);
+    insertion_sort(memcpy(keys, spare, count * sizeof *keys), count);
+}
+
+static void sort_items(GArray *items, size_t size)
+{
+    g_autofree SortKey *keys = g_new(SortKey, items->len);
+    g_autofree char *spare = g_malloc_n(items->len, MAX(size, sizeof(SortKey)));
     for (guint i = 0; i < items->len; i++)
-        memcpy(items->data + i * size, unsorted + keys[i].index * size, size);
+        keys[i] = (SortKey){address_at(items, size, i), i};
+    bucket_sort(keys, (SortKey *)(void *)spare, items->len);
+    memcpy(spare, items->data, items->len * size);
+    for (guint i = 0; i < items->len; i++)
+        memcpy(items->data + i * size, spare + keys[i].index * size, size);
 }
 
 void sort_by_address(GArray *items)
@@ -54,17 +70,31 @@ void sort_by_address(GArray *items)
            address_at(items, size, sorted - 1) <= address_at(items, size, sorted))
         sorted++;
     if (sorted < items->len)
-        radix_sort(items, size);
+        sort_items(items, size);
+}
+
+static guint first_between(GArray *items, uint64_t address, size_t low, size_t end)
+{
+    size_t size = g_array_get_element_size(items);
+    /* Without a branch, which would be mispredicted at every other step. */
+    for (size_t left = end - low; left > 0; left /= 2)
+        low += -(size_t)(address_at(items, size, low + left / 2) < address) & (left - left / 2);
+    return (guint)low;
 }
 
 guint first_from_address(GArray *items, uint64_t address)
 {
-    size_t size = g_array_get_element_size(items);
-    size_t low = 0;
-    /* Without a branch, which would be mispredicted at every other step. */
-    for (size_t left = items->len; left > 0; left /= 2)
-        low += -(size_t)(address_at(items, size, low + left / 2) < address) & (left - left / 2);
-    return (guint)low;
+    return first_between(items, address, 0, items->len);
+}
+
+guint first_from_address_near(GArray *items, uint64_t address, guint *near)
+{
+    size_t size = g_array_get_element_size(items), low = MIN(*near, items->len), end = low;
+    for (size_t step = 2; low > 0 && address_at(items, size, low - 1) >= address; step *= 4)
+        low -= MIN(step, low);
+    for (size_t step = 2; end < items->len && address_at(items, size, end) < address; step *= 4)
+        end = MIN(end + step, items->len);
+    return *near = first_between(items, address, low, end);
 }
 
 void *last_up_to_address(GArray *items, uint64_t address)

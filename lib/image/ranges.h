@@ -21,6 +21,9 @@ void sort_by_address(GArray *items);
 /* The index of the first item at `address` or above; the length if there is none. */
 guint first_from_address(GArray *items, uint64_t address);
 
+/* The same, but quick if the answer is close to `near`, which it then becomes. */
+guint first_from_address_near(GArray *items, uint64_t address, guint *near);
+
 /* The last item at `address` or below, or NULL. */
 void *last_up_to_address(GArray *items, uint64_t address);
 

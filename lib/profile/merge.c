@@ -1,5 +1,5 @@
 /* Adding one profile to another: every id of the second is translated to the first's. */
-#include "profile/spells.h"
+#include "profile/profile.h"
 
 typedef struct {
     Profile *to;
@@ -116,14 +116,6 @@ static SampleKey translate_key(const Merge *merge, SampleKey key)
     return key;
 }
 
-static Count translate_count(Merge *merge, const Count *count)
-{
-    SampleKey key = translate_key(merge, count->key);
-    if (count->key.access && !key.access && (merge->to->kept & KEEP_ACCESS))
-        merge->to->lost.accesses += count->amount.samples;
-    return (Count){key, count->amount};
-}
-
 static void add_counts(Merge *merge)
 {
     Count batch[COUNT_BATCH];
@@ -132,7 +124,7 @@ static void add_counts(Merge *merge)
     for (uint32_t i = 0; i < merge->from->counts.count; i++) {
         const Count *count = profile_count(merge->from, i);
         if (!count->key.hold || merge->to->kept & KEEP_HOLDERS)
-            batch[size++] = translate_count(merge, count);
+            batch[size++] = (Count){translate_key(merge, count->key), count->amount};
         if (size == COUNT_BATCH || i + 1 == merge->from->counts.count) {
             profile_add_counts(merge->to, batch, size, indexes);
             size = 0;
@@ -140,21 +132,11 @@ static void add_counts(Merge *merge)
     }
 }
 
-/* The times and tids of two recordings have nothing in common, so their threads stay apart. */
-static void add_spells(Merge *merge)
+static uint32_t add_moment_key(Merge *merge, uint32_t id)
 {
-    const GPtrArray *known = merge->to->spells;
-    uint32_t first = known->len ? ((ThreadSpells *)known->pdata[known->len - 1])->input + 1 : 0;
-    for (guint i = 0; i < merge->from->spells->len; i++) {
-        const ThreadSpells *from = merge->from->spells->pdata[i];
-        ThreadSpells *to =
-            profile_add_thread_spells(merge->to, from->pid, from->tid, first + from->input);
-        SpellIterator spells = spells_of(merge->from, from);
-        for (Spell spell; spells_next(&spells, &spell);) {
-            spell.at = translate_key(merge, spell.at);
-            profile_add_spell(merge->to, to, &spell);
-        }
-    }
+    SampleKey key =
+        translate_key(merge, *(SampleKey *)interner_item(&merge->from->moment_keys, id));
+    return interner_add(&merge->to->moment_keys, &key, sizeof key);
 }
 
 static void add_origin(Profile *profile, const Origin *more)
@@ -172,7 +154,7 @@ static void add_origin(Profile *profile, const Origin *more)
         origin->architecture = string_pool_keep(profile->strings, more->architecture);
 }
 
-void profile_merge(Profile *profile, const Profile *more)
+uint32_t *profile_merge_share(Profile *profile, const Profile *more)
 {
     g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(g_free);
     Merge merge = {.to = profile, .from = more, .tables = tables};
@@ -185,11 +167,19 @@ void profile_merge(Profile *profile, const Profile *more)
     merge.accesses = translate(&merge, more->accesses.count, add_access);
     add_holds(&merge);
     add_counts(&merge);
-    add_spells(&merge);
     add_origin(profile, &more->origin);
     profile->lost.samples += more->lost.samples;
     profile->lost.accesses += more->lost.accesses;
+    profile->lost.has_lost_locks |= more->lost.has_lost_locks;
     diagnostics_append(profile->diagnostics, more->diagnostics);
+    translate(&merge, more->moment_keys.count, add_moment_key);
+    g_free(profile_trim_accesses(profile));
+    return g_ptr_array_steal_index(tables, tables->len - 1);
+}
+
+void profile_merge(Profile *profile, const Profile *more)
+{
+    g_free(profile_merge_share(profile, more));
 }
 
 Profile *profile_copy_header(const Profile *profile)

@@ -1,9 +1,10 @@
 lib_sources += files(
+  'accesses.c',
   'levels.c',
   'merge.c',
+  'moments.c',
   'order.c',
   'profile.c',
   'slices.c',
   'snapshot.c',
-  'spells.c',
 )

@@ -66,10 +66,6 @@ static void renumber_locations(Profile *profile, const LocationId *ids)
         Count *count = interner_item(&profile->counts, i);
         count->key.location = ids[count->key.location];
     }
-    for (uint32_t i = 0; i < profile->spell_keys.count; i++) {
-        SampleKey *key = interner_item(&profile->spell_keys, i);
-        key->location = ids[key->location];
-    }
 }
 
 void profile_seal(Profile *profile)

@@ -1,7 +1,5 @@
 #include "profile/profile.h"
 
-#include "profile/spells.h"
-
 #include <inttypes.h>
 
 #define XXH_INLINE_ALL
@@ -30,6 +28,7 @@ static void add_unknowns(Profile *profile)
     interner_add(&profile->stacks, &(XXH128_hash_t){0}, sizeof(XXH128_hash_t));
     interner_add(&profile->accesses, &(Access){0}, sizeof(Access));
     profile_add_hold(profile, &(Hold){0});
+    interner_add(&profile->moment_keys, &(SampleKey){0}, sizeof(SampleKey));
 }
 
 Profile *profile_new(Keep kept)
@@ -44,7 +43,6 @@ Profile *profile_new(Keep kept)
         .modules = g_ptr_array_new_with_free_func(module_free),
         .module_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .frames = g_array_sized_new(FALSE, FALSE, sizeof(LocationId), 1),
-        .spells = g_ptr_array_new_with_free_func(thread_spells_free),
     };
     interner_init(&profile->threads, sizeof(Thread), sizeof(Thread));
     interner_init(&profile->locations, sizeof(Location), sizeof(Location));
@@ -52,7 +50,7 @@ Profile *profile_new(Keep kept)
     interner_init(&profile->accesses, sizeof(Access), sizeof(Access));
     interner_init(&profile->holds, sizeof(Hold), sizeof(Hold));
     interner_init(&profile->counts, sizeof(SampleKey), sizeof(Count));
-    interner_init(&profile->spell_keys, sizeof(SampleKey), sizeof(SampleKey));
+    interner_init(&profile->moment_keys, sizeof(SampleKey), sizeof(SampleKey));
     add_unknowns(profile);
     return profile;
 }
@@ -61,9 +59,8 @@ void profile_free(Profile *profile)
 {
     if (!profile)
         return;
-    interner_clear(&profile->spell_keys);
-    g_ptr_array_unref(profile->spells);
-    g_clear_pointer(&profile->ticks, g_array_unref);
+    interner_clear(&profile->moment_keys);
+    g_clear_pointer(&profile->moments, g_ptr_array_unref);
     interner_clear(&profile->counts);
     interner_clear(&profile->holds);
     interner_clear(&profile->accesses);
@@ -95,8 +92,8 @@ EventId profile_add_event(Profile *profile, const Event *event)
 ThreadId profile_add_thread(Profile *profile, Thread thread)
 {
     Thread kept = {
-        .pid = profile->kept & KEEP_PID ? thread.pid : UNKNOWN_ID,
-        .tid = profile->kept & KEEP_TID ? thread.tid : UNKNOWN_ID,
+        .pid = profile->kept & (KEEP_PID | KEEP_RUNNERS) ? thread.pid : UNKNOWN_ID,
+        .tid = profile->kept & (KEEP_TID | KEEP_RUNNERS) ? thread.tid : UNKNOWN_ID,
         .comm = profile->kept & KEEP_COMM ? thread.comm : 0,
         .role = profile->kept & KEEP_COMM ? thread.role : 0,
     };
@@ -181,13 +178,8 @@ Stack profile_stack(const Profile *profile, StackId id)
 
 AccessId profile_add_access(Profile *profile, const Access *access)
 {
-    if (!(profile->kept & KEEP_ACCESS))
-        return 0;
-    if (profile->accesses.count <
-        (access->flags & ACCESS_LOCK ? MOST_ACCESSES : MOST_DATA_ACCESSES))
-        return interner_add(&profile->accesses, access, sizeof *access);
-    AccessId id = interner_find(&profile->accesses, access, sizeof *access);
-    return id == NOT_INTERNED ? 0 : id;
+    return profile->kept & KEEP_ACCESS ? interner_add(&profile->accesses, access, sizeof *access)
+                                       : 0;
 }
 
 void profile_add_to_count(Profile *profile, uint32_t index, Amount amount)
@@ -195,16 +187,23 @@ void profile_add_to_count(Profile *profile, uint32_t index, Amount amount)
     amount_add(&((Count *)interner_item(&profile->counts, index))->amount, amount);
 }
 
+static void drop_unkept(const Profile *profile, SampleKey *key)
+{
+    if (!(profile->kept & KEEP_CPU))
+        key->cpu = UNKNOWN_ID;
+    if (!(profile->kept & KEEP_LEVEL))
+        key->level = 0;
+    if (!(profile->kept & KEEP_TIME))
+        key->time = 0;
+    if (key->thread && !(profile->kept & KEEP_THREADS) &&
+        !event_is_of_running(profile_event(profile, key->event)))
+        key->thread = 0;
+}
+
 void profile_add_counts(Profile *profile, Count *counts, size_t size, uint32_t *indexes)
 {
-    for (size_t i = 0; i < size; i++) {
-        if (!(profile->kept & KEEP_CPU))
-            counts[i].key.cpu = UNKNOWN_ID;
-        if (!(profile->kept & KEEP_LEVEL))
-            counts[i].key.level = 0;
-        if (!(profile->kept & KEEP_TIME))
-            counts[i].key.time = 0;
-    }
+    for (size_t i = 0; i < size; i++)
+        drop_unkept(profile, &counts[i].key);
     if (size > 1)
         interner_prefetch(&profile->counts, counts, sizeof *counts, size);
     for (size_t i = 0; i < size; i++) {

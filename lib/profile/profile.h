@@ -25,9 +25,11 @@ typedef enum {
     KEEP_LEVEL = 1 << 7,
     KEEP_DATA = 1 << 8,     /* with KEEP_ACCESS, those of all other data too */
     KEEP_TIME = 1 << 9,     /* in slices; see slices.h */
-    KEEP_HOLDERS = 1 << 10, /* the events `held` and `blocking`, and the ticks that they take */
-    KEEP_ALL = (1 << 11) - 1,
-    KEEP_FOR_CAUSES = KEEP_ACCESS | KEEP_DATA | KEEP_PID | KEEP_TID | KEEP_TIME | KEEP_LEVEL,
+    KEEP_HOLDERS = 1 << 10, /* the events `held` and `blocking`, and the moments that they take */
+    KEEP_RUNNERS = 1 << 11, /* the pid and tid, but not of waits, holders and helper events */
+    KEEP_ALL = (1 << 12) - 1,
+    KEEP_THREADS = KEEP_COMM | KEEP_PID | KEEP_TID,
+    KEEP_FOR_CAUSES = KEEP_ACCESS | KEEP_DATA | KEEP_RUNNERS | KEEP_TIME | KEEP_LEVEL,
 } Keep;
 
 enum {
@@ -36,8 +38,7 @@ enum {
     MOST_EVENTS = 4096,
     MOST_FRAMES = 4096,
     MOST_ACCESSES = 1 << 20,
-    MOST_DATA_ACCESSES = MOST_ACCESSES / 4 * 3, /* the rest is left for locks */
-    UNKNOWN_ID = -1,                            /* a pid, tid or cpu */
+    UNKNOWN_ID = -1, /* a pid, tid or cpu */
 };
 
 /* What can cause an event, which decides whether and how its samples are blamed. */
@@ -54,7 +55,7 @@ typedef enum {
 /* The event of the samples that hotlock-record's breakpoints caused. */
 #define BREAKPOINT_TIME "breakpoint-time"
 
-/* Events that are made from spells and ticks. */
+/* Events that are made from switches and moments. */
 #define ON_CPU_EVENT "on-cpu"
 #define HELD_EVENT "held"
 #define BLOCKING_EVENT "blocking"
@@ -341,8 +342,9 @@ typedef struct {
 } Origin;
 
 typedef struct {
-    uint64_t samples;  /* dropped by the kernel */
-    uint64_t accesses; /* samples whose data address was past MOST_ACCESSES */
+    uint64_t samples;    /* dropped by the kernel */
+    uint64_t accesses;   /* samples whose data address was dropped; see profile_trim_accesses() */
+    bool has_lost_locks; /* among those addresses */
 } Losses;
 
 typedef struct {
@@ -361,10 +363,9 @@ typedef struct {
     Interner accesses;
     Interner holds;
     Interner counts;
-    GPtrArray *spells;   /* ThreadSpells; see spells.h */
-    GArray *ticks;       /* Tick, likewise; NULL unless holders are yet to be found */
-    Interner spell_keys; /* the SampleKeys that those two refer to */
-    TimeSpan window;     /* that was asked for; spells are cut down to it unless there are ticks */
+    GPtrArray *moments;   /* ThreadMoments; NULL unless holders are yet to be found */
+    Interner moment_keys; /* the SampleKeys that those refer to */
+    TimeSpan window;      /* that was asked for */
 } Profile;
 
 Profile *profile_new(Keep kept);
@@ -381,8 +382,13 @@ ThreadId profile_add_thread(Profile *profile, Thread thread);
 ModuleId profile_add_module(Profile *profile, const Module *module);
 /* Keeps no more frames than were asked for. */
 StackId profile_add_stack(Profile *profile, Stack stack);
-/* Returns zero once there are MOST_DATA_ACCESSES, or for a lock's MOST_ACCESSES. */
 AccessId profile_add_access(Profile *profile, const Access *access);
+
+/*
+ * If there are over MOST_ACCESSES, it drops the lightest and renumbers the rest and the counts. It
+ * then gives each access's new id, to be freed; else NULL.
+ */
+AccessId *profile_trim_accesses(Profile *profile);
 
 static inline LocationId profile_add_location(Profile *profile, const Location *location)
 {
@@ -401,7 +407,8 @@ static inline void amount_add(Amount *sum, Amount more)
     sum->weight += more.weight;
 }
 
-/* Drops the cpu, level and time unless they are kept. Mind that an unknown cpu is not zero. */
+/* Drops the thread, cpu, level and time unless they are kept. Mind that an unknown cpu is not zero.
+ */
 void profile_add_count(Profile *profile, SampleKey key, Amount amount);
 
 /* The same for up to COUNT_BATCH at once, which is quicker. It gives each count's index. */
@@ -414,6 +421,9 @@ Snapshot *profile_snapshot(Profile *profile, ModuleId module);
 
 /* Adds `more` to `profile`, keeping the order in which things first appeared. */
 void profile_merge(Profile *profile, const Profile *more);
+
+/* The same, giving the new id of each of its `moment_keys`, to be freed. */
+uint32_t *profile_merge_share(Profile *profile, const Profile *more);
 
 /* A copy of a profile that has no samples yet, in which everything has the same id. */
 Profile *profile_copy_header(const Profile *profile);
@@ -494,6 +504,12 @@ static inline EventKind sample_kind(const Profile *profile, const SampleKey *sam
 static inline bool event_is_of_spells(const Event *event)
 {
     return event->kind == EVENT_WAIT || event->kind == EVENT_HOLDING;
+}
+
+/* Holders' samples repeat others, and a wait touches nothing. */
+static inline bool event_is_of_running(const Event *event)
+{
+    return !event_is_of_spells(event) && !event->is_helper;
 }
 
 static inline const Count *profile_count(const Profile *profile, uint32_t index)

@@ -22,14 +22,19 @@ print fmt: "prev_pid=%d", REC->prev_pid
 """
 
 
-def spells(*paths, time=","):
-    """By input and tid: kind, cpu, start and end in seconds, and offsets into CODE."""
+def spells(path, time=","):
+    """By tid: kind, cpu, start and end in seconds, and offsets into CODE."""
+    slices = [line.split() for line in
+              run(BUILD / "tests" / "unit" / "spells", time, path).stdout.splitlines()]
     found = {}
-    for line in run(BUILD / "tests" / "unit" / "spells", time, *paths).stdout.splitlines():
-        number, tid, kind, cpu, start, end, *stack = line.split()
-        found.setdefault((int(number), int(tid)), []).append(
-            (kind, int(cpu), int(start) / SECOND, int(end) / SECOND, *map(int, stack)))
-    return found
+    for tid, kind, cpu, start, begins, length, *stack in sorted(
+            slices, key=lambda cells: (int(cells[3]), cells[4])):
+        own = found.setdefault(int(tid), [])
+        if begins == "1":
+            own.append([kind, int(cpu), int(start), 0, tuple(map(int, stack))])
+        own[-1][3] += int(length)
+    return {tid: [(kind, cpu, round(start / SECOND, 2), round((start + length) / SECOND, 2), *stack)
+                  for kind, cpu, start, length, stack in own] for tid, own in found.items()}
 
 
 def started(flags=0):
@@ -48,6 +53,8 @@ def leave(recording, second, *stack, **details):
 @pytest.fixture
 def two_threads(tmp_path):
     recording = started()
+    for second in (1, 9):  # slices of time go from the first sample to the last
+        recording.sample(CODE, tid=199, time=second * SECOND, chain=[])
     # Each CPU's records come together, as from its buffer.
     recording.switch(False, tid=101, cpu=300, time=4 * SECOND)
     leave(recording, 5, 16, 99, cpu=300, preempted=True)
@@ -63,26 +70,23 @@ def two_threads(tmp_path):
 
 def test_spells_on_and_off_the_cpu(two_threads):
     assert spells(two_threads) == {
-        (0, 101): [("running", 0, 1, 2), ("asleep", 0, 2, 4, 48, 80, 32), ("running", 300, 4, 5),
-                   ("preempted", 300, 5, 9, 16, 99)],
-        (0, 102): [("asleep", 0, 3, 6), ("running", 0, 6, 7)],
-        (0, 103): [("running", 0, 8, 9)]}
+        101: [("running", 0, 1, 2), ("asleep", 0, 2, 4, 48, 80, 32), ("running", 300, 4, 5),
+              ("preempted", 300, 5, 9, 16, 99)],
+        102: [("asleep", 0, 3, 6), ("running", 0, 6, 7)],
+        103: [("running", 0, 8, 9)]}
 
 
 def test_a_window_cuts_them(two_threads):
     assert spells(two_threads, time="3.5,4.5") == {
-        (0, 101): [("asleep", 0, 3.5, 4, 48, 80, 32), ("running", 300, 4, 4.5)],
-        (0, 102): [("asleep", 0, 3.5, 4.5)]}
+        101: [("asleep", 0, 3.5, 4, 48, 80, 32), ("running", 300, 4, 4.5)],
+        102: [("asleep", 0, 3.5, 4.5)]}
 
 
-def test_those_of_several_inputs_stay_apart(two_threads, tmp_path):
+def test_those_of_several_inputs_add_up(two_threads, tmp_path):
     recording = started()
     leave(recording, 2, 7, 48, cpu=5)
     recording.switch(False, tid=101, time=3 * SECOND)
     other = recording.save(tmp_path / "other")
-    assert spells(other, two_threads) == {
-        (0, 101): [("asleep", 5, 2, 3, 7, 48)],
-        **{(1, tid): own for (_, tid), own in spells(two_threads).items()}}
     rows = table("report", other, two_threads, "--event", "wait", "--by", "cpu")
     assert total(rows, "cpu", "period") == {"0": 5 * SECOND, "5": SECOND, "300": 4 * SECOND}
 
@@ -92,7 +96,7 @@ def test_a_lost_switch_leaves_a_gap(tmp_path):
     for second, out in enumerate([False, False, True, True, False], 1):
         recording.switch(out, tid=101, time=second * SECOND)
     assert spells(recording.save(tmp_path / "data")) == {
-        (0, 101): [("running", 0, 2, 3), ("asleep", 0, 4, 5)]}
+        101: [("running", 0, 2, 3), ("asleep", 0, 4, 5)]}
 
 
 def test_a_user_stack_that_comes_after_the_wait(tmp_path):
@@ -102,8 +106,9 @@ def test_a_user_stack_that_comes_after_the_wait(tmp_path):
     recording.switch(False, tid=101, time=2 * SECOND)
     recording.add_timed(22, recording.words([7, 2, CODE + 16, CODE + 64]), tid=101, time=3 * SECOND)
     recording.switch(True, tid=101, time=4 * SECOND)
+    recording.sample(CODE, tid=199, time=4 * SECOND, chain=[])
     assert spells(recording.save(tmp_path / "data")) == {
-        (0, 101): [("asleep", 0, 1, 2, 16, 64), ("running", 0, 2, 4)]}
+        101: [("asleep", 0, 1, 2, 16, 64), ("running", 0, 2, 4)]}
 
 
 def traced(tracing):
@@ -120,8 +125,8 @@ def traced(tracing):
 def test_the_tracepoint_is_read_as_the_recording_describes_it(tmp_path, form):
     (tmp_path / "data").write_bytes(form(traced(b"\x17\x08Dtracing0.6\0" + FORMAT.encode())))
     assert spells(tmp_path / "data") == {
-        (0, 101): [("asleep", 0, 1, 2), ("running", 0, 2, 4)],
-        (0, 102): [("running", 0, 1, 2), ("preempted", 0, 2, 4)]}
+        101: [("asleep", 0, 1, 2), ("running", 0, 2, 4)],
+        102: [("running", 0, 1, 2), ("preempted", 0, 2, 4)]}
 
 
 @pytest.mark.parametrize("tracing", ["", FORMAT.replace("next_pid", "next_tid"),

@@ -1,6 +1,5 @@
 #include "fuzz.h"
 
-#include "analysis/waits.h"
 #include "holders/holders.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -9,9 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (!perf_data_format.recognises(cursor_over(bytes, size, false)))
         return 0;
     g_autoptr(Profile) profile = fuzz_read(&perf_data_format, bytes, size, store);
-    if (profile) {
-        waits_add(profile);
-        holders_add(profile, store, &(LockFiles){0}, NULL);
-    }
+    if (profile)
+        holders_add(profile, store, &(LockFiles){0}, 1, NULL);
     return 0;
 }

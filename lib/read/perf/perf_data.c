@@ -5,8 +5,8 @@
  */
 #include "base/error.h"
 #include "base/text.h"
+#include "profile/moments.h"
 #include "profile/slices.h"
-#include "profile/spells.h"
 #include "read/perf/format/sched_switch.h"
 #include "read/perf/preload.h"
 #include "read/perf/shares.h"
@@ -41,8 +41,8 @@ static void code_view_close(const CodeView *code)
 static SwitchPlan plan_switches(Recording *recording, const Scan *scan)
 {
     Profile *profile = recording->profile;
-    SwitchPlan plan = {scan->side_band.switches ? SWITCHES_FROM_RECORDS : SWITCHES_UNRECORDED,
-                       MAX(scan->span.last, scan->side_band.switch_span.last)};
+    SwitchPlan plan = {scan->tally.switches.count ? SWITCHES_FROM_RECORDS : SWITCHES_UNRECORDED,
+                       MAX(scan->span.last, scan->tally.switches.span.last)};
     bool has_stacks = false;
     for (guint i = 0; i < recording->attrs->len; i++) {
         const Attr *attr = recording->attrs->pdata[i];
@@ -65,7 +65,7 @@ static bool plan_time(Profile *profile, const ReadRequest *request, GError **err
     if (!origin->duration)
         return true;
     if (profile->kept & KEEP_HOLDERS && origin->has_stacks)
-        profile->ticks = g_array_new(FALSE, FALSE, sizeof(Tick));
+        profile->moments = g_ptr_array_new_with_free_func(thread_moments_free);
     if (profile->kept & KEEP_TIME)
         origin->interval = request->interval ?: usual_interval(origin->duration);
     return !origin->interval || !request->interval ||
@@ -75,12 +75,19 @@ static bool plan_time(Profile *profile, const ReadRequest *request, GError **err
                   origin->name, MOST_SLICES);
 }
 
-static bool has_data_addresses(const Recording *recording)
+static void report_unreadable(Profile *profile, Unreadable unreadable)
 {
-    for (guint i = 0; i < recording->attrs->len; i++)
-        if (((const Attr *)recording->attrs->pdata[i])->fields & HAS_DATA_SRC)
-            return true;
-    return recording->profile->origin.has_registers;
+    if (unreadable.switches)
+        diagnose(profile->diagnostics, SEVERITY_WARNING,
+                 "%s: waits are missing, since the layout of %s sample%s of sched_switch is not "
+                 "known; add --switch-events",
+                 profile->origin.name, text_grouped(unreadable.switches).text,
+                 text_plural(unreadable.switches));
+    if (unreadable.samples)
+        diagnose(profile->diagnostics, SEVERITY_LOSS,
+                 "%s: skipped %s sample%s that are damaged or of no known event",
+                 profile->origin.name, text_grouped(unreadable.samples).text,
+                 text_plural(unreadable.samples));
 }
 
 static bool count_samples(Recording *recording, const Tasks *tasks, const Scan *scan,
@@ -89,23 +96,20 @@ static bool count_samples(Recording *recording, const Tasks *tasks, const Scan *
     Profile *profile = recording->profile;
     CountPlan plan = {recording, tasks, time_range_resolve(&request->options.time, scan->span),
                       .switches = plan_switches(recording, scan)};
-    if (plan.switches.source || profile->origin.has_registers || scan->samples <= FEW_SAMPLES)
+    if (plan.switches.source || profile->origin.has_registers ||
+        scan->tally.samples.count <= FEW_SAMPLES)
         profile->kept |= request->keep_for_locks;
-    if (has_data_addresses(recording))
+    if (profile->origin.has_registers || recording_has_fields(recording, HAS_DATA_SRC))
         profile->kept |= request->keep_for_causes;
     if (!plan_time(profile, request, error))
         return false;
     profile->window = plan.window;
+    plan.wants_moments = profile->moments;
     plan.code = code_view_open(recording, request);
-    uint64_t unreadable = count_in_shares(&plan, scan, request);
-    if (unreadable)
-        diagnose(profile->diagnostics, SEVERITY_LOSS,
-                 "%s: skipped %s sample%s that are damaged or of no known event",
-                 recording->input->name, text_grouped(unreadable).text, text_plural(unreadable));
+    report_unreadable(profile, count_in_shares(&plan, scan, request));
     code_view_close(&plan.code);
     throttling_report(scan->side_band.throttling, profile);
-    if (time_range_is_set(&request->options.time) && !profile->counts.count &&
-        !profile->spells->len)
+    if (time_range_is_set(&request->options.time) && !profile->counts.count)
         time_range_report_empty(profile, scan->span);
     return true;
 }
@@ -136,14 +140,14 @@ static void describe_origin(const Recording *recording, const Scan *scan, const 
 
 static bool has_samples(const Recording *recording, const Scan *scan, GError **error)
 {
-    if (scan->samples + scan->side_band.switches > 0 && recording->attrs->len > 0)
+    if (scan->tally.samples.count + scan->tally.switches.count > 0 && recording->attrs->len > 0)
         return true;
     /* The diagnostics are lost with the profile, and the first may be the reason. */
     const Diagnostics *diagnostics = recording->profile->diagnostics;
     if (diagnostics_count(diagnostics) > 0)
         return failure(error, "%s; no samples were found", diagnostics_at(diagnostics, 0)->text);
     return failure(error, "%s: the recording has no %s", recording->input->name,
-                   scan->samples ? "events" : "samples");
+                   scan->tally.samples.count ? "events" : "samples");
 }
 
 static bool read_records(Recording *recording, const ReadRequest *request, GError **error)

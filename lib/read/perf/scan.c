@@ -1,7 +1,5 @@
 #include "read/perf/scan.h"
 
-#include "read/perf/skim.h"
-
 typedef struct {
     Scan *scan;
     Recording *recording;
@@ -20,35 +18,31 @@ static void end_piece(FileScan *file, uint64_t end)
     piece->first_number = file->stream.next_number;
 }
 
-static void add_samples(Scan *scan, SampleTimes samples)
-{
-    scan->samples += samples.count;
-    scan->span = time_span_join(scan->span, samples.span);
-}
-
-static void skip_skimmed(FileScan *file)
+/* Compressed data can only be read from its start, and so is all one piece. */
+static void end_pieces(FileScan *file)
 {
     Stream *stream = &file->stream;
+    if (stream->unpacker)
+        return;
+    end_piece(file, stream_offset(stream));
     for (const Skimmed *part; (part = skim_part_at(file->skim, stream_offset(stream)));) {
-        add_samples(file->scan, part->samples);
+        record_tally_add(&file->scan->tally, part->tally);
         stream_skip_to(stream, part->end, part->records);
         end_piece(file, part->end);
     }
 }
 
-static void take_record(FileScan *file, Record *record)
+/* False at the end of the file. */
+static bool take_piece(FileScan *file, uint64_t limit)
 {
-    if (record->type == RECORD_SAMPLE) {
-        SampleTimes samples = {.span = NO_TIME_SPAN};
-        sample_times_take(&samples, file->recording, &file->stream, *record);
-        add_samples(file->scan, samples);
-        return;
+    Stream *stream = &file->stream;
+    for (Record other;
+         record_tally_take(&file->scan->tally, file->recording, stream, limit, &other);) {
+        if (other.type == RECORD_ATTR)
+            g_clear_pointer(&file->skim, skim_stop);
+        side_band_take(&file->scan->side_band, &other, stream_offset(stream));
     }
-    if (record->type == RECORD_ATTR || file->stream.unpacker)
-        g_clear_pointer(&file->skim, skim_stop);
-    side_band_take(&file->scan->side_band, record, stream_offset(&file->stream));
-    if (record->type == RECORD_FINISHED_ROUND)
-        skip_skimmed(file);
+    return stream_offset(stream) >= limit && !stream->damage;
 }
 
 static void note_ending(Scan *scan, Recording *recording, const Stream *stream)
@@ -74,18 +68,12 @@ static uint64_t scan_file(Scan *scan, Recording *recording, FileRange range,
                      .skim = skim_start(recording, &range, parallel_jobs(request->options.jobs))};
     Stream *stream = &file.stream;
     stream_init(stream, &range, recording->swapped);
-    uint64_t before = scan->size, next_stop = range.begin + PIECE_SIZE;
-    for (Record record; stream_next(stream, &record);) {
-        take_record(&file, &record);
-        uint64_t offset = stream_offset(stream);
-        if (offset < next_stop)
-            continue;
-        /* Compressed data can only be read from its start. */
-        if (!stream->unpacker && offset > file.piece.begin)
-            end_piece(&file, offset);
-        next_stop = offset + PIECE_SIZE;
+    uint64_t before = scan->size;
+    while (take_piece(&file, piece_limit(&range, stream_offset(stream)))) {
+        end_pieces(&file);
+        uint64_t done = before + stream_offset(stream) - range.begin;
         progress_report(&request->progress, "reading",
-                        SCAN_PART * (double)(before + offset - range.begin) / (double)total_size);
+                        SCAN_PART * (double)done / (double)total_size);
     }
     skim_stop(file.skim);
     end_piece(&file, range.end);
@@ -98,8 +86,8 @@ static uint64_t scan_file(Scan *scan, Recording *recording, FileRange range,
 void scan_recording(Scan *scan, Recording *recording, Tasks *tasks, const ReadRequest *request)
 {
     *scan = (Scan){.pieces = g_array_new(FALSE, FALSE, sizeof(FileRange)),
-                   .span = NO_TIME_SPAN,
-                   .side_band = {recording, tasks, throttling_new(), .switch_span = NO_TIME_SPAN}};
+                   .tally = NO_RECORDS,
+                   .side_band = {recording, tasks, throttling_new()}};
     uint64_t total_size = 0, number = 0;
     for (guint i = 0; i < recording->files->len; i++)
         total_size += g_array_index(recording->files, FileRange, i).end;
@@ -108,8 +96,7 @@ void scan_recording(Scan *scan, Recording *recording, Tasks *tasks, const ReadRe
         file.first_number = number;
         number = scan_file(scan, recording, file, request, total_size);
     }
-    if (!scan->samples)
-        scan->span = scan->side_band.switch_span;
+    scan->span = (scan->tally.samples.count ? scan->tally.samples : scan->tally.switches).span;
     side_band_report_losses(&scan->side_band);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "read/perf/side_band.h"
+#include "read/perf/skim.h"
 
 /* How much of the progress of reading is this pass's. */
 #define SCAN_PART 0.4
@@ -9,7 +10,7 @@
 typedef struct {
     GArray *pieces; /* FileRanges that can be read on their own, in order */
     uint64_t size;  /* of them all */
-    uint64_t samples;
+    RecordTally tally;
     TimeSpan span; /* of the samples, or else of the switches; backwards if they have no times */
     SideBand side_band;
 } Scan;

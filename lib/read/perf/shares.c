@@ -4,43 +4,64 @@
  */
 #include "read/perf/shares.h"
 
-/* Less than this does not repay a profile of its own. */
-enum { LEAST_SHARE = 4 << 20 };
+enum {
+    LEAST_SHARE = 4 << 20, /* bytes; less does not repay a profile of its own */
+    /* Where the division shows in the result, it goes by the file and not by --jobs. */
+    LEAST_FIXED_SAMPLES = 100000,
+    FIXED_SHARE = 256 << 20,
+    MOST_FIXED_SHARES = 8,
+};
 
 typedef struct {
     const CountPlan *plan;
-    Profile *profile;
-    Progress progress;
     const FileRange *first;
     const FileRange *end;
     uint64_t size;
-    uint64_t unreadable;
+    Progress progress;
+    double done_before, part; /* of all the progress of counting */
+    Profile *profile;
+    History history;
+    Unreadable unreadable;
 } Share;
 
 static void count_share(size_t index, void *shares)
 {
     Share *share = (Share *)shares + index;
-    Counter *counter = counter_new(share->plan, share->profile, share->size);
+    history_init(&share->history);
+    Counter *counter = counter_new(share->plan, share->profile, &share->history, share->size);
     for (const FileRange *piece = share->first; piece < share->end; piece++) {
         counter_read(counter, piece);
         double done = (double)(piece + 1 - share->first) / (double)(share->end - share->first);
-        progress_report(&share->progress, "reading", SCAN_PART + (1 - SCAN_PART) * done);
+        progress_report(&share->progress, "reading",
+                        SCAN_PART + (1 - SCAN_PART) * (share->done_before + share->part * done));
     }
     share->unreadable = counter_finish(counter);
+}
+
+static uint64_t share_count(const CountPlan *plan, const Scan *scan, unsigned jobs)
+{
+    Dependence dependence = count_dependence(plan, scan->tally.samples.count);
+    if (dependence == DEPENDS_NOT)
+        return MIN(jobs, 1 + scan->size / LEAST_SHARE);
+    if (dependence == DEPENDS_WHOLLY || scan->tally.samples.count < 2 * LEAST_FIXED_SAMPLES)
+        return 1;
+    uint64_t count = 2;
+    while (count < MOST_FIXED_SHARES && scan->size / count >= 2 * FIXED_SHARE)
+        count *= 2;
+    return count;
 }
 
 /* Pieces differ in size, so each goes to the share in which its middle falls. */
 static GArray *divide(const CountPlan *plan, const Scan *scan, uint64_t count)
 {
     GArray *shares = g_array_new(FALSE, FALSE, sizeof(Share));
-    Profile *profile = plan->recording->profile;
     uint64_t done = 0, last = UINT64_MAX;
     for (guint i = 0; i < scan->pieces->len; i++) {
         const FileRange *piece = &g_array_index(scan->pieces, FileRange, i);
         uint64_t size = piece->end - piece->begin;
         uint64_t part = (done + size / 2) / (scan->size / count + 1);
         if (part != last) {
-            Share next = {plan, i ? profile_copy_header(profile) : profile, .first = piece};
+            Share next = {plan, piece};
             g_array_append_val(shares, next);
         }
         Share *share = &g_array_index(shares, Share, shares->len - 1);
@@ -52,19 +73,35 @@ static GArray *divide(const CountPlan *plan, const Scan *scan, uint64_t count)
     return shares;
 }
 
-uint64_t count_in_shares(const CountPlan *plan, const Scan *scan, const ReadRequest *request)
+static void merge_share(Share *first, Share *later)
 {
-    unsigned jobs = count_needs_all(plan, scan->samples) ? 1 : parallel_jobs(request->options.jobs);
-    g_autoptr(GArray) list = divide(plan, scan, MIN(jobs, 1 + scan->size / LEAST_SHARE));
-    Share *shares = &g_array_index(list, Share, 0);
-    shares[0].progress = request->progress;
-    parallel_for(list->len, jobs, count_share, shares);
+    g_autofree uint32_t *keys = profile_merge_share(first->profile, later->profile);
+    history_take(&first->history, &later->history, keys);
+    first->unreadable.samples += later->unreadable.samples;
+    first->unreadable.switches += later->unreadable.switches;
+    history_clear(&later->history);
+    profile_free(later->profile);
+}
 
-    uint64_t unreadable = shares[0].unreadable;
-    for (guint i = 1; i < list->len; i++) {
-        unreadable += shares[i].unreadable;
-        profile_merge(shares[0].profile, shares[i].profile);
-        profile_free(shares[i].profile);
+Unreadable count_in_shares(const CountPlan *plan, const Scan *scan, const ReadRequest *request)
+{
+    unsigned jobs = parallel_jobs(request->options.jobs);
+    g_autoptr(GArray) list = divide(plan, scan, share_count(plan, scan, jobs));
+    Share *shares = &g_array_index(list, Share, 0);
+    for (guint i = 0; i < list->len; i++)
+        shares[i].profile =
+            i ? profile_copy_header(plan->recording->profile) : plan->recording->profile;
+    for (guint first = 0; first < list->len; first += jobs) {
+        guint count = MIN(jobs, list->len - first);
+        shares[first].progress = request->progress;
+        shares[first].done_before = (double)first / list->len;
+        shares[first].part = (double)count / list->len;
+        parallel_for(count, jobs, count_share, shares + first);
+        for (guint i = MAX(first, 1); i < first + count; i++)
+            merge_share(shares, &shares[i]);
     }
-    return unreadable;
+    waits_add(shares->profile, &shares->history, plan->switches,
+              scan->size < LEAST_SHARE ? 1 : jobs);
+    history_clear(&shares->history);
+    return shares->unreadable;
 }

@@ -4,5 +4,5 @@
 #include "read/perf/samples/count.h"
 #include "read/perf/scan.h"
 
-/* Counts all samples into the recording's profile, and returns how many were unreadable. */
-uint64_t count_in_shares(const CountPlan *plan, const Scan *scan, const ReadRequest *request);
+/* Counts all samples into the recording's profile, and adds its waits. */
+Unreadable count_in_shares(const CountPlan *plan, const Scan *scan, const ReadRequest *request);

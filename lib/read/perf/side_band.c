@@ -4,15 +4,6 @@
 
 #include <inttypes.h>
 
-static void note_switch(SideBand *side_band, const Record *record)
-{
-    uint64_t time = recording_trailer(side_band->recording, record).time;
-    if (!side_band->recording->has_times || !time)
-        return;
-    side_band->switches++;
-    side_band->switch_span = time_span_join(side_band->switch_span, (TimeSpan){time, time});
-}
-
 static bool add_attr(Recording *recording, Cursor *body)
 {
     Cursor size_field = cursor_ahead(*body, sizeof(uint32_t));
@@ -45,10 +36,6 @@ static bool note_record(SideBand *side_band, Record *record)
     case RECORD_COMM:
     case RECORD_FORK:
         return tasks_add(side_band->tasks, record);
-    case RECORD_SWITCH:
-    case RECORD_SWITCH_CPU_WIDE:
-        note_switch(side_band, record);
-        break;
     case RECORD_EXIT:
         side_band->last_exit = MAX(side_band->last_exit, recording_trailer(recording, record).time);
         break;

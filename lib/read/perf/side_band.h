@@ -8,8 +8,6 @@ typedef struct {
     Recording *recording;
     Tasks *tasks;
     Throttling *throttling;
-    uint64_t switches;
-    TimeSpan switch_span;
     uint64_t lost_records;
     uint64_t lost_samples;
     uint64_t trace_size;
@@ -19,7 +17,7 @@ typedef struct {
     uint64_t last_exit; /* when a thread last ended, or zero */
 } SideBand;
 
-/* Takes a record that is no sample, and ends at that offset in its file. */
+/* Takes a record that is no sample or switch, and ends at that offset in its file. */
 void side_band_take(SideBand *side_band, Record *record, uint64_t end);
 
 /* To the profile's diagnostics. */

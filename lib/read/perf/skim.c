@@ -1,5 +1,5 @@
 /*
- * A thread can only guess where a record starts, by looking for the bytes that end a round. A wrong
+ * A thread can only guess where a record starts, by looking for a chain of likely headers. A wrong
  * guess does no harm, since a part is used only if the first pass arrives exactly at its start.
  */
 #include "read/perf/skim.h"
@@ -9,7 +9,9 @@
 
 #include <stdatomic.h>
 
-/* What was found from the first round that ends in one PIECE_SIZE of the file. */
+enum { HEADERS_IN_A_CHAIN = 3, GUESSING_ROOM = 48 << 10 };
+
+/* What was found of the piece that starts in one PIECE_SIZE of the file. */
 typedef struct {
     Skimmed part;
     atomic_bool is_ready;
@@ -24,46 +26,91 @@ struct Skim {
     Slot slots[];
 };
 
-static TimeSpan span_with(TimeSpan span, const Recording *recording, const Record *sample)
+static void times_add(Times *times, Times more)
 {
-    const Attr *attr = recording_sample_attr(recording, sample);
-    Cursor field = cursor_ahead(sample->body, attr ? attr->offsets.time : NO_FIELD);
-    uint64_t time = cursor_u64(&field);
-    return time && time < FIRST_FALSE_TIME ? time_span_join(span, (TimeSpan){time, time}) : span;
+    *times = (Times){times->count + more.count, time_span_join(times->span, more.span)};
 }
 
-__attribute__((flatten)) void sample_times_take(SampleTimes *times, const Recording *recording,
-                                                Stream *stream, Record sample)
+void record_tally_add(RecordTally *tally, RecordTally more)
 {
-    Cursor unread = stream_at_hand(stream);
-    TimeSpan span = span_with(times->span, recording, &sample);
-    uint64_t more = 0;
-    for (; stream_take_sample(&unread, &sample); more++)
-        span = span_with(span, recording, &sample);
-    stream_advance(stream, unread.at, more);
-    *times = (SampleTimes){times->count + 1 + more, span};
+    times_add(&tally->samples, more.samples);
+    times_add(&tally->switches, more.switches);
 }
 
-static size_t slot_of_round(const Skim *skim, uint64_t end)
+static bool is_switch(const Record *record)
 {
-    return (end - RECORD_HEADER_SIZE - skim->file.begin) / PIECE_SIZE;
+    return record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE;
 }
 
-/* The offset after what looks like the first end of a round in a slot, or zero. */
-static uint64_t guess_start(const Skim *skim, size_t slot)
+static bool is_tallied(const Record *record)
 {
-    const struct {
-        uint32_t type;
-        uint16_t misc, size;
-    } mark = {RECORD_FINISHED_ROUND, 0, RECORD_HEADER_SIZE};
-    uint8_t bytes[32 << 10];
-    uint64_t first = skim->file.begin + slot * PIECE_SIZE;
-    for (uint64_t at = first; at < first + PIECE_SIZE; at += sizeof bytes) {
-        ssize_t size = file_read_at(skim->file.fd, bytes, sizeof bytes, at);
-        const uint8_t *found = memmem(bytes, (size_t)MAX(size, 0), &mark, sizeof mark);
-        if (found)
-            return at + (uint64_t)(found - bytes) + sizeof mark;
+    return record->type == RECORD_SAMPLE || is_switch(record) ||
+           record->type == RECORD_FINISHED_ROUND;
+}
+
+static void tally_record(RecordTally *tally, const Recording *recording, const Record *record)
+{
+    if (record->type == RECORD_SAMPLE) {
+        const Attr *attr = recording_sample_attr(recording, record);
+        Cursor field = cursor_ahead(record->body, attr ? attr->offsets.time : NO_FIELD);
+        uint64_t time = cursor_u64(&field);
+        times_add(
+            &tally->samples,
+            (Times){1, time && time < FIRST_FALSE_TIME ? (TimeSpan){time, time} : NO_TIME_SPAN});
+    } else if (is_switch(record) && recording->has_times) {
+        uint64_t time = recording_trailer(recording, record).time;
+        if (time)
+            times_add(&tally->switches, (Times){1, {time, time}});
     }
+}
+
+/* Those that the stream has at hand, in at most so many bytes. */
+static void tally_at_hand(RecordTally *tally, const Recording *recording, Stream *stream,
+                          uint64_t size)
+{
+    Cursor unread = stream_at_hand(stream), rest = unread;
+    const uint8_t *end = unread.at + MIN(size, cursor_left(&unread));
+    RecordTally sum = *tally;
+    uint64_t count = 0;
+    for (Record record = {0}; unread.at < end; count++, unread.at = rest.at) {
+        stream_prefetch(&rest);
+        if (!record_take(&rest, RECORD_SWITCH_CPU_WIDE, &record) || !is_tallied(&record))
+            break;
+        tally_record(&sum, recording, &record);
+    }
+    stream_advance(stream, unread.at, count);
+    *tally = sum;
+}
+
+__attribute__((flatten)) bool record_tally_take(RecordTally *tally, const Recording *recording,
+                                                Stream *stream, uint64_t limit, Record *other)
+{
+    while (stream_offset(stream) < limit && stream_next(stream, other)) {
+        if (!is_tallied(other))
+            return true;
+        tally_record(tally, recording, other);
+        tally_at_hand(tally, recording, stream, limit - MIN(limit, stream_offset(stream)));
+    }
+    return false;
+}
+
+static bool starts_chain(Cursor bytes)
+{
+    Record record;
+    for (int i = 0; i < HEADERS_IN_A_CHAIN; i++)
+        if (!record_take(&bytes, RECORD_FINISHED_ROUND, &record) || !is_tallied(&record))
+            return false;
+    return true;
+}
+
+/* The offset of what looks like the first record from `first` on, or zero. */
+static uint64_t guess_start(const Skim *skim, uint64_t first)
+{
+    uint8_t bytes[GUESSING_ROOM];
+    ssize_t size = file_read_at(skim->file.fd, bytes, sizeof bytes, first);
+    for (ssize_t at = 0; at < size; at++)
+        if (starts_chain(cursor_over(bytes + at, (size_t)(size - at), false)))
+            return first + (uint64_t)at;
     return 0;
 }
 
@@ -72,25 +119,19 @@ static void skim_slot(size_t task, void *data)
     Skim *skim = data;
     size_t slot = skim->count - 1 - task;
     FileRange range = skim->file;
-    if (slot <= skim->reached || !(range.begin = guess_start(skim, slot)) ||
-        range.begin >= range.end)
+    if (slot <= skim->reached ||
+        !(range.begin = guess_start(skim, range.begin + slot * PIECE_SIZE)))
         return;
     g_auto(Stream) stream;
     stream_init(&stream, &range, false);
-    SampleTimes samples = {.span = NO_TIME_SPAN};
-    for (Record record; slot > skim->reached && stream_next(&stream, &record);) {
-        if (stream_has_detoured(&stream) ||
-            (record.type != RECORD_SAMPLE && record.type != RECORD_FINISHED_ROUND))
-            return;
-        if (record.type == RECORD_SAMPLE) {
-            sample_times_take(&samples, skim->recording, &stream, record);
-        } else if (slot_of_round(skim, stream_offset(&stream)) > slot) {
-            skim->slots[slot].part = (Skimmed){range.begin, stream_offset(&stream),
-                                               stream.next_number - range.first_number, samples};
-            skim->slots[slot].is_ready = true;
-            return;
-        }
-    }
+    RecordTally tally = NO_RECORDS;
+    uint64_t limit = piece_limit(&skim->file, range.begin);
+    if (record_tally_take(&tally, skim->recording, &stream, limit, &(Record){0}) ||
+        stream_has_detoured(&stream) || stream.damage || stream_offset(&stream) < limit)
+        return;
+    skim->slots[slot].part = (Skimmed){range.begin, stream_offset(&stream),
+                                       stream.next_number - range.first_number, tally};
+    skim->slots[slot].is_ready = true;
 }
 
 Skim *skim_start(const Recording *recording, const FileRange *file, unsigned jobs)
@@ -115,7 +156,7 @@ void skim_stop(Skim *skim)
 
 const Skimmed *skim_part_at(Skim *skim, uint64_t offset)
 {
-    size_t index = skim ? slot_of_round(skim, offset) : 0;
+    size_t index = skim ? (offset - skim->file.begin) / PIECE_SIZE : 0;
     if (!skim || index >= skim->count)
         return NULL;
     skim->reached = index;

@@ -53,6 +53,13 @@ static SampleOffsets sample_offsets(const Attr *attr)
     };
 }
 
+static uint8_t distance_of(const Attr *attr, uint64_t field)
+{
+    static const uint64_t backwards[] = {HAS_IDENTIFIER, HAS_CPU,  HAS_STREAM_ID,
+                                         HAS_ID,         HAS_TIME, HAS_TID};
+    return attr->fields & field ? bytes_before(attr, backwards, field) + sizeof(uint64_t) : 0;
+}
+
 /* The fields that an older, shorter attr lacks read as zero, which is what they mean. */
 Attr attr_parse(Cursor bytes)
 {
@@ -73,12 +80,8 @@ Attr attr_parse(Cursor bytes)
     if (!attr.most_frames)
         attr.most_frames = USUAL_MOST_FRAMES;
     attr.offsets = sample_offsets(&attr);
+    attr.trailer =
+        (TrailerDistances){distance_of(&attr, attr_id_field(&attr)), distance_of(&attr, HAS_TID),
+                           distance_of(&attr, HAS_TIME), distance_of(&attr, HAS_CPU)};
     return attr;
-}
-
-size_t attr_trailer_distance(const Attr *attr, uint64_t field)
-{
-    static const uint64_t backwards[] = {HAS_IDENTIFIER, HAS_CPU,  HAS_STREAM_ID,
-                                         HAS_ID,         HAS_TIME, HAS_TID};
-    return bytes_before(attr, backwards, field) + sizeof(uint64_t);
 }

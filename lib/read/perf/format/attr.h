@@ -15,6 +15,11 @@ typedef struct {
     uint16_t end; /* of all such fields, the last of which is the period */
 } SampleOffsets;
 
+/* How far from the end of any other kernel record its trailer's fields start; zero if absent. */
+typedef struct {
+    uint8_t id, task, time, cpu;
+} TrailerDistances;
+
 typedef struct {
     uint32_t type;
     uint64_t config;
@@ -26,6 +31,7 @@ typedef struct {
     uint64_t user_registers;
     uint16_t most_frames;
     SampleOffsets offsets;
+    TrailerDistances trailer;
     bool by_frequency;
     bool inherited;
     bool has_trailers; /* sample_id_all */
@@ -43,9 +49,6 @@ enum { SMALLEST_ATTR = 64, NO_FIELD = UINT16_MAX /* past the end of any record *
 
 /* `bytes` is one perf_event_attr of any size. */
 Attr attr_parse(Cursor bytes);
-
-/* How far from the end of any other kernel record a field of its trailer starts. */
-size_t attr_trailer_distance(const Attr *attr, uint64_t field);
 
 /* The field that tells whose a record is, or zero if there is none. */
 static inline uint64_t attr_id_field(const Attr *attr)

@@ -38,6 +38,8 @@ static void update_layout(Recording *recording, const Attr *added)
     const Attr *first = recording->attrs->pdata[0];
     recording->has_times = (added == first || recording->has_times) && added->has_trailers &&
                            (added->fields & HAS_TIME);
+    recording->trailers_differ |=
+        memcmp(&added->trailer, &first->trailer, sizeof added->trailer) != 0;
     recording->needs_ids = added != first && attr_id_field(first);
 }
 
@@ -57,10 +59,17 @@ bool recording_add_attr(Recording *recording, Cursor attr, Cursor ids)
     return true;
 }
 
-static Cursor trailer_field(const Attr *attr, const Record *record, uint64_t field)
+bool recording_has_fields(const Recording *recording, uint64_t fields)
 {
-    /* Records that perf made up may be too short for a trailer; the cursor then reads zero. */
-    size_t distance = attr->fields & field ? attr_trailer_distance(attr, field) : 0;
+    for (guint i = 0; i < recording->attrs->len; i++)
+        if (((const Attr *)recording->attrs->pdata[i])->fields & fields)
+            return true;
+    return false;
+}
+
+/* Records that perf made up may be too short for a trailer; the cursor then reads zero. */
+static Cursor trailer_field(const Record *record, size_t distance)
+{
     return cursor_ahead(record->body, cursor_left(&record->body) - distance);
 }
 
@@ -70,16 +79,18 @@ Trailer recording_trailer(const Recording *recording, const Record *record)
     const Attr *attr = recording->attrs->len ? recording->attrs->pdata[0] : NULL;
     if (!attr || !attr->has_trailers)
         return trailer;
-    Cursor id = trailer_field(attr, record, attr_id_field(attr));
-    attr = recording_attr_by_id(recording, cursor_u64(&id)) ?: attr;
-
-    Cursor task = trailer_field(attr, record, HAS_TID), cpu = trailer_field(attr, record, HAS_CPU);
-    Cursor time = trailer_field(attr, record, HAS_TIME);
-    if (attr->fields & HAS_TID) {
+    if (recording->trailers_differ) {
+        Cursor id = trailer_field(record, attr->trailer.id);
+        attr = recording_attr_by_id(recording, cursor_u64(&id)) ?: attr;
+    }
+    Cursor task = trailer_field(record, attr->trailer.task),
+           cpu = trailer_field(record, attr->trailer.cpu);
+    Cursor time = trailer_field(record, attr->trailer.time);
+    if (attr->trailer.task) {
         trailer.pid = (int32_t)cursor_u32(&task);
         trailer.tid = (int32_t)cursor_u32(&task);
     }
-    if (attr->fields & HAS_CPU)
+    if (attr->trailer.cpu)
         trailer.cpu = (int32_t)cursor_u32(&cpu);
     uint64_t stamp = cursor_u64(&time);
     trailer.time = recording_moment(recording, record, stamp == UINT64_MAX ? 0 : stamp);

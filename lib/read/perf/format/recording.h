@@ -31,6 +31,7 @@ typedef struct {
     GPtrArray *attrs;
     Interner ids;           /* EventOwner */
     bool needs_ids;         /* there are several events, and records say whose they are */
+    bool trailers_differ;   /* between events, in their layout */
     bool has_times;         /* all records carry one; otherwise their order in the file must do */
     GHashTable *build_ids;  /* by path; unknown for one that is listed with several */
     GHashTable *pmu_names;  /* by type */
@@ -71,6 +72,9 @@ void recording_add_event_type(Recording *recording, Cursor *entry);
 
 /* Gives the profile its events, by all that has been read of their names. */
 void recording_name_events(Recording *recording);
+
+/* Whether the samples of some event have one of those fields. */
+bool recording_has_fields(const Recording *recording, uint64_t fields);
 
 /* Whether it was recorded with Arm's Statistical Profiling Extension. */
 bool recording_has_spe(const Recording *recording);

@@ -82,12 +82,17 @@ static inline Cursor stream_at_hand(const Stream *stream)
     return stream->current->unread;
 }
 
-static inline bool stream_take_sample(Cursor *at_hand, Record *record)
+/* Each header leads to the next, so waiting for each in turn would take most of a pass. */
+static inline void stream_prefetch(const Cursor *at_hand)
 {
-    /* Each header leads to the next, so waiting for each in turn would take most of a pass. */
     enum { AHEAD = 1024, LINE = 64, USUAL_LINES = 3 };
     for (uintptr_t line = 0; line < USUAL_LINES; line++)
         __builtin_prefetch((const void *)((uintptr_t)at_hand->at + AHEAD + line * LINE));
+}
+
+static inline bool stream_take_sample(Cursor *at_hand, Record *record)
+{
+    stream_prefetch(at_hand);
     Cursor rest = *at_hand;
     if (!record_take(&rest, RECORD_SAMPLE, record) || record->type != RECORD_SAMPLE)
         return false;

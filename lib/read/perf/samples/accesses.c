@@ -297,9 +297,5 @@ AccessId access_of_sample(AccessReader *reader, const Task *task, const Sample *
     if (!(raw.flags & ACCESS_LOCK || profile->kept & KEEP_DATA))
         return 0;
     Access access = access_from(reader, task, key->location, raw);
-    if (!access.flags)
-        return 0;
-    AccessId id = profile_add_access(profile, &access);
-    profile->lost.accesses += !id;
-    return id;
+    return access.flags ? profile_add_access(profile, &access) : 0;
 }

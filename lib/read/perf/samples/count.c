@@ -2,29 +2,29 @@
 
 #include "base/text.h"
 #include "events/twins.h"
+#include "profile/moments.h"
 #include "read/perf/format/sched_switch.h"
+#include "read/perf/samples/deferred.h"
 #include "read/perf/samples/futex.h"
 #include "read/perf/samples/key.h"
 #include "read/perf/samples/off_cpu.h"
 #include "read/perf/samples/repeats.h"
-#include "read/perf/samples/time_order.h"
 
 struct Counter {
     const CountPlan *plan;
     Profile *profile;
     KeyReader keys;
-    Repeats *repeats;        /* or NULL */
-    SwitchTracker *switches; /* NULL unless they were recorded */
-    TimeOrder *order;
+    History *history;
+    Repeats *repeats; /* or NULL */
+    Deferred *deferred;
     Interner readings;
     Twins twins;
-    EventId clock;       /* its samples and those of its twins are ticks; it may not exist */
+    EventId clock;       /* its samples and those of its twins are moments; it may not exist */
     Signature signature; /* of the sample in hand, or zero if it is not for the cache */
     size_t batch_size;
     Count batch[COUNT_BATCH];
     Signature batch_signatures[COUNT_BATCH];
-    uint64_t unreadable;
-    uint64_t unreadable_switches;
+    Unreadable unreadable;
 };
 
 /* The last value of an event that samples read. */
@@ -34,22 +34,20 @@ typedef struct {
     uint64_t total;
 } Reading;
 
-bool count_needs_all(const CountPlan *plan, uint64_t samples)
+Dependence count_dependence(const CountPlan *plan, uint64_t samples)
 {
     const Recording *recording = plan->recording;
     Keep kept = recording->profile->kept;
-    /* Which addresses find room in a profile depends on all those before them. */
-    bool may_run_out = kept & KEEP_ACCESS && samples >= MOST_DATA_ACCESSES;
-    /* So does whether a value has changed. */
-    if (kept & KEEP_DATA && recording->profile->origin.has_registers)
-        return true;
     for (guint i = 0; i < recording->attrs->len; i++) {
         const Attr *attr = recording->attrs->pdata[i];
-        if (attr->fields & HAS_READ || (attr->fields & ACCESS_FIELDS && may_run_out) ||
-            (attr->defers_chains && kept & (KEEP_CALLER | KEEP_STACK)))
-            return true;
+        if (attr->fields & HAS_READ || (attr->defers_chains && kept & (KEEP_CALLER | KEEP_STACK)))
+            return DEPENDS_WHOLLY;
     }
-    return plan->switches.source != SWITCHES_UNRECORDED || recording->profile->ticks;
+    /* Whether a value has changed, and which addresses a full profile drops. */
+    bool has_values = kept & KEEP_DATA && recording->profile->origin.has_registers;
+    bool may_fill = kept & KEEP_ACCESS && samples >= MOST_ACCESSES &&
+                    recording_has_fields(recording, ACCESS_FIELDS);
+    return has_values || may_fill ? DEPENDS_A_LITTLE : DEPENDS_NOT;
 }
 
 static EventId first_event_of_time(const Profile *profile)
@@ -61,31 +59,6 @@ static EventId first_event_of_time(const Profile *profile)
     return id;
 }
 
-Counter *counter_new(const CountPlan *plan, Profile *profile, uint64_t size)
-{
-    Counter *counter = g_new(Counter, 1);
-    *counter = (Counter){plan, profile, .twins = twins_find(profile, NULL),
-                         .clock = first_event_of_time(profile)};
-    key_reader_init(&counter->keys, profile, plan->tasks, &plan->code);
-    /* Who held a lock within the window may show only at its release, after that. */
-    TimeSpan of_spells = profile->ticks ? (TimeSpan){0, UINT64_MAX} : plan->window;
-    if (plan->switches.source)
-        counter->switches = switch_tracker_new(profile, plan->switches, of_spells);
-    else
-        counter->repeats = repeats_new(plan->recording, counter->keys.resolver, plan->window, size);
-    counter->order = time_order_new(profile, counter->keys.stacks, counter->switches);
-    interner_init(&counter->readings, offsetof(Reading, total), sizeof(Reading));
-    return counter;
-}
-
-static Step step_of(const Counter *counter, const Sample *sample, const Count *count)
-{
-    Step step = {STEP_COUNT, sample->tid, sample->time,
-                 .sample = {*count, sample->mode == MODE_USER}};
-    step.sample.is_deferred = counter->keys.stacks && sample_is_deferred(sample, &step.cookie);
-    return step;
-}
-
 static void flush_batch(Counter *counter)
 {
     uint32_t indexes[COUNT_BATCH];
@@ -95,90 +68,106 @@ static void flush_batch(Counter *counter)
     counter->batch_size = 0;
 }
 
-static Tick tick_of(const Counter *counter, const Sample *sample, const Count *count)
+static void add_contribution(void *data, const Contribution *sample)
 {
-    Machine machine = counter->plan->code.machine;
-    Tick tick = {sample->time, .pid = sample->pid, .tid = sample->tid, .cpu = (int16_t)sample->cpu};
-    if (sample->attr->marker) {
-        tick.kind = marker_may_sleep(sample, machine) ? TICK_SLEEP : TICK_WAKE;
-        tick.channel = marker_channel(sample, machine);
-    } else if (counter->twins.firsts[count->key.event] == counter->clock) {
-        tick.kind = TICK_CLOCK;
-        tick.period = count->amount.period;
+    Counter *counter = data;
+    if (sample->is_step) {
+        Step step = sample->step;
+        step.key = profile_add_moment_key(counter->profile, sample->count.key);
+        history_add(counter->history, sample->pid, sample->tid, step);
     }
-    return tick;
-}
-
-static void add_count(Counter *counter, const Sample *sample, const Count *count)
-{
-    Tick tick = counter->profile->ticks ? tick_of(counter, sample, count) : (Tick){0};
-    if (sample->attr->defers_chains) {
-        Step step = step_of(counter, sample, count);
-        if (step.sample.is_deferred) {
-            step.sample.tick = tick;
-            time_order_add(counter->order, &step);
-            return;
-        }
-    }
-    profile_add_tick(counter->profile, tick, count->key);
+    if (!sample->is_counted)
+        return;
     counter->batch_signatures[counter->batch_size] = counter->signature;
-    counter->batch[counter->batch_size++] = *count;
+    counter->batch[counter->batch_size++] = sample->count;
     if (counter->batch_size == COUNT_BATCH)
         flush_batch(counter);
 }
 
+Counter *counter_new(const CountPlan *plan, Profile *profile, History *history, uint64_t size)
+{
+    Counter *counter = g_new(Counter, 1);
+    *counter = (Counter){plan, profile, .history = history, .twins = twins_find(profile, NULL),
+                         .clock = first_event_of_time(profile)};
+    key_reader_init(&counter->keys, profile, plan->tasks, &plan->code);
+    if (!plan->switches.source)
+        counter->repeats = repeats_new(plan->recording, counter->keys.resolver, plan->window, size);
+    counter->deferred = deferred_new(counter->keys.stacks, add_contribution, counter);
+    interner_init(&counter->readings, offsetof(Reading, total), sizeof(Reading));
+    return counter;
+}
+
+static void contribute(Counter *counter, const Sample *sample, const Contribution *own)
+{
+    uint64_t cookie;
+    if (sample->attr->defers_chains && counter->keys.stacks && sample_is_deferred(sample, &cookie))
+        deferred_add_sample(counter->deferred, cookie, own);
+    else
+        add_contribution(counter, own);
+}
+
+static void set_step(Contribution *own, StepKind kind, uint64_t value)
+{
+    own->is_step = true;
+    own->step.kind = kind;
+    own->step.value = value;
+}
+
+static bool is_moment(const Counter *counter, const Count *count)
+{
+    return counter->plan->wants_moments &&
+           counter->twins.firsts[count->key.event] == counter->clock;
+}
+
 /* A sample that reads events stands for each, with its rise since the last as the period. */
-static void add_readings(Counter *counter, const Sample *sample, Count count, bool is_in_window)
+static void add_readings(Counter *counter, const Sample *sample, Contribution own)
 {
     Cursor values = sample->counters;
     for (CounterValue value; sample_take_counter(sample, &values, &value);) {
         const Attr *attr = recording_attr_by_id(counter->plan->recording, value.id);
         if (!attr) {
-            counter->unreadable++;
+            counter->unreadable.samples++;
             continue;
         }
         Reading key = {value.id, sample->attr->inherited ? sample->tid : UNKNOWN_ID};
         Reading *last = interner_get(&counter->readings, &key, offsetof(Reading, total));
-        count.key.event = attr->event;
-        count.amount.period = value.total > last->total ? value.total - last->total : 0;
+        own.count.key.event = attr->event;
+        own.count.amount.period = value.total > last->total ? value.total - last->total : 0;
         last->total = value.total;
-        if (count.amount.period && is_in_window)
-            add_count(counter, sample, &count);
+        own.is_step = false;
+        if (is_moment(counter, &own.count))
+            set_step(&own, STEP_SAMPLE, own.count.amount.period);
+        if (own.count.amount.period && own.is_counted)
+            contribute(counter, sample, &own);
     }
 }
 
-static void queue_switch(Counter *counter, const Switch *change, ThreadId thread)
+/* The idle task waits for nobody, and a dying thread may have lost its id. */
+static void add_switch(Counter *counter, const Switch *change, ThreadId thread)
 {
-    time_order_add(counter->order, &(Step){STEP_SWITCH, change->who.tid, change->who.time,
-                                           .change = *change, .thread = thread});
+    const Trailer *who = &change->who;
+    uint32_t key = thread && counter->profile->kept & KEEP_THREADS
+                       ? profile_add_moment_key(counter->profile, (SampleKey){.thread = thread})
+                       : 0;
+    if (who->tid > 0)
+        history_add(counter->history, who->pid, who->tid,
+                    (Step){who->time, 0, key, who->cpu, change->kind});
 }
 
-/* A sample that is taken as a thread leaves the CPU says where it waits. */
-static void queue_leaving(Counter *counter, const Sample *sample, const Count *count)
+/* The tracepoint's sample says where one thread will wait, and is the switch of two. */
+static void add_traced_switch(Counter *counter, const Sample *sample, Contribution leaving)
 {
-    const Recording *recording = counter->plan->recording;
-    Step step = step_of(counter, sample, count);
-    step.kind = STEP_LEAVING;
     Switch out, in;
-    if (counter->plan->switches.source == SWITCHES_FROM_RECORDS) {
-        time_order_add(counter->order, &step);
-    } else if (sample->attr->type != TYPE_TRACEPOINT) {
-        return; /* the tracepoint's own sample is the one that counts */
-    } else if (sched_switch_parse(recording, sample, &out, &in)) {
-        step.tid = out.who.tid;
-        time_order_add(counter->order, &step);
-        queue_switch(counter, &out, count->key.thread);
-        queue_switch(counter, &in, 0);
-    } else {
-        counter->unreadable_switches++;
+    if (!sched_switch_parse(counter->plan->recording, sample, &out, &in)) {
+        counter->unreadable.switches++;
+        return;
     }
-}
-
-static void queue_marker(Counter *counter, const Sample *sample, const Count *count)
-{
-    Step step = step_of(counter, sample, count);
-    step.kind = marker_may_sleep(sample, counter->plan->code.machine) ? STEP_MARKER : STEP_WAKING;
-    time_order_add(counter->order, &step);
+    leaving.tid = out.who.tid;
+    leaving.is_counted = false;
+    set_step(&leaving, STEP_LEAVING, 0);
+    contribute(counter, sample, &leaving);
+    add_switch(counter, &out, leaving.count.key.thread);
+    add_switch(counter, &in, 0);
 }
 
 /* The time that a breakpoint takes falls on its instruction, and is not the program's. */
@@ -192,31 +181,56 @@ static bool is_in_breakpoint(const CountPlan *plan, const Sample *sample)
     return recording_has_breakpoint_at(plan->recording, is_in_kernel ? registers.pc : sample->ip);
 }
 
+/* Notes what a sample tells of its thread's waits. */
+static void find_step(Counter *counter, const Sample *sample, Contribution *own)
+{
+    const CountPlan *plan = counter->plan;
+    Machine machine = plan->code.machine;
+    if (plan->switches.source && attr_marks_switches(sample->attr, counter->profile)) {
+        if (plan->switches.source == SWITCHES_FROM_RECORDS)
+            set_step(own, STEP_LEAVING, 0);
+        else if (sample->attr->type == TYPE_TRACEPOINT)
+            add_traced_switch(counter, sample, *own);
+    } else if (sample->attr->marker) {
+        set_step(own, marker_may_sleep(sample, machine) ? STEP_MARKER : STEP_WAKING,
+                 plan->wants_moments ? marker_channel(sample, machine) : 0);
+    } else {
+        if (is_moment(counter, &own->count) && !(sample->attr->fields & HAS_READ))
+            set_step(own, STEP_SAMPLE, sample->period);
+        if (plan->switches.source && plan->recording->profile->lost.samples) {
+            ThreadHistory *thread = history_of(counter->history, sample->pid, sample->tid);
+            thread->last_sampled = MAX(thread->last_sampled, sample->time);
+        }
+    }
+}
+
 static void take_sample(Counter *counter, const Sample *sample)
 {
-    bool is_in_window = time_span_holds(counter->plan->window, sample->time);
-    bool is_leaving = counter->switches && attr_marks_switches(sample->attr, counter->profile);
-    bool is_marker = counter->switches && sample->attr->marker;
-    Count count = {.amount = {.samples = 1, .period = sample->period, .weight = sample->weight}};
-    /* A wait may begin before the window, and last into it. */
-    if (is_in_window || is_leaving || is_marker || counter->profile->ticks)
-        count.key = key_of_sample(&counter->keys, sample);
-    if (is_in_breakpoint(counter->plan, sample))
-        count.key.event = counter->plan->recording->breakpoint_time;
-
-    if (is_leaving)
-        queue_leaving(counter, sample, &count);
-    else if (is_marker)
-        queue_marker(counter, sample, &count);
-    else if (counter->switches)
-        switch_tracker_note_running(counter->switches, sample->tid, sample->time);
-
-    if (sample->attr->fields & HAS_READ)
-        add_readings(counter, sample, count, is_in_window);
-    else if (is_in_window)
-        add_count(counter, sample, &count);
-    else if (counter->profile->ticks)
-        profile_add_tick(counter->profile, tick_of(counter, sample, &count), count.key);
+    const CountPlan *plan = counter->plan;
+    /* A wait may begin before the window, and who held a lock may show only after it. */
+    bool has_steps = plan->switches.source || plan->wants_moments;
+    Contribution own = {
+        .count.amount = {1, sample->period, sample->weight},
+        .step = {sample->time, .cpu = sample->cpu},
+        sample->pid,
+        sample->tid,
+        .is_counted = time_span_holds(plan->window, sample->time),
+        .in_user_mode = sample->mode == MODE_USER,
+    };
+    if (own.is_counted || plan->wants_moments ||
+        (has_steps &&
+         (sample->attr->marker || attr_marks_switches(sample->attr, counter->profile))))
+        own.count.key = key_of_sample(&counter->keys, sample);
+    if (is_in_breakpoint(plan, sample))
+        own.count.key.event = plan->recording->breakpoint_time;
+    if (has_steps)
+        find_step(counter, sample, &own);
+    if (sample->attr->fields & HAS_READ) {
+        add_readings(counter, sample, own);
+        own.is_counted = false;
+    }
+    if (own.is_counted || own.is_step)
+        contribute(counter, sample, &own);
 }
 
 static const Task *task_of(Counter *counter, const Trailer *who)
@@ -226,18 +240,22 @@ static const Task *task_of(Counter *counter, const Trailer *who)
 
 static void take_switch(Counter *counter, const Switch *change)
 {
-    bool is_out = change->kind == SWITCH_ASLEEP || change->kind == SWITCH_PREEMPTED;
-    queue_switch(counter, change,
-                 is_out || change->kind == SWITCH_EXIT ? task_of(counter, &change->who)->thread
-                                                       : 0);
+    bool needs_thread = counter->profile->kept & KEEP_THREADS && change->kind != SWITCH_BIRTH;
+    add_switch(counter, change, needs_thread ? task_of(counter, &change->who)->thread : 0);
 }
 
 static void take_user_chain(Counter *counter, const UserChain *user)
 {
     DeferredStack stack =
         stack_of_deferred(counter->keys.stacks, task_of(counter, &user->who), user->chain);
-    time_order_add(counter->order, &(Step){STEP_USER_STACK, user->who.tid, user->who.time,
-                                           user->cookie, .stack = stack});
+    deferred_add_stack(counter->deferred, user, stack);
+}
+
+static void trim_accesses(Counter *counter)
+{
+    flush_batch(counter);
+    g_autofree AccessId *ids = profile_trim_accesses(counter->profile);
+    deferred_renumber_accesses(counter->deferred, ids);
 }
 
 /* The one path from a record to the profile. */
@@ -251,13 +269,15 @@ static void take_record(Counter *counter, Record *record)
     else if (decoded.kind == DECODED_SAMPLE)
         take_sample(counter, &decoded.sample);
     else if (decoded.kind == DECODED_UNREADABLE)
-        counter->unreadable++;
-    else if (decoded.kind == DECODED_SWITCH && counter->switches)
+        counter->unreadable.samples++;
+    else if (decoded.kind == DECODED_SWITCH && counter->plan->switches.source)
         take_switch(counter, &decoded.change);
     else if (decoded.kind == DECODED_USER_CHAIN && counter->keys.stacks)
         take_user_chain(counter, &decoded.user_chain);
     else if (decoded.kind == DECODED_ROUND_END)
-        time_order_end_round(counter->order);
+        deferred_end_round(counter->deferred);
+    if (G_UNLIKELY(counter->profile->accesses.count > MOST_ACCESSES))
+        trim_accesses(counter);
 }
 
 /* Takes all the samples that come next and are for the cache. */
@@ -283,25 +303,14 @@ void counter_read(Counter *counter, const FileRange *range)
     }
 }
 
-uint64_t counter_finish(Counter *counter)
+Unreadable counter_finish(Counter *counter)
 {
+    deferred_finish(counter->deferred);
     flush_batch(counter);
     repeats_finish(counter->repeats);
-    time_order_finish(counter->order);
-    if (counter->switches)
-        switch_tracker_finish(counter->switches);
-    if (counter->unreadable_switches)
-        diagnose(counter->profile->diagnostics, SEVERITY_WARNING,
-                 "%s: waits are missing, since the layout of %s sample%s of sched_switch is not "
-                 "known; add --switch-events",
-                 counter->profile->origin.name, text_grouped(counter->unreadable_switches).text,
-                 text_plural(counter->unreadable_switches));
-
-    uint64_t unreadable = counter->unreadable;
+    Unreadable unreadable = counter->unreadable;
     twins_clear(&counter->twins);
     interner_clear(&counter->readings);
-    time_order_free(counter->order);
-    switch_tracker_free(counter->switches);
     key_reader_clear(&counter->keys);
     g_free(counter);
     return unreadable;

@@ -1,6 +1,6 @@
 #include "read/perf/samples/repeats.h"
 
-#include "read/perf/samples/stacks.h"
+#include "read/perf/samples/accesses.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -58,6 +58,9 @@ Repeats *repeats_new(const Recording *recording, Resolver *resolver, TimeSpan wi
 {
     Keep kept = resolver->profile->kept;
     if (!recording->has_times || recording->swapped || kept & ~KNOWN_KEEP)
+        return NULL;
+    /* Trimming the accesses would renumber the counts. */
+    if (kept & KEEP_ACCESS && recording_has_fields(recording, ACCESS_FIELDS))
         return NULL;
     unsigned bits =
         CLAMP(g_bit_storage(size / BYTES_PER_BUCKET), LEAST_BUCKET_BITS, MOST_BUCKET_BITS);

@@ -1,0 +1,59 @@
+#include "profile/moments.h"
+
+#include "base/leb128.h"
+
+ThreadMoments *thread_moments_new(int32_t pid, int32_t tid)
+{
+    ThreadMoments *thread = g_new(ThreadMoments, 1);
+    *thread = (ThreadMoments){pid, tid, .bytes = g_string_new(NULL)};
+    return thread;
+}
+
+void thread_moments_free(void *thread)
+{
+    g_string_free(((ThreadMoments *)thread)->bytes, TRUE);
+    g_free(thread);
+}
+
+void thread_moments_add(ThreadMoments *thread, const StoredMoment *moment)
+{
+    uint64_t numbers[] = {moment->start - thread->last_start, moment->length, moment->channel,
+                          moment->key,
+                          (uint64_t)((uint32_t)moment->cpu + 1) * MOMENT_KINDS + moment->kind};
+    leb128_append(thread->bytes, numbers, G_N_ELEMENTS(numbers));
+    thread->last_start = moment->start;
+    thread->count++;
+}
+
+const StoredMoment *moments_next(MomentIterator *iterator)
+{
+    Cursor unread = iterator->unread;
+    StoredMoment *moment = &iterator->moment;
+    if (!cursor_left(&unread))
+        return NULL;
+    moment->start += cursor_leb128(&unread);
+    moment->length = cursor_leb128(&unread);
+    moment->channel = cursor_leb128(&unread);
+    moment->key = (uint32_t)cursor_leb128(&unread);
+    uint64_t cpu_and_kind = cursor_leb128(&unread);
+    moment->cpu = (int32_t)(cpu_and_kind / MOMENT_KINDS - 1);
+    moment->kind = cpu_and_kind % MOMENT_KINDS;
+    iterator->unread.at = unread.at;
+    return moment;
+}
+
+uint32_t profile_add_moment_key(Profile *profile, SampleKey key)
+{
+    key.cpu = key.time = 0;
+    key.thread = profile->kept & KEEP_THREADS ? key.thread : 0;
+    if (key.access && !(profile_access(profile, key.access)->flags & ACCESS_LOCK))
+        key.access = 0;
+    return interner_add(&profile->moment_keys, &key, sizeof key);
+}
+
+void profile_drop_moments(Profile *profile)
+{
+    g_clear_pointer(&profile->moments, g_ptr_array_unref);
+    interner_empty(&profile->moment_keys);
+    profile_add_moment_key(profile, (SampleKey){0});
+}

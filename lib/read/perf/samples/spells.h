@@ -1,0 +1,54 @@
+/* From one thread's steps, in order of time, to its spells on and off the CPU. */
+#pragma once
+
+#include "profile/moments.h"
+#include "read/perf/samples/history.h"
+
+typedef enum { SPELL_RUNNING, SPELL_ASLEEP, SPELL_PREEMPTED } SpellKind;
+
+/* The spells in one slice of time that are alike. */
+typedef struct {
+    uint32_t key; /* among the profile's `moment_keys` */
+    int32_t cpu;
+    uint32_t time;
+    uint32_t flags; /* those of a wait; zero on the CPU */
+    Amount amount;
+} SpellSum;
+
+/* The time from one switch of a thread to its next. */
+typedef struct {
+    SpellKind kind;
+    int32_t cpu; /* that it ran on or left */
+    uint64_t start;
+    uint64_t channel;
+    uint32_t key; /* the thread; off the CPU, also all that any sample at the switch says */
+} Spell;
+
+typedef struct {
+    const Profile *profile;
+    TimeSpan window;        /* the sums are cut down to it */
+    Interner sums;          /* SpellSum */
+    ThreadMoments *moments; /* gets the spells off the CPU, and the samples; or NULL */
+    GArray *later;          /* StoredMoments that must follow the spell under way; or NULL */
+    enum { THREAD_UNSEEN, THREAD_ON_CPU, THREAD_OFF_CPU, THREAD_GONE } state;
+    Spell spell;         /* the one under way */
+    uint32_t thread_key; /* of its last switch */
+    bool is_leaving;     /* it has had the sample that comes before a switch */
+    Step leaving;
+    Step marker;
+    uint64_t marker_expires; /* zero if there is none */
+    TimeSpan slice;          /* the last that was asked for, and its name in keys */
+    uint32_t slice_time;
+    /* These count waits. */
+    uint64_t begun;
+    uint64_t unended; /* the thread was seen to run again, but not to come back */
+} SpellTracker;
+
+/* A StepVisitor. The tracker's `sums` must be there meanwhile. */
+void spell_tracker_take(void *tracker, const Step *step);
+
+/* The thread runs, so a wait that is still open has lost its end. */
+void spell_tracker_drop_wait(SpellTracker *tracker);
+
+/* Ends the spell under way. False if nothing of it is within the window. */
+bool spell_tracker_end(SpellTracker *tracker, uint64_t time);
