@@ -67,7 +67,7 @@ HL_API hl_result *hl_query(hl_profile *profile, const hl_options *options, hl_er
 /* The tables of hotlock-diff, for variants as on its command line. */
 HL_API hl_result *hl_diff(const char *const *variants, size_t count, const hl_options *options,
                           hl_error **error);
-/* Writes a pack of a profile that was opened with "keep-all". The result has its warnings. */
+/* Packs a profile that was opened with "keep-all" or "for-pack", and gives its warnings. */
 HL_API hl_result *hl_pack(hl_profile *profile, const hl_options *options, const char *path,
                           hl_error **error);
 /* The perf record lines that this machine supports. */

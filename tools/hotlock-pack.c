@@ -35,7 +35,7 @@ int main(int argc, char **argv)
     const char *path = cli_given(&cli, "output");
     if (!path || g_str_equal(path, "-"))
         return cli_misuse(&cli, "name the pack's file with -o");
-    hl_options_set(cli.options, "keep-all", NULL, NULL);
+    hl_options_set(cli.options, "for-pack", NULL, NULL);
 
     hl_error *error = NULL;
     hl_profile *profile = cli_open(&cli, &error);

@@ -49,6 +49,10 @@ A few options have no flag:
 *keep-all*
 	Open a profile so that it can answer any query, or be given to *hl_pack*().
 
+*for-pack*
+	Open a profile only to give it to *hl_pack*(). A large one then takes far less
+	memory than with *keep-all*.
+
 *color*, *unicode*, *terminal-width*
 	What the terminal can show. Text is otherwise plain ASCII of any width.
 

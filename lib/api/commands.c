@@ -32,7 +32,10 @@ hl_result *hl_query(hl_profile *profile, const hl_options *options, hl_error **e
     View view = options_view(options);
     g_autoptr(Analysis) analysis =
         analysis_new(profile->profile, profile->store, options->read.jobs);
-    Result *result = image_store_check_files(profile->store, &failure) &&
+    if (profile->profile->is_for_pack)
+        misuse(&failure, "%s was opened with \"for-pack\", and so answers no query",
+               profile->profile->origin.name);
+    Result *result = !failure && image_store_check_files(profile->store, &failure) &&
                              profile_suits(profile, options, view_needs(&view), &failure)
                          ? view_answer(analysis, &view, &failure)
                          : NULL;

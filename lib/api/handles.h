@@ -14,6 +14,7 @@ struct hl_options {
     Style style;
     Progress progress;
     bool keep_all;
+    bool for_pack;
     bool strict;
     bool verbose;
     GHashTable *reading; /* by name, the values of the options that say how to read */

@@ -3,6 +3,7 @@
 
 static const Option own_options[] = {
     {"keep-all", OPTION_FLAG, offsetof(hl_options, keep_all)},
+    {"for-pack", OPTION_FLAG, offsetof(hl_options, for_pack)},
     {"strict", OPTION_FLAG, offsetof(hl_options, strict)},
     {"verbose", OPTION_FLAG, offsetof(hl_options, verbose)},
     {NULL},

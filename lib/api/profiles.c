@@ -33,7 +33,8 @@ static hl_profile *open_profile(const char *const *paths, size_t count, const hl
     if (!(opened->store = image_store_new(&options->search, error)))
         return NULL;
     ReadRequest request = options_request(options, opened->store);
-    request.keep = options->keep_all ? KEEP_ALL : view_needs(&view);
+    request.keep = options->keep_all || options->for_pack ? KEEP_ALL : view_needs(&view);
+    request.is_for_pack = options->for_pack && !options->keep_all;
     request.keep |= view_has_timeline(&view) ? KEEP_TIME : 0;
     request.keep_for_locks = view_is_overview(&view) ? KEEP_TIME | KEEP_HOLDERS : 0;
     request.keep_for_causes = view_shows_stalls(&view) ? KEEP_FOR_CAUSES : 0;

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "pack/database.h"
 #include "pack/take_snapshot.h"
+#include "profile/details.h"
 
 static void add_row(PackRows *pack, RelationId relation, const void *row)
 {
@@ -109,7 +110,8 @@ static void add_warnings(PackRows *pack, const Diagnostics *diagnostics, size_t 
 
 static void add_origin(PackRows *pack, const Profile *profile, const char *run_output)
 {
-    OriginRow row = {profile->origin, profile->lost};
+    OriginRow row = {profile->origin, profile->lost,
+                     profile->details ? details_part_count(profile->details) : 0};
     row.origin.run_output = string_pool_keep(pack->strings, run_output);
     add_row(pack, RELATION_ORIGIN, &row);
 }
@@ -155,5 +157,5 @@ bool pack_write(const PackContents *contents, FILE *stream, uint64_t *size, GErr
     pack_rows_init(&pack);
     gather(contents, &pack);
     return image_store_check_files(contents->store, error) &&
-           database_write(&pack, contents->functions, stream, size, error);
+           database_write(&pack, contents, stream, size, error);
 }

@@ -2,6 +2,8 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "pack/database.h"
+#include "profile/details.h"
+#include "profile/merge.h"
 
 #include <xxhash.h>
 
@@ -82,13 +84,6 @@ static uint32_t add_hold(Loader *loader, const void *row, uint32_t index)
     return hold->awaited < MAX(index, 1) ? profile_add_hold(loader->profile, hold) : NOT_INTERNED;
 }
 
-static uint32_t add_count(Loader *loader, const void *row, uint32_t index)
-{
-    const Count *count = row;
-    profile_add_count(loader->profile, count->key, count->amount);
-    return index;
-}
-
 static uint32_t add_fact(Loader *loader, const void *row, uint32_t index)
 {
     const FactRow *stored = row;
@@ -114,8 +109,8 @@ static bool load_rows(Loader *loader, GError **error)
         [RELATION_WARNINGS] = add_warning,   [RELATION_EVENTS] = add_event,
         [RELATION_MODULES] = add_module,     [RELATION_THREADS] = add_thread,
         [RELATION_LOCATIONS] = add_location, [RELATION_STACKS] = add_stack,
-        [RELATION_ACCESSES] = add_access,    [RELATION_COUNTS] = add_count,
-        [RELATION_FACTS] = add_fact,         [RELATION_HOLDS] = add_hold,
+        [RELATION_ACCESSES] = add_access,    [RELATION_FACTS] = add_fact,
+        [RELATION_HOLDS] = add_hold,
     };
     for (RelationId id = 0; id < RELATION_COUNT; id++)
         for (uint32_t index = 0; adders[id] && index < loader->pack->rows[id]->len; index++)
@@ -136,7 +131,9 @@ static void load_origin(Profile *profile, OriginRow row)
                 string_pool_keep(profile->strings, *attribute_text(attribute, &row));
     profile->origin = row.origin;
     profile->origin.interval = profile->kept & KEEP_TIME ? row.origin.interval : 0;
-    profile->lost = row.lost;
+    profile->lost.samples = row.lost.samples;
+    profile->lost.accesses += row.lost.accesses;
+    profile->lost.has_lost_locks |= row.lost.has_lost_locks;
 }
 
 /* Differs between packs whose code does. */
@@ -151,33 +148,74 @@ static uint64_t identity_of(const PackRows *pack)
     return hash;
 }
 
-bool pack_load(const uint8_t *bytes, size_t size, Profile *profile, GError **error)
+static const OriginRow *origin_of(const PackRows *pack)
+{
+    return pack_row(pack, RELATION_ORIGIN, 0);
+}
+
+/* As from a recording. A wait goes by its stack, or for want of one by its thread. */
+static Keep more_to_keep(const PackRows *pack, const Profile *whole, PackRequest request)
+{
+    bool has_waits = false, waits_have_stacks = false;
+    for (guint i = 0; i < pack->rows[RELATION_COUNTS]->len; i++) {
+        const SampleKey *key = pack_row(pack, RELATION_COUNTS, i);
+        bool is_wait = profile_event(whole, key->event)->kind == EVENT_WAIT;
+        has_waits |= is_wait;
+        waits_have_stacks |= is_wait && key->stack;
+    }
+    bool has_data = origin_of(pack)->origin.has_registers || whole->accesses.count > 1;
+    bool is_small = !origin_of(pack)->detail_parts;
+    return (has_waits ? KEEP_STACK | KEEP_CALLER : 0) |
+           (has_waits && !waits_have_stacks ? KEEP_COMM | KEEP_TID : 0) |
+           (has_waits || has_data || is_small ? request.keep_for_locks : 0) |
+           (has_data || is_small ? request.keep_for_causes : 0);
+}
+
+/* Either the details or their sums. */
+static bool add_counts(Merge *merge, const PackRows *pack, DatabaseReader *reader,
+                       bool needs_details, GError **error)
+{
+    uint32_t parts = needs_details ? origin_of(pack)->detail_parts : 0;
+    for (guint i = 0; i < pack->rows[RELATION_COUNTS]->len; i++)
+        if (!parts || !count_has_details(pack_row(pack, RELATION_COUNTS, i)))
+            merge_add_count(merge, pack_row(pack, RELATION_COUNTS, i));
+    for (uint32_t part = 0; part < parts; part++) {
+        if (!database_read_details(reader, part, error))
+            return false;
+        for (guint i = 0; i < pack->rows[RELATION_DETAILS]->len; i++)
+            merge_add_count(merge, pack_row(pack, RELATION_DETAILS, i));
+    }
+    return true;
+}
+
+bool pack_load(const uint8_t *bytes, size_t size, PackRequest request, Profile *profile,
+               GError **error)
 {
     g_auto(PackRows) pack;
     pack_rows_init(&pack);
-    if (!database_read(bytes, size, &pack, error))
+    g_autoptr(DatabaseReader) reader = database_read(bytes, size, &pack, error);
+    if (!reader)
         return false;
     g_autoptr(Profile) whole = profile_new(KEEP_ALL);
     pack_rows_renumber(&pack, (const char *const *)pack.rows[RELATION_STRINGS]->data,
                        whole->strings);
     if (!load_rows(&(Loader){&pack, whole, identity_of(&pack)}, error))
         return false;
-    /* As from a recording: a wait goes by its stack, or for want of one by its thread. */
-    for (EventId id = 0; id < whole->events->len; id++)
-        if (profile_event(whole, id)->kind == EVENT_WAIT)
-            profile->kept |= KEEP_COMM | KEEP_TID | KEEP_STACK | KEEP_CALLER;
-    profile_merge(profile, whole);
-    load_origin(profile, *(OriginRow *)pack_row(&pack, RELATION_ORIGIN, 0));
+    profile->kept |= more_to_keep(&pack, whole, request);
+    bool needs_details =
+        request.checks_all || profile->kept & (KEEP_THREADS | KEEP_RUNNERS | KEEP_CPU | KEEP_TIME);
+    g_autoptr(Merge) merge = merge_begin(profile, whole);
+    load_origin(profile, *origin_of(&pack));
     profile->origin.is_old_pack = pack.version == 1;
-    return true;
+    return add_counts(merge, &pack, reader, needs_details, error);
 }
 
-bool pack_read(int fd, uint64_t size, Profile *profile, GError **error)
+bool pack_read(int fd, uint64_t size, PackRequest request, Profile *profile, GError **error)
 {
     if (!database_check_size(size, error))
         return false;
     g_autofree uint8_t *bytes = g_malloc(size);
     if (file_read_at(fd, bytes, size, 0) != (ssize_t)size)
         return failure(error, "the pack could not be read to its end");
-    return pack_load(bytes, size, profile, error);
+    return pack_load(bytes, size, request, profile, error);
 }

@@ -9,8 +9,14 @@
 /* From the first bytes of a file. */
 bool pack_recognises(Cursor head);
 
+typedef struct {
+    Keep keep_for_locks; /* these two are as in a ReadRequest */
+    Keep keep_for_causes;
+    bool checks_all; /* it reads even what the profile does not need */
+} PackRequest;
+
 /* Fills in a new profile. Messages do not name the file. */
-bool pack_read(int fd, uint64_t size, Profile *profile, GError **error);
+bool pack_read(int fd, uint64_t size, PackRequest request, Profile *profile, GError **error);
 
 typedef struct {
     ModuleId module;

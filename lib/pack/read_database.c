@@ -15,11 +15,13 @@ enum {
     LONGEST_SQL = 10000,
 };
 
-typedef struct {
+struct DatabaseReader {
     sqlite3 *database;
     PackRows *pack;
     uint64_t budget; /* the bytes of memory that the pack may still ask for */
-} Reader;
+    int64_t steps_left;
+    uint32_t part; /* of the details */
+};
 
 static uint32_t header_word(Cursor head, size_t offset)
 {
@@ -46,7 +48,13 @@ char *database_columns(const Relation *relation, uint32_t version)
     return g_string_free(columns, FALSE);
 }
 
-static bool spend(Reader *reader, uint64_t count, uint64_t size, GError **error)
+char *database_bulk_name(RelationId id, uint32_t part)
+{
+    const char *name = pack_relations[id].name;
+    return id == RELATION_DETAILS ? g_strdup_printf("%s %u", name, part) : g_strdup(name);
+}
+
+static bool spend(DatabaseReader *reader, uint64_t count, uint64_t size, GError **error)
 {
     if (count > reader->budget / size || count > G_MAXINT)
         return failure(error, "it unpacks to over 1 GiB and %d times its size, which is the limit",
@@ -55,12 +63,12 @@ static bool spend(Reader *reader, uint64_t count, uint64_t size, GError **error)
     return true;
 }
 
-static bool sql_failure(const Reader *reader, GError **error)
+static bool sql_failure(const DatabaseReader *reader, GError **error)
 {
     return failure(error, "%s", sqlite3_errmsg(reader->database));
 }
 
-static bool store(Reader *reader, const Attribute *attribute, void *row, uint64_t value,
+static bool store(DatabaseReader *reader, const Attribute *attribute, void *row, uint64_t value,
                   GError **error)
 {
     const PackRows *pack = reader->pack;
@@ -78,7 +86,8 @@ static bool store(Reader *reader, const Attribute *attribute, void *row, uint64_
     return true;
 }
 
-static bool read_sql_row(Reader *reader, RelationId id, sqlite3_stmt *select, GError **error)
+static bool read_sql_row(DatabaseReader *reader, RelationId id, sqlite3_stmt *select,
+                         GError **error)
 {
     GArray *rows = reader->pack->rows[id];
     if (!spend(reader, 1, pack_relations[id].row_size, error))
@@ -102,7 +111,7 @@ static bool read_sql_row(Reader *reader, RelationId id, sqlite3_stmt *select, GE
     return true;
 }
 
-static bool read_sql_table(Reader *reader, RelationId id, GError **error)
+static bool read_sql_table(DatabaseReader *reader, RelationId id, GError **error)
 {
     g_autofree char *columns = database_columns(&pack_relations[id], reader->pack->version);
     g_autofree char *sql =
@@ -117,8 +126,8 @@ static bool read_sql_table(Reader *reader, RelationId id, GError **error)
     return status == SQLITE_DONE || sql_failure(reader, error);
 }
 
-static bool decode_column(Reader *reader, RelationId id, const Attribute *attribute, Cursor bytes,
-                          GError **error)
+static bool decode_column(DatabaseReader *reader, RelationId id, const Attribute *attribute,
+                          Cursor bytes, GError **error)
 {
     uint64_t value = 0;
     for (guint index = 0; index < reader->pack->rows[id]->len; index++) {
@@ -133,7 +142,7 @@ static bool decode_column(Reader *reader, RelationId id, const Attribute *attrib
            failure(error, "the column %s has the wrong length", attribute->name);
 }
 
-static bool unpack_column(Reader *reader, RelationId id, const Attribute *attribute,
+static bool unpack_column(DatabaseReader *reader, RelationId id, const Attribute *attribute,
                           sqlite3_stmt *found, GError **error)
 {
     const void *packed = sqlite3_column_blob(found, 1);
@@ -157,16 +166,16 @@ static bool unpack_column(Reader *reader, RelationId id, const Attribute *attrib
     return decode_column(reader, id, attribute, cursor_over(bytes, size, false), error);
 }
 
-static bool read_bulk_column(Reader *reader, RelationId id, const Attribute *attribute,
+static bool read_bulk_column(DatabaseReader *reader, RelationId id, const Attribute *attribute,
                              GError **error)
 {
-    const Relation *relation = &pack_relations[id];
+    g_autofree char *name = database_bulk_name(id, reader->part);
     g_autoptr(sqlite3_stmt) select = NULL;
     if (sqlite3_prepare_v2(reader->database,
                            "SELECT row_count, data FROM bulk WHERE relation = ? AND attribute = ?",
                            -1, &select, NULL) != SQLITE_OK)
         return sql_failure(reader, error);
-    sqlite3_bind_text(select, 1, relation->name, -1, SQLITE_STATIC);
+    sqlite3_bind_text(select, 1, name, -1, SQLITE_STATIC);
     sqlite3_bind_text(select, 2, attribute->name, -1, SQLITE_STATIC);
     int status = sqlite3_step(select);
     if (status != SQLITE_ROW)
@@ -175,7 +184,7 @@ static bool read_bulk_column(Reader *reader, RelationId id, const Attribute *att
     return unpack_column(reader, id, attribute, select, error);
 }
 
-static bool read_relation(Reader *reader, RelationId id, GError **error)
+static bool read_relation(DatabaseReader *reader, RelationId id, GError **error)
 {
     if (!pack_relations[id].is_bulk)
         return read_sql_table(reader, id, error);
@@ -187,7 +196,7 @@ static bool read_relation(Reader *reader, RelationId id, GError **error)
 }
 
 /* The first packs had no checksum. */
-static bool verify_checksum(const Reader *reader, GError **error)
+static bool verify_checksum(const DatabaseReader *reader, GError **error)
 {
     g_autoptr(sqlite3_stmt) select = NULL;
     if (sqlite3_prepare_v2(reader->database, "SELECT xxh3 FROM checksum", -1, &select, NULL) !=
@@ -213,8 +222,7 @@ static int is_out_of_steps(void *steps_left)
     return --*(int64_t *)steps_left < 0;
 }
 
-static bool open_database(Reader *reader, const uint8_t *bytes, size_t size, int64_t *steps_left,
-                          GError **error)
+static bool open_database(DatabaseReader *reader, const uint8_t *bytes, size_t size, GError **error)
 {
     if (sqlite3_open(":memory:", &reader->database) != SQLITE_OK ||
         sqlite3_deserialize(reader->database, "main", (uint8_t *)bytes, (int64_t)size,
@@ -227,21 +235,28 @@ static bool open_database(Reader *reader, const uint8_t *bytes, size_t size, int
     sqlite3_limit(reader->database, SQLITE_LIMIT_LENGTH, (int)size);
     sqlite3_limit(reader->database, SQLITE_LIMIT_SQL_LENGTH, LONGEST_SQL);
     sqlite3_set_authorizer(reader->database, authorise, NULL);
-    sqlite3_progress_handler(reader->database, 100, is_out_of_steps, steps_left);
+    sqlite3_progress_handler(reader->database, 100, is_out_of_steps, &reader->steps_left);
     return true;
 }
 
-static bool read_relations(const uint8_t *bytes, size_t size, PackRows *pack, GError **error)
+static bool read_or_explain(DatabaseReader *reader, RelationId id, GError **error)
 {
-    Reader reader = {.pack = pack, .budget = MEMORY_ALLOWANCE + (uint64_t)MOST_EXPANSION * size};
-    int64_t steps_left = (int64_t)size;
-    bool is_read = open_database(&reader, bytes, size, &steps_left, error);
-    for (RelationId id = 0; is_read && id < RELATION_COUNT; id++)
-        if (!(is_read = read_relation(&reader, id, error)))
-            g_prefix_error(error, "the pack is damaged, in its %s: ", pack_relations[id].name);
-    is_read = is_read && verify_checksum(&reader, error);
-    sqlite3_close(reader.database);
+    bool is_read = read_relation(reader, id, error);
+    if (!is_read)
+        g_prefix_error(error, "the pack is damaged, in its %s: ", pack_relations[id].name);
     return is_read;
+}
+
+bool database_read_details(DatabaseReader *reader, uint32_t part, GError **error)
+{
+    reader->part = part;
+    return read_or_explain(reader, RELATION_DETAILS, error);
+}
+
+void database_close(DatabaseReader *reader)
+{
+    sqlite3_close(reader->database);
+    g_free(reader);
 }
 
 bool database_check_size(uint64_t size, GError **error)
@@ -249,13 +264,23 @@ bool database_check_size(uint64_t size, GError **error)
     return size <= LARGEST_PACK || failure(error, "larger than the limit of 1 GiB for a pack");
 }
 
-bool database_read(const uint8_t *bytes, size_t size, PackRows *pack, GError **error)
+static bool check_version(uint32_t version, GError **error)
 {
-    uint32_t version = pack->version = header_word(cursor_over(bytes, size, false), VERSION_OFFSET);
-    if (version < 1 || version > PACK_VERSION)
-        return failure(error,
-                       "the pack is of format version %u, and hotlock %s reads up to version %d%s",
-                       version, HOTLOCK_VERSION, PACK_VERSION,
-                       version > PACK_VERSION ? "; use a newer hotlock" : "");
-    return read_relations(bytes, size, pack, error);
+    return (version >= 1 && version <= PACK_VERSION) ||
+           failure(error,
+                   "the pack is of format version %u, and hotlock %s reads up to version %d%s",
+                   version, HOTLOCK_VERSION, PACK_VERSION,
+                   version > PACK_VERSION ? "; use a newer hotlock" : "");
+}
+
+DatabaseReader *database_read(const uint8_t *bytes, size_t size, PackRows *pack, GError **error)
+{
+    pack->version = header_word(cursor_over(bytes, size, false), VERSION_OFFSET);
+    g_autoptr(DatabaseReader) reader = g_new(DatabaseReader, 1);
+    *reader = (DatabaseReader){NULL, pack, MEMORY_ALLOWANCE + (uint64_t)MOST_EXPANSION * size,
+                               (int64_t)size};
+    bool is_read = check_version(pack->version, error) && open_database(reader, bytes, size, error);
+    for (RelationId id = 0; is_read && id < RELATION_DETAILS; id++)
+        is_read = read_or_explain(reader, id, error);
+    return is_read && verify_checksum(reader, error) ? g_steal_pointer(&reader) : NULL;
 }

@@ -32,6 +32,8 @@ static const Attribute origin[] = {
     {"skipped", FIELD(OriginRow, origin.skipped), .largest = INT64_MAX / 4, .since = 2},
     {"interval", FIELD(OriginRow, origin.interval), .since = 2},
     {"is_sum", FIELD(OriginRow, origin.is_sum), .largest = true, .since = 2},
+    {"has_lost_locks", FIELD(OriginRow, lost.has_lost_locks), .largest = true, .since = 3},
+    {"detail_parts", FIELD(OriginRow, detail_parts), .since = 3},
     {NULL},
 };
 
@@ -143,6 +145,21 @@ static const Attribute counts[] = {
     {NULL},
 };
 
+static const Attribute details[] = {
+    {"event", FIELD(Count, key.event), VALUE_ID, RELATION_EVENTS},
+    {"thread", FIELD(Count, key.thread), VALUE_ID, RELATION_THREADS},
+    {"cpu", FIELD(Count, key.cpu), VALUE_SIGNED},
+    {"location", FIELD(Count, key.location), VALUE_ID, RELATION_LOCATIONS},
+    {"stack", FIELD(Count, key.stack), VALUE_ID, RELATION_STACKS},
+    {"flags", FIELD(Count, key.flags)},
+    {"samples", FIELD(Count, amount.samples)},
+    {"period", FIELD(Count, amount.period)},
+    {"weight", FIELD(Count, amount.weight)},
+    {"time", FIELD(Count, key.time), VALUE_RISING},
+    {"hold", FIELD(Count, key.hold), VALUE_ID, RELATION_HOLDS},
+    {NULL},
+};
+
 static const Attribute code[] = {{"byte", 0, sizeof(uint8_t)}, {NULL}};
 
 static const Attribute facts[] = {
@@ -172,6 +189,7 @@ const Relation pack_relations[RELATION_COUNT] = {
     [RELATION_COUNTS] = {"counts", sizeof(Count), true, counts},
     [RELATION_CODE] = {"code", sizeof(uint8_t), true, code},
     [RELATION_FACTS] = {"facts", sizeof(FactRow), true, facts},
+    [RELATION_DETAILS] = {"details", sizeof(Count), true, details},
 };
 
 /* Stored packs hold these numbers, so new values may only be added after them. */

@@ -9,7 +9,7 @@
 
 enum {
     PACK_APPLICATION_ID = 0x686f746c, /* "hotl" */
-    PACK_VERSION = 2,
+    PACK_VERSION = 3,
 };
 
 /* In the order of reading: each refers only to those before it. */
@@ -28,6 +28,7 @@ typedef enum {
     RELATION_COUNTS,
     RELATION_CODE,
     RELATION_FACTS,
+    RELATION_DETAILS, /* in parts, of which only one is in memory; see profile/details.h */
     RELATION_COUNT,
 } RelationId;
 
@@ -63,6 +64,7 @@ extern const Relation pack_relations[RELATION_COUNT];
 typedef struct {
     Origin origin;
     Losses lost;
+    uint32_t detail_parts;
     const char *command; /* left empty, since a command line may have passwords */
 } OriginRow;
 

@@ -2,10 +2,13 @@
 #include "pack/database.h"
 
 #include "base/error.h"
+#include "base/leb128.h"
+#include "profile/details.h"
 
 #include <zstd.h>
 
-enum { COMPRESSION_LEVEL = 12 };
+/* Threads and CPUs come at random, so more effort on the details would gain little. */
+enum { COMPRESSION_LEVEL = 12, LEVEL_OF_DETAILS = 3 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
 
@@ -61,13 +64,6 @@ static bool write_sql_table(const Writer *writer, RelationId id)
     return insert != NULL;
 }
 
-static void append_varint(GString *bytes, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        g_string_append_c(bytes, (char)(value | 0x80));
-    g_string_append_c(bytes, (char)value);
-}
-
 static GString *encode_column(PackRows *pack, RelationId id, const Attribute *attribute)
 {
     GString *bytes = g_string_new(NULL);
@@ -84,23 +80,24 @@ static GString *encode_column(PackRows *pack, RelationId id, const Attribute *at
         if (attribute->size == 1)
             g_string_append_c(bytes, (char)stored);
         else
-            append_varint(bytes, stored);
+            leb128_append(bytes, &stored, 1);
         previous = value;
     }
     return bytes;
 }
 
-static bool write_bulk_column(const Writer *writer, RelationId id, const Attribute *attribute,
-                              sqlite3_stmt *insert)
+static bool write_bulk_column(const Writer *writer, RelationId id, uint32_t part,
+                              const Attribute *attribute, sqlite3_stmt *insert)
 {
     g_autoptr(GString) bytes = encode_column(writer->pack, id, attribute);
     g_autoptr(ZSTD_CCtx) compressor = ZSTD_createCCtx();
-    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel,
+                           id == RELATION_DETAILS ? LEVEL_OF_DETAILS : COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
     size_t room = ZSTD_compressBound(bytes->len);
     g_autofree void *packed = g_malloc(room);
     size_t size = ZSTD_compress2(compressor, packed, room, bytes->str, bytes->len);
-    sqlite3_bind_text(insert, 1, pack_relations[id].name, -1, SQLITE_STATIC);
+    sqlite3_bind_text(insert, 1, database_bulk_name(id, part), -1, g_free);
     sqlite3_bind_text(insert, 2, attribute->name, -1, SQLITE_STATIC);
     sqlite3_bind_int64(insert, 3, writer->pack->rows[id]->len);
     return !ZSTD_isError(size) &&
@@ -108,16 +105,27 @@ static bool write_bulk_column(const Writer *writer, RelationId id, const Attribu
            insert_row(insert);
 }
 
-static bool write_bulk(const Writer *writer)
+static bool write_bulk_relation(const Writer *writer, RelationId id, uint32_t part,
+                                sqlite3_stmt *insert)
+{
+    for (const Attribute *attribute = pack_relations[id].attributes; attribute->name; attribute++)
+        if (!write_bulk_column(writer, id, part, attribute, insert))
+            return false;
+    return true;
+}
+
+static bool write_bulk(const Writer *writer, const Details *details)
 {
     g_autoptr(sqlite3_stmt) insert =
         create_table(writer, "bulk", "relation, attribute, row_count, data");
-    for (RelationId id = 0; insert && id < RELATION_COUNT; id++)
-        for (const Attribute *attribute = pack_relations[id].attributes;
-             pack_relations[id].is_bulk && attribute->name; attribute++)
-            if (!write_bulk_column(writer, id, attribute, insert))
-                return false;
-    return insert != NULL;
+    bool is_written = insert;
+    for (RelationId id = 0; is_written && id < RELATION_DETAILS; id++)
+        is_written = !pack_relations[id].is_bulk || write_bulk_relation(writer, id, 0, insert);
+    for (uint32_t part = 0; is_written && details && part < details_part_count(details); part++) {
+        details_read_part(details, part, writer->pack->rows[RELATION_DETAILS]);
+        is_written = write_bulk_relation(writer, RELATION_DETAILS, part, insert);
+    }
+    return is_written;
 }
 
 static bool write_sql_tables(const Writer *writer)
@@ -161,13 +169,14 @@ static bool write_functions(const Writer *writer, const GPtrArray *cells)
 static bool reads_back(const uint8_t *bytes, size_t size, GError **error)
 {
     g_autoptr(Profile) profile = profile_new(0);
-    if (database_check_size(size, error) && pack_load(bytes, size, profile, error))
+    if (database_check_size(size, error) &&
+        pack_load(bytes, size, (PackRequest){.checks_all = true}, profile, error))
         return true;
     g_prefix_error(error, "the pack could not be read back, and is not written: ");
     return false;
 }
 
-bool database_write(PackRows *pack, const GPtrArray *functions, FILE *stream, uint64_t *size,
+bool database_write(PackRows *pack, const PackContents *contents, FILE *stream, uint64_t *size,
                     GError **error)
 {
     g_autoptr(sqlite3) database = NULL;
@@ -178,13 +187,15 @@ bool database_write(PackRows *pack, const GPtrArray *functions, FILE *stream, ui
         PACK_APPLICATION_ID, PACK_VERSION);
     sqlite3_int64 length;
     /* The bulk goes first, since it adds to the strings. */
-    uint8_t *bytes = is_open && execute(&writer, begin) && write_bulk(&writer) &&
-                             write_sql_tables(&writer) && write_checksum(&writer) &&
-                             write_functions(&writer, functions) && execute(&writer, "COMMIT")
-                         ? sqlite3_serialize(database, "main", &length, 0)
-                         : NULL;
+    uint8_t *bytes =
+        is_open && execute(&writer, begin) && write_bulk(&writer, contents->profile->details) &&
+                write_sql_tables(&writer) && write_checksum(&writer) &&
+                write_functions(&writer, contents->functions) && execute(&writer, "COMMIT")
+            ? sqlite3_serialize(database, "main", &length, 0)
+            : NULL;
     if (!bytes)
         return failure(error, "the pack could not be made: %s", sqlite3_errmsg(database));
+    g_clear_pointer(&database, sqlite3_close);
     bool is_whole = reads_back(bytes, (size_t)length, error);
     if (is_whole)
         *size = fwrite(bytes, 1, (size_t)length, stream);

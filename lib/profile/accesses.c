@@ -71,6 +71,7 @@ static AccessId *keep_heaviest(Profile *profile)
 
 static void renumber_counts(Profile *profile, const AccessId *ids)
 {
+    bool had_details = profile->details;
     g_auto(Interner) all = profile->counts;
     interner_init(&profile->counts, sizeof(SampleKey), sizeof(Count));
     for (uint32_t i = 0; i < all.count; i++) {
@@ -78,7 +79,8 @@ static void renumber_counts(Profile *profile, const AccessId *ids)
         bool loses = count.key.access && !ids[count.key.access];
         profile->lost.accesses += loses ? count.amount.samples : 0;
         count.key.access = ids[count.key.access];
-        if (loses)
+        /* A sum of details must not be taken for another of them. */
+        if (loses || !had_details)
             profile_add_count(profile, count.key, count.amount);
         else
             profile_add_to_count(profile,

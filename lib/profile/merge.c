@@ -1,7 +1,8 @@
-/* Adding one profile to another: every id of the second is translated to the first's. */
-#include "profile/profile.h"
+#include "profile/merge.h"
 
-typedef struct {
+#include "profile/details.h"
+
+struct Merge {
     Profile *to;
     const Profile *from;
     GPtrArray *tables; /* owns those below */
@@ -13,7 +14,9 @@ typedef struct {
     StackId *stacks;
     AccessId *accesses;
     HoldId *holds;
-} Merge;
+    size_t batch_size;
+    Count batch[COUNT_BATCH];
+};
 
 static uint32_t *translate(Merge *merge, uint32_t count, uint32_t (*add)(Merge *, uint32_t))
 {
@@ -116,19 +119,33 @@ static SampleKey translate_key(const Merge *merge, SampleKey key)
     return key;
 }
 
+static void flush_batch(Merge *merge)
+{
+    uint32_t indexes[COUNT_BATCH];
+    profile_add_counts(merge->to, merge->batch, merge->batch_size, indexes);
+    merge->batch_size = 0;
+}
+
+void merge_add_count(Merge *merge, const Count *count)
+{
+    if (count->key.hold && !(merge->to->kept & KEEP_HOLDERS))
+        return;
+    merge->batch[merge->batch_size++] = (Count){translate_key(merge, count->key), count->amount};
+    if (merge->batch_size == COUNT_BATCH)
+        flush_batch(merge);
+}
+
 static void add_counts(Merge *merge)
 {
-    Count batch[COUNT_BATCH];
-    uint32_t indexes[COUNT_BATCH];
-    size_t size = 0;
-    for (uint32_t i = 0; i < merge->from->counts.count; i++) {
-        const Count *count = profile_count(merge->from, i);
-        if (!count->key.hold || merge->to->kept & KEEP_HOLDERS)
-            batch[size++] = (Count){translate_key(merge, count->key), count->amount};
-        if (size == COUNT_BATCH || i + 1 == merge->from->counts.count) {
-            profile_add_counts(merge->to, batch, size, indexes);
-            size = 0;
-        }
+    const Profile *from = merge->from;
+    for (uint32_t i = 0; i < from->counts.count; i++)
+        if (!from->details || !count_has_details(&profile_count(from, i)->key))
+            merge_add_count(merge, profile_count(from, i));
+    g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(Count));
+    for (uint32_t part = 0; from->details && part < details_part_count(from->details); part++) {
+        details_read_part(from->details, part, counts);
+        for (guint i = 0; i < counts->len; i++)
+            merge_add_count(merge, &g_array_index(counts, Count, i));
     }
 }
 
@@ -137,6 +154,11 @@ static uint32_t add_moment_key(Merge *merge, uint32_t id)
     SampleKey key =
         translate_key(merge, *(SampleKey *)interner_item(&merge->from->moment_keys, id));
     return interner_add(&merge->to->moment_keys, &key, sizeof key);
+}
+
+const uint32_t *merge_moment_keys(Merge *merge)
+{
+    return translate(merge, merge->from->moment_keys.count, add_moment_key);
 }
 
 static void add_origin(Profile *profile, const Origin *more)
@@ -154,32 +176,38 @@ static void add_origin(Profile *profile, const Origin *more)
         origin->architecture = string_pool_keep(profile->strings, more->architecture);
 }
 
-uint32_t *profile_merge_share(Profile *profile, const Profile *more)
+Merge *merge_begin(Profile *profile, const Profile *more)
 {
-    g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func(g_free);
-    Merge merge = {.to = profile, .from = more, .tables = tables};
-    merge.strings = translate(&merge, string_pool_count(more->strings), add_string);
-    merge.events = translate(&merge, more->events->len, add_event);
-    merge.modules = translate(&merge, more->modules->len, add_module);
-    merge.threads = translate(&merge, more->threads.count, add_thread);
-    merge.locations = translate(&merge, more->locations.count, add_location);
-    merge.stacks = translate(&merge, more->stacks.count, add_stack);
-    merge.accesses = translate(&merge, more->accesses.count, add_access);
-    add_holds(&merge);
-    add_counts(&merge);
+    Merge *merge = g_new(Merge, 1);
+    *merge = (Merge){profile, more, g_ptr_array_new_with_free_func(g_free)};
+    merge->strings = translate(merge, string_pool_count(more->strings), add_string);
+    merge->events = translate(merge, more->events->len, add_event);
+    merge->modules = translate(merge, more->modules->len, add_module);
+    merge->threads = translate(merge, more->threads.count, add_thread);
+    merge->locations = translate(merge, more->locations.count, add_location);
+    merge->stacks = translate(merge, more->stacks.count, add_stack);
+    merge->accesses = translate(merge, more->accesses.count, add_access);
+    add_holds(merge);
+    add_counts(merge);
     add_origin(profile, &more->origin);
     profile->lost.samples += more->lost.samples;
     profile->lost.accesses += more->lost.accesses;
     profile->lost.has_lost_locks |= more->lost.has_lost_locks;
     diagnostics_append(profile->diagnostics, more->diagnostics);
-    translate(&merge, more->moment_keys.count, add_moment_key);
-    g_free(profile_trim_accesses(profile));
-    return g_ptr_array_steal_index(tables, tables->len - 1);
+    return merge;
+}
+
+void merge_end(Merge *merge)
+{
+    flush_batch(merge);
+    g_free(profile_trim_accesses(merge->to));
+    g_ptr_array_unref(merge->tables);
+    g_free(merge);
 }
 
 void profile_merge(Profile *profile, const Profile *more)
 {
-    g_free(profile_merge_share(profile, more));
+    merge_end(merge_begin(profile, more));
 }
 
 Profile *profile_copy_header(const Profile *profile)

@@ -1,5 +1,6 @@
 lib_sources += files(
   'accesses.c',
+  'details.c',
   'levels.c',
   'merge.c',
   'moments.c',

@@ -2,16 +2,23 @@
 
 #include "base/leb128.h"
 
+enum { PART_SIZE = 8 << 10, LONGEST_MOMENT = 64 };
+
+static void part_free(void *part)
+{
+    g_string_free(part, TRUE);
+}
+
 ThreadMoments *thread_moments_new(int32_t pid, int32_t tid)
 {
     ThreadMoments *thread = g_new(ThreadMoments, 1);
-    *thread = (ThreadMoments){pid, tid, .bytes = g_string_new(NULL)};
+    *thread = (ThreadMoments){pid, tid, .parts = g_ptr_array_new_with_free_func(part_free)};
     return thread;
 }
 
 void thread_moments_free(void *thread)
 {
-    g_string_free(((ThreadMoments *)thread)->bytes, TRUE);
+    g_ptr_array_unref(((ThreadMoments *)thread)->parts);
     g_free(thread);
 }
 
@@ -20,17 +27,24 @@ void thread_moments_add(ThreadMoments *thread, const StoredMoment *moment)
     uint64_t numbers[] = {moment->start - thread->last_start, moment->length, moment->channel,
                           moment->key,
                           (uint64_t)((uint32_t)moment->cpu + 1) * MOMENT_KINDS + moment->kind};
-    leb128_append(thread->bytes, numbers, G_N_ELEMENTS(numbers));
+    GPtrArray *parts = thread->parts;
+    if (!parts->len || ((GString *)parts->pdata[parts->len - 1])->len > PART_SIZE - LONGEST_MOMENT)
+        g_ptr_array_add(parts, g_string_sized_new(parts->len ? PART_SIZE - 1 : 0));
+    leb128_append(parts->pdata[parts->len - 1], numbers, G_N_ELEMENTS(numbers));
     thread->last_start = moment->start;
     thread->count++;
 }
 
 const StoredMoment *moments_next(MomentIterator *iterator)
 {
+    if (!cursor_left(&iterator->unread)) {
+        if (iterator->next_part == iterator->parts->len)
+            return NULL;
+        const GString *part = iterator->parts->pdata[iterator->next_part++];
+        iterator->unread = cursor_over(part->str, part->len, false);
+    }
     Cursor unread = iterator->unread;
     StoredMoment *moment = &iterator->moment;
-    if (!cursor_left(&unread))
-        return NULL;
     moment->start += cursor_leb128(&unread);
     moment->length = cursor_leb128(&unread);
     moment->channel = cursor_leb128(&unread);

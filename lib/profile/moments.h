@@ -28,7 +28,7 @@ typedef struct {
     int32_t pid, tid; /* even without KEEP_TID */
     uint32_t count;
     uint64_t last_start;
-    GString *bytes;
+    GPtrArray *parts; /* GString; small, so that they fit in memory that has been freed */
 } ThreadMoments;
 
 ThreadMoments *thread_moments_new(int32_t pid, int32_t tid);
@@ -37,13 +37,15 @@ void thread_moments_free(void *thread);
 void thread_moments_add(ThreadMoments *thread, const StoredMoment *moment);
 
 typedef struct {
+    const GPtrArray *parts;
+    guint next_part;
     Cursor unread;
     StoredMoment moment;
 } MomentIterator;
 
 static inline MomentIterator moments_of(const ThreadMoments *thread)
 {
-    return (MomentIterator){cursor_over(thread->bytes->str, thread->bytes->len, false)};
+    return (MomentIterator){thread->parts, 0, cursor_over(NULL, 0, false)};
 }
 
 /* NULL after the last. */

@@ -1,5 +1,5 @@
 /* Putting the locations and the counts in order of address. */
-#include "profile/profile.h"
+#include "profile/details.h"
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
 
@@ -73,6 +73,8 @@ void profile_seal(Profile *profile)
     g_autofree LocationId *ids = rank_locations(profile);
     interner_seal(&profile->locations, ids);
     renumber_locations(profile, ids);
+    if (profile->details)
+        details_renumber_locations(profile->details, ids);
     g_autofree uint32_t *indexes = rank_counts(profile);
     interner_seal(&profile->counts, indexes);
 }

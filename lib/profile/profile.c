@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include "profile/details.h"
+
 #include <inttypes.h>
 
 #define XXH_INLINE_ALL
@@ -61,6 +63,7 @@ void profile_free(Profile *profile)
         return;
     interner_clear(&profile->moment_keys);
     g_clear_pointer(&profile->moments, g_ptr_array_unref);
+    details_free(profile->details);
     interner_clear(&profile->counts);
     interner_clear(&profile->holds);
     interner_clear(&profile->accesses);
@@ -200,10 +203,30 @@ static void drop_unkept(const Profile *profile, SampleKey *key)
         key->thread = 0;
 }
 
+static void start_details(Profile *profile)
+{
+    g_auto(Interner) all = profile->counts;
+    interner_init(&profile->counts, sizeof(SampleKey), sizeof(Count));
+    profile->details = details_new();
+    for (uint32_t i = 0; i < all.count; i++) {
+        Count *count = interner_item(&all, i);
+        if (count_has_details(&count->key))
+            details_add(profile->details, count);
+        profile_add_to_count(
+            profile, interner_add(&profile->counts, &count->key, sizeof count->key), count->amount);
+    }
+}
+
 void profile_add_counts(Profile *profile, Count *counts, size_t size, uint32_t *indexes)
 {
-    for (size_t i = 0; i < size; i++)
+    if (G_UNLIKELY(profile->is_for_pack) && !profile->details &&
+        profile->counts.count > MOST_DETAILED_COUNTS)
+        start_details(profile);
+    for (size_t i = 0; i < size; i++) {
         drop_unkept(profile, &counts[i].key);
+        if (G_UNLIKELY(profile->details) && count_has_details(&counts[i].key))
+            details_add(profile->details, &counts[i]);
+    }
     if (size > 1)
         interner_prefetch(&profile->counts, counts, sizeof *counts, size);
     for (size_t i = 0; i < size; i++) {

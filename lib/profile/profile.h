@@ -347,6 +347,8 @@ typedef struct {
     bool has_lost_locks; /* among those addresses */
 } Losses;
 
+typedef struct Details Details;
+
 typedef struct {
     Keep kept;
     Origin origin;
@@ -365,7 +367,9 @@ typedef struct {
     Interner counts;
     GPtrArray *moments;   /* ThreadMoments; NULL unless holders are yet to be found */
     Interner moment_keys; /* the SampleKeys that those refer to */
-    TimeSpan window;      /* that was asked for */
+    bool is_for_pack;
+    Details *details; /* NULL unless it is, and has grown large; see details.h */
+    TimeSpan window;  /* that was asked for */
 } Profile;
 
 Profile *profile_new(Keep kept);
@@ -418,15 +422,6 @@ void profile_add_to_count(Profile *profile, uint32_t index, Amount amount);
 
 /* The module's snapshot, for a reader to fill in; made on first use. */
 Snapshot *profile_snapshot(Profile *profile, ModuleId module);
-
-/* Adds `more` to `profile`, keeping the order in which things first appeared. */
-void profile_merge(Profile *profile, const Profile *more);
-
-/* The same, giving the new id of each of its `moment_keys`, to be freed. */
-uint32_t *profile_merge_share(Profile *profile, const Profile *more);
-
-/* A copy of a profile that has no samples yet, in which everything has the same id. */
-Profile *profile_copy_header(const Profile *profile);
 
 /*
  * Puts the locations in order of address, and the counts in order of location, so that what is

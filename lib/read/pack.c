@@ -55,9 +55,13 @@ static bool read_pack(const Input *input, const ReadRequest *request, Profile *p
                       GError **error)
 {
     const TimeRange *range = &request->options.time;
-    profile->kept |= request->keep_for_locks | request->keep_for_causes |
-                     (time_range_is_set(range) ? KEEP_TIME : 0);
-    if (!pack_read(input->fd, input->size, profile, error)) {
+    if (time_range_is_set(range)) {
+        profile->kept |= KEEP_TIME;
+        profile->is_for_pack = false; /* the window is cut from whole counts */
+    }
+    if (!pack_read(input->fd, input->size,
+                   (PackRequest){request->keep_for_locks, request->keep_for_causes}, profile,
+                   error)) {
         g_prefix_error(error, "%s: ", input->name);
         return false;
     }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "profile/merge.h"
 #include "read/format.h"
 
 #include <errno.h>
@@ -100,6 +101,7 @@ static Profile *read_named(const char *path, const char *name, const ReadRequest
         .directory = file && !g_str_equal(file, path) ? path : NULL,
     };
     g_autoptr(Profile) profile = profile_new(request->keep);
+    profile->is_for_pack = request->is_for_pack;
     profile->origin.name = string_pool_keep(profile->strings, input.name);
     auto_fd int fd = open_input(&input, &profile->origin.written_at, error);
     file_set_add(request->inputs, fd);

@@ -91,6 +91,7 @@ typedef struct {
     Keep keep;
     Keep keep_for_locks;  /* as well, if the input has waits or data addresses, or is small */
     Keep keep_for_causes; /* as well, if it has data addresses */
+    bool is_for_pack;     /* with KEEP_ALL; see profile/details.h */
     uint32_t interval;    /* of the slices to keep, in milliseconds; zero for the usual */
     ImageStore *store;    /* for unwinding; the reader takes its lock */
     Progress progress;

@@ -5,6 +5,7 @@
  */
 #include "base/error.h"
 #include "base/text.h"
+#include "profile/merge.h"
 #include "profile/moments.h"
 #include "profile/slices.h"
 #include "read/perf/format/sched_switch.h"

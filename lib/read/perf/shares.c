@@ -4,6 +4,8 @@
  */
 #include "read/perf/shares.h"
 
+#include "profile/merge.h"
+
 enum {
     LEAST_SHARE = 4 << 20, /* bytes; less does not repay a profile of its own */
     /* Where the division shows in the result, it goes by the file and not by --jobs. */
@@ -75,8 +77,9 @@ static GArray *divide(const CountPlan *plan, const Scan *scan, uint64_t count)
 
 static void merge_share(Share *first, Share *later)
 {
-    g_autofree uint32_t *keys = profile_merge_share(first->profile, later->profile);
-    history_take(&first->history, &later->history, keys);
+    Merge *merge = merge_begin(first->profile, later->profile);
+    history_take(&first->history, &later->history, merge_moment_keys(merge));
+    merge_end(merge);
     first->unreadable.samples += later->unreadable.samples;
     first->unreadable.switches += later->unreadable.switches;
     history_clear(&later->history);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "events/twins.h"
+#include "profile/details.h"
 #include "profile/moments.h"
 #include "read/perf/format/sched_switch.h"
 #include "read/perf/samples/deferred.h"
@@ -43,6 +44,8 @@ Dependence count_dependence(const CountPlan *plan, uint64_t samples)
         if (attr->fields & HAS_READ || (attr->defers_chains && kept & (KEEP_CALLER | KEEP_STACK)))
             return DEPENDS_WHOLLY;
     }
+    if (recording->profile->is_for_pack && samples > MOST_DETAILED_COUNTS)
+        return DEPENDS_WHOLLY;
     /* Whether a value has changed, and which addresses a full profile drops. */
     bool has_values = kept & KEEP_DATA && recording->profile->origin.has_registers;
     bool may_fill = kept & KEEP_ACCESS && samples >= MOST_ACCESSES &&

@@ -1,19 +1,26 @@
 /*
- * A run is a series of 32-bit words. The low bits of one say what it is, and the rest hold the time
- * since the last step, or else a setting for the steps to come. A sample is followed by its key,
- * and most also by the two halves of their value.
+ * A run is a series of 32-bit words. The low bits of one say what it is. The rest of a step's hold
+ * the time since the last, and a sample's is followed by its key. Any other word changes a setting
+ * for the steps to come.
  */
 #include "read/perf/samples/history.h"
 
 #include "image/ranges.h"
 
-enum { WORD_CPU = STEP_KINDS, WORD_SWITCH_KEY, WORD_END, KIND_BITS = 4 };
+enum {
+    WORD_CPU = STEP_KINDS,
+    WORD_SWITCH_KEY,
+    WORD_VALUE,
+    WORD_LONG_VALUE,
+    WORD_END,
+    KIND_BITS = 4
+};
 
 enum {
-    LONGEST_GAP = UINT32_MAX >> KIND_BITS, /* a later step starts a new run */
-    LONGEST_STEP = 9,                      /* words, with its settings and an end */
-    FIRST_BLOCK = 16,                      /* words */
-    MOST_DOUBLINGS = 8,
+    LARGEST_IN_WORD = UINT32_MAX >> KIND_BITS,
+    LONGEST_STEP = 10, /* words, with its settings and an end */
+    FIRST_BLOCK = 32,  /* words */
+    MOST_DOUBLINGS = 7,
 };
 
 typedef struct {
@@ -91,6 +98,13 @@ static uint32_t *put_settings(RunPlace *last, const Step *step)
         *at++ = WORD_SWITCH_KEY;
         *at++ = last->switch_key = step->key;
     }
+    if (has_value(step->kind) && step->value != last->value) {
+        bool is_long = step->value > LARGEST_IN_WORD;
+        *at++ = is_long ? WORD_LONG_VALUE : (uint32_t)step->value << KIND_BITS | WORD_VALUE;
+        if (is_long)
+            at = mempcpy(at, &step->value, sizeof step->value);
+        last->value = step->value;
+    }
     return at;
 }
 
@@ -98,13 +112,12 @@ void history_add(History *history, int32_t pid, int32_t tid, Step step)
 {
     ThreadHistory *thread = history_of(history, pid, tid);
     RunPlace *last = &thread->last;
-    if (G_UNLIKELY(step.time - last->time > LONGEST_GAP || is_full(thread)))
+    if (G_UNLIKELY(step.time - last->time > LARGEST_IN_WORD || is_full(thread)))
         start_run(thread, step.time);
     uint32_t *at = put_settings(last, &step);
     at[0] = (uint32_t)(step.time - last->time) << KIND_BITS | step.kind;
     at[1] = step.key;
-    memcpy(at + 2, &step.value, sizeof step.value);
-    last->at = at + 1 + !is_switch(step.kind) + 2 * has_value(step.kind);
+    last->at = at + 1 + !is_switch(step.kind);
     *last->at = WORD_END;
     last->time = step.time;
     history->has_waits |= tid > 0 && (step.kind == SWITCH_ASLEEP || step.kind == SWITCH_PREEMPTED);
@@ -113,10 +126,12 @@ void history_add(History *history, int32_t pid, int32_t tid, Step step)
 static void renumber_keys(uint32_t *at, const uint32_t *keys)
 {
     for (uint32_t kind; (kind = *at++ % (1 << KIND_BITS)) != WORD_END;) {
-        if (is_switch(kind) || kind == WORD_CPU)
-            continue;
-        *at = keys[*at];
-        at += kind != WORD_SWITCH_KEY && has_value(kind) ? 3 : 1;
+        if (kind == WORD_LONG_VALUE) {
+            at += 2;
+        } else if (kind == WORD_SWITCH_KEY || (!is_switch(kind) && kind < STEP_KINDS)) {
+            *at = keys[*at];
+            at++;
+        }
     }
 }
 
@@ -141,6 +156,20 @@ typedef struct {
     uint32_t number; /* in order of the file */
 } OpenRun;
 
+static void read_setting(RunPlace *place, uint32_t kind, uint32_t rest)
+{
+    if (kind == WORD_CPU) {
+        place->cpu = (int32_t)rest - 1;
+    } else if (kind == WORD_SWITCH_KEY) {
+        place->switch_key = *place->at++;
+    } else if (kind == WORD_VALUE) {
+        place->value = rest;
+    } else {
+        memcpy(&place->value, place->at, sizeof place->value);
+        place->at += 2;
+    }
+}
+
 /* False at its end. */
 static inline bool read_step(OpenRun *run)
 {
@@ -149,18 +178,11 @@ static inline bool read_step(OpenRun *run)
     while ((kind = (word = *place->at++) % (1 << KIND_BITS)) >= STEP_KINDS) {
         if (kind == WORD_END)
             return false;
-        if (kind == WORD_CPU)
-            place->cpu = (int32_t)(word >> KIND_BITS) - 1;
-        else
-            place->switch_key = *place->at++;
+        read_setting(place, kind, word >> KIND_BITS);
     }
     place->time += word >> KIND_BITS;
-    run->step = (Step){place->time, 0, is_switch(kind) ? place->switch_key : *place->at++,
-                       place->cpu, kind};
-    if (has_value(kind)) {
-        memcpy(&run->step.value, place->at, sizeof run->step.value);
-        place->at += 2;
-    }
+    uint32_t key = is_switch(kind) ? place->switch_key : *place->at++;
+    run->step = (Step){place->time, has_value(kind) ? place->value : 0, key, place->cpu, kind};
     return true;
 }
 

@@ -30,6 +30,7 @@ typedef struct {
     uint32_t *at;
     int32_t cpu;
     uint32_t switch_key;
+    uint64_t value;
 } RunPlace;
 
 typedef struct {
