@@ -51,7 +51,16 @@ void heap_use_huge_pages(void)
     mallopt(M_TOP_PAD, USUAL_STEP);
 }
 
+void heap_release(void)
+{
+    malloc_trim(0);
+}
+
 #else
+
+void heap_release(void)
+{
+}
 
 void heap_use_huge_pages(void)
 {

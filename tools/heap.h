@@ -3,3 +3,6 @@
 
 /* Call before any thread starts. */
 void heap_use_huge_pages(void);
+
+/* Between two stages that each need much memory: what the first has freed goes to the system. */
+void heap_release(void);

@@ -1,4 +1,5 @@
 #include "cli.h"
+#include "heap.h"
 
 static const Flag flags[] = {
     {"output", 'o', "FILE", "Write the pack to FILE"},
@@ -39,6 +40,7 @@ int main(int argc, char **argv)
 
     hl_error *error = NULL;
     hl_profile *profile = cli_open(&cli, &error);
+    heap_release();
     hl_result *result = profile ? hl_pack(profile, cli.options, path, &error) : NULL;
     hl_profile_free(profile);
     /* What is left to show is the summary, on standard output. */

@@ -132,8 +132,8 @@ static SampleKey key_of(Writer *writer, Contest *contest, Holding *holding, Even
 {
     const Moment *moment = holding->moment;
     holding->hold = holding->hold ?: describe(writer, contest, holding, 0);
-    SampleKey key = {event, profile_moment_key(writer->profile, moment->key)->thread, moment->cpu,
-                     .hold = holding->hold};
+    const Naming *naming = last_up_to_address(holding->track->namings, moment->start);
+    SampleKey key = {event, naming->thread, moment->cpu, .hold = holding->hold};
     if (holding->key == NO_STACK) {
         LocationId *known = holding->section->take ? &writer->unsampled : &writer->until_release;
         key.location = *known =

@@ -131,13 +131,15 @@ static void build_track(size_t index, void *data)
             moments = g_renew(Moment, moments, room = MIN(2 * (uint64_t)room, thread->count));
         moments[count++] = moment;
     }
-    builder->tracks[index] = (Track){thread->tid, thread->pid, count, moments};
+    builder->tracks[index] =
+        (Track){thread->tid, thread->pid, count, moments, g_array_ref(thread->namings)};
     find_neighbours(&builder->tracks[index]);
 }
 
 static void track_clear(void *track)
 {
     g_free(((Track *)track)->moments);
+    g_array_unref(((Track *)track)->namings);
 }
 
 GArray *tracks_new(const Survey *survey, const bool *has_lock, unsigned jobs)

@@ -22,6 +22,7 @@ typedef struct {
     int32_t pid;
     uint32_t count;
     Moment *moments;
+    GArray *namings; /* Naming */
 } Track;
 
 /* How the moments with one key came about. Spells without a stack are not counted. */

@@ -79,18 +79,28 @@ static GBytes *encode_recent(const Details *details)
     return g_bytes_new(bytes->str, bytes->len);
 }
 
-void details_add(Details *details, Count *count)
+void details_add(Details *details, Count *counts, size_t size)
 {
-    Detail own = {0, count->key.thread, count->key.cpu, count->key.time};
-    count->key.thread = count->key.time = 0;
-    count->key.cpu = UNKNOWN_ID;
-    own.sum = interner_add(&details->keys, &count->key, sizeof count->key);
-    if (details->recent.count == PART_SIZE) {
+    if (details->recent.count + size > PART_SIZE) {
         g_ptr_array_add(details->parts, encode_recent(details));
         interner_empty(&details->recent);
     }
-    Detail *detail = interner_get(&details->recent, &own, offsetof(Detail, amount));
-    amount_add(&detail->amount, count->amount);
+    Detail batch[COUNT_BATCH];
+    size_t taken = 0;
+    for (Count *count = counts; count < counts + size; count++) {
+        if (!count_has_details(&count->key))
+            continue;
+        Detail detail = {0, count->key.thread, count->key.cpu, count->key.time, count->amount};
+        count->key.thread = count->key.time = 0;
+        count->key.cpu = UNKNOWN_ID;
+        detail.sum = interner_add(&details->keys, &count->key, sizeof count->key);
+        batch[taken++] = detail;
+    }
+    interner_prefetch(&details->recent, batch, sizeof *batch, taken);
+    for (const Detail *more = batch; more < batch + taken; more++) {
+        Detail *detail = interner_get(&details->recent, more, offsetof(Detail, amount));
+        amount_add(&detail->amount, more->amount);
+    }
 }
 
 void details_renumber_locations(Details *details, const LocationId *ids)

@@ -19,8 +19,9 @@ static inline bool count_has_details(const SampleKey *key)
 Details *details_new(void);
 void details_free(Details *details);
 
-/* Sets the count aside, and leaves it with the key of its sum. */
-void details_add(Details *details, Count *count);
+/* Sets aside those of up to COUNT_BATCH that have details, and gives them the keys of their sums.
+ */
+void details_add(Details *details, Count *counts, size_t size);
 
 /* Nothing can be added afterwards. `ids` has the new id of each location. */
 void details_renumber_locations(Details *details, const LocationId *ids);

@@ -156,6 +156,11 @@ static uint32_t add_moment_key(Merge *merge, uint32_t id)
     return interner_add(&merge->to->moment_keys, &key, sizeof key);
 }
 
+const ThreadId *merge_threads(const Merge *merge)
+{
+    return merge->threads;
+}
+
 const uint32_t *merge_moment_keys(Merge *merge)
 {
     return translate(merge, merge->from->moment_keys.count, add_moment_key);

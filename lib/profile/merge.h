@@ -18,5 +18,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Merge, merge_end)
 
 void merge_add_count(Merge *merge, const Count *count);
 
-/* The new id of each of its `moment_keys`. */
+/* The new id of each of its threads, and of each of its `moment_keys`. */
+const ThreadId *merge_threads(const Merge *merge);
 const uint32_t *merge_moment_keys(Merge *merge);

@@ -12,13 +12,15 @@ static void part_free(void *part)
 ThreadMoments *thread_moments_new(int32_t pid, int32_t tid)
 {
     ThreadMoments *thread = g_new(ThreadMoments, 1);
-    *thread = (ThreadMoments){pid, tid, .parts = g_ptr_array_new_with_free_func(part_free)};
+    *thread = (ThreadMoments){pid, tid, .namings = g_array_new(FALSE, FALSE, sizeof(Naming)),
+                              g_ptr_array_new_with_free_func(part_free)};
     return thread;
 }
 
 void thread_moments_free(void *thread)
 {
     g_ptr_array_unref(((ThreadMoments *)thread)->parts);
+    g_array_unref(((ThreadMoments *)thread)->namings);
     g_free(thread);
 }
 
@@ -31,6 +33,9 @@ void thread_moments_add(ThreadMoments *thread, const StoredMoment *moment)
     if (!parts->len || ((GString *)parts->pdata[parts->len - 1])->len > PART_SIZE - LONGEST_MOMENT)
         g_ptr_array_add(parts, g_string_sized_new(parts->len ? PART_SIZE - 1 : 0));
     leb128_append(parts->pdata[parts->len - 1], numbers, G_N_ELEMENTS(numbers));
+    GArray *namings = thread->namings;
+    if (!namings->len || g_array_index(namings, Naming, namings->len - 1).thread != moment->thread)
+        g_array_append_vals(namings, &(Naming){moment->start, moment->thread}, 1);
     thread->last_start = moment->start;
     thread->count++;
 }
@@ -58,8 +63,7 @@ const StoredMoment *moments_next(MomentIterator *iterator)
 
 uint32_t profile_add_moment_key(Profile *profile, SampleKey key)
 {
-    key.cpu = key.time = 0;
-    key.thread = profile->kept & KEEP_THREADS ? key.thread : 0;
+    key.thread = key.cpu = key.time = 0;
     if (key.access && !(profile_access(profile, key.access)->flags & ACCESS_LOCK))
         key.access = 0;
     return interner_add(&profile->moment_keys, &key, sizeof key);

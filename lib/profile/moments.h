@@ -20,14 +20,22 @@ typedef struct {
     uint64_t length;  /* of a sample, its period */
     uint64_t channel; /* the address that both a sleeper and its waker give; or zero */
     uint32_t key;     /* among the profile's `moment_keys` */
-    int32_t cpu;      /* even without KEEP_CPU; or UNKNOWN_ID */
+    ThreadId thread;
+    int32_t cpu; /* even without KEEP_CPU; or UNKNOWN_ID */
     MomentKind kind;
 } StoredMoment;
+
+/* A thread gets another id when it is renamed. */
+typedef struct {
+    uint64_t since;
+    ThreadId thread;
+} Naming;
 
 typedef struct {
     int32_t pid, tid; /* even without KEEP_TID */
     uint32_t count;
     uint64_t last_start;
+    GArray *namings;
     GPtrArray *parts; /* GString; small, so that they fit in memory that has been freed */
 } ThreadMoments;
 
@@ -48,10 +56,11 @@ static inline MomentIterator moments_of(const ThreadMoments *thread)
     return (MomentIterator){thread->parts, 0, cursor_over(NULL, 0, false)};
 }
 
-/* NULL after the last. */
+/* NULL after the last. It leaves out the thread. */
 const StoredMoment *moments_next(MomentIterator *iterator);
 
-/* A key without its time, CPU and data. Zero is that of a moment of which nothing is known. */
+/* A key without its thread, CPU, time and data. Zero is that of a moment of which nothing is known.
+ */
 uint32_t profile_add_moment_key(Profile *profile, SampleKey key);
 
 static inline const SampleKey *profile_moment_key(const Profile *profile, uint32_t id)

@@ -210,8 +210,7 @@ static void start_details(Profile *profile)
     profile->details = details_new();
     for (uint32_t i = 0; i < all.count; i++) {
         Count *count = interner_item(&all, i);
-        if (count_has_details(&count->key))
-            details_add(profile->details, count);
+        details_add(profile->details, count, 1);
         profile_add_to_count(
             profile, interner_add(&profile->counts, &count->key, sizeof count->key), count->amount);
     }
@@ -222,11 +221,10 @@ void profile_add_counts(Profile *profile, Count *counts, size_t size, uint32_t *
     if (G_UNLIKELY(profile->is_for_pack) && !profile->details &&
         profile->counts.count > MOST_DETAILED_COUNTS)
         start_details(profile);
-    for (size_t i = 0; i < size; i++) {
+    for (size_t i = 0; i < size; i++)
         drop_unkept(profile, &counts[i].key);
-        if (G_UNLIKELY(profile->details) && count_has_details(&counts[i].key))
-            details_add(profile->details, &counts[i]);
-    }
+    if (G_UNLIKELY(profile->details))
+        details_add(profile->details, counts, size);
     if (size > 1)
         interner_prefetch(&profile->counts, counts, sizeof *counts, size);
     for (size_t i = 0; i < size; i++) {

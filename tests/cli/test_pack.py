@@ -121,7 +121,10 @@ def test_time_is_chosen_when_packing(calls_recording, tmp_path):
 
 
 def test_a_pack_of_every_version_still_opens(packed):
-    """Each VERSION-*.tsv has some columns of what the recording itself gave."""
+    """Each VERSION-*.tsv has some columns of what the recording itself gave.
+
+    Version 3 is of the same recording as 2, and has details although it is small.
+    """
     current = int.from_bytes(packed[0].read_bytes()[60:64], "big")
     for version in range(1, current + 1):
         path = STORED / f"{version}.hotlock"
@@ -133,7 +136,7 @@ def test_a_pack_of_every_version_still_opens(packed):
                 "holders": ["report", "--by", "time,lock,holder,reason,symbol"]}
                if version > 1 else {}),
         }.items():
-            expected = parse_tsv((STORED / f"{version}-{name}.tsv").read_text())
+            expected = parse_tsv((STORED / f"{min(version, 2)}-{name}.tsv").read_text())
             rows = table(tool, "-i", path, *arguments, "--strict")
             assert [{column: row[column] for column in expected[0]} for row in rows] == expected
         assert "row->key != key" in hotlock("annotate", "-i", path, "find_row").stdout

@@ -78,7 +78,7 @@ static GArray *divide(const CountPlan *plan, const Scan *scan, uint64_t count)
 static void merge_share(Share *first, Share *later)
 {
     Merge *merge = merge_begin(first->profile, later->profile);
-    history_take(&first->history, &later->history, merge_moment_keys(merge));
+    history_take(&first->history, &later->history, merge_threads(merge), merge_moment_keys(merge));
     merge_end(merge);
     first->unreadable.samples += later->unreadable.samples;
     first->unreadable.switches += later->unreadable.switches;

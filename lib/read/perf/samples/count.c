@@ -77,6 +77,7 @@ static void add_contribution(void *data, const Contribution *sample)
     if (sample->is_step) {
         Step step = sample->step;
         step.key = profile_add_moment_key(counter->profile, sample->count.key);
+        step.thread = counter->profile->kept & KEEP_THREADS ? sample->count.key.thread : 0;
         history_add(counter->history, sample->pid, sample->tid, step);
     }
     if (!sample->is_counted)
@@ -149,12 +150,9 @@ static void add_readings(Counter *counter, const Sample *sample, Contribution ow
 static void add_switch(Counter *counter, const Switch *change, ThreadId thread)
 {
     const Trailer *who = &change->who;
-    uint32_t key = thread && counter->profile->kept & KEEP_THREADS
-                       ? profile_add_moment_key(counter->profile, (SampleKey){.thread = thread})
-                       : 0;
     if (who->tid > 0)
         history_add(counter->history, who->pid, who->tid,
-                    (Step){who->time, 0, key, who->cpu, change->kind});
+                    (Step){who->time, .thread = thread, who->cpu, change->kind});
 }
 
 /* The tracepoint's sample says where one thread will wait, and is the switch of two. */
@@ -169,7 +167,7 @@ static void add_traced_switch(Counter *counter, const Sample *sample, Contributi
     leaving.is_counted = false;
     set_step(&leaving, STEP_LEAVING, 0);
     contribute(counter, sample, &leaving);
-    add_switch(counter, &out, leaving.count.key.thread);
+    add_switch(counter, &out, counter->profile->kept & KEEP_THREADS ? leaving.count.key.thread : 0);
     add_switch(counter, &in, 0);
 }
 

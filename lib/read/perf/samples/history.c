@@ -7,14 +7,7 @@
 
 #include "image/ranges.h"
 
-enum {
-    WORD_CPU = STEP_KINDS,
-    WORD_SWITCH_KEY,
-    WORD_VALUE,
-    WORD_LONG_VALUE,
-    WORD_END,
-    KIND_BITS = 4
-};
+enum { WORD_CPU = STEP_KINDS, WORD_THREAD, WORD_VALUE, WORD_LONG_VALUE, WORD_END, KIND_BITS = 4 };
 
 enum {
     LARGEST_IN_WORD = UINT32_MAX >> KIND_BITS,
@@ -94,9 +87,9 @@ static uint32_t *put_settings(RunPlace *last, const Step *step)
     uint32_t *at = last->at;
     if (step->cpu != last->cpu)
         *at++ = ((uint32_t)(last->cpu = step->cpu) + 1) << KIND_BITS | WORD_CPU;
-    if (is_switch(step->kind) && step->key && step->key != last->switch_key) {
-        *at++ = WORD_SWITCH_KEY;
-        *at++ = last->switch_key = step->key;
+    if (step->thread && step->thread != last->thread) {
+        *at++ = WORD_THREAD;
+        *at++ = last->thread = step->thread;
     }
     if (has_value(step->kind) && step->value != last->value) {
         bool is_long = step->value > LARGEST_IN_WORD;
@@ -123,25 +116,25 @@ void history_add(History *history, int32_t pid, int32_t tid, Step step)
     history->has_waits |= tid > 0 && (step.kind == SWITCH_ASLEEP || step.kind == SWITCH_PREEMPTED);
 }
 
-static void renumber_keys(uint32_t *at, const uint32_t *keys)
+static void renumber(uint32_t *at, const ThreadId *threads, const uint32_t *keys)
 {
     for (uint32_t kind; (kind = *at++ % (1 << KIND_BITS)) != WORD_END;) {
         if (kind == WORD_LONG_VALUE) {
             at += 2;
-        } else if (kind == WORD_SWITCH_KEY || (!is_switch(kind) && kind < STEP_KINDS)) {
-            *at = keys[*at];
+        } else if (kind == WORD_THREAD || (!is_switch(kind) && kind < STEP_KINDS)) {
+            *at = kind == WORD_THREAD ? threads[*at] : keys[*at];
             at++;
         }
     }
 }
 
-void history_take(History *history, History *later, const uint32_t *keys)
+void history_take(History *history, History *later, const ThreadId *threads, const uint32_t *keys)
 {
     for (uint32_t i = 0; i < later->threads.count; i++) {
         ThreadHistory *from = interner_item(&later->threads, i);
         ThreadHistory *to = history_of(history, from->pid, (int32_t)from->tid);
         for (guint run = 0; run < from->runs->len; run++)
-            renumber_keys(g_array_index(from->runs, RunStart, run).at, keys);
+            renumber(g_array_index(from->runs, RunStart, run).at, threads, keys);
         g_array_append_vals(to->runs, from->runs->data, from->runs->len);
         g_ptr_array_extend_and_steal(to->blocks, g_steal_pointer(&from->blocks));
         to->last_sampled = MAX(to->last_sampled, from->last_sampled);
@@ -160,8 +153,8 @@ static void read_setting(RunPlace *place, uint32_t kind, uint32_t rest)
 {
     if (kind == WORD_CPU) {
         place->cpu = (int32_t)rest - 1;
-    } else if (kind == WORD_SWITCH_KEY) {
-        place->switch_key = *place->at++;
+    } else if (kind == WORD_THREAD) {
+        place->thread = *place->at++;
     } else if (kind == WORD_VALUE) {
         place->value = rest;
     } else {
@@ -181,8 +174,9 @@ static inline bool read_step(OpenRun *run)
         read_setting(place, kind, word >> KIND_BITS);
     }
     place->time += word >> KIND_BITS;
-    uint32_t key = is_switch(kind) ? place->switch_key : *place->at++;
-    run->step = (Step){place->time, has_value(kind) ? place->value : 0, key, place->cpu, kind};
+    uint32_t key = is_switch(kind) ? 0 : *place->at++;
+    run->step = (Step){
+        place->time, has_value(kind) ? place->value : 0, key, place->thread, place->cpu, kind};
     return true;
 }
 

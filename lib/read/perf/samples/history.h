@@ -18,8 +18,9 @@ typedef enum {
 
 typedef struct {
     uint64_t time;
-    uint64_t value; /* the channel of a marker or a waking, or the period of a sample */
-    uint32_t key;   /* among the profile's `moment_keys`; that of a switch has only the thread */
+    uint64_t value;  /* the channel of a marker or a waking, or the period of a sample */
+    uint32_t key;    /* among the profile's `moment_keys`; zero for a switch */
+    ThreadId thread; /* if it is zero, that of the step before may come back in its place */
     int32_t cpu;
     uint32_t kind;
 } Step;
@@ -29,7 +30,7 @@ typedef struct {
     uint64_t time;
     uint32_t *at;
     int32_t cpu;
-    uint32_t switch_key;
+    ThreadId thread;
     uint64_t value;
 } RunPlace;
 
@@ -57,8 +58,8 @@ ThreadHistory *history_of(History *history, int32_t pid, int32_t tid);
 
 void history_add(History *history, int32_t pid, int32_t tid, Step step);
 
-/* Moves the steps of a later part of the file here. `keys` has the new id for each of theirs. */
-void history_take(History *history, History *later, const uint32_t *keys);
+/* Moves the steps of a later part of the file here, with new ids for their threads and keys. */
+void history_take(History *history, History *later, const ThreadId *threads, const uint32_t *keys);
 
 typedef void StepVisitor(void *data, const Step *step);
 

@@ -32,7 +32,8 @@ static void enter_slice(SpellTracker *tracker, uint64_t time)
 static void add_sums(SpellTracker *tracker, uint64_t start, uint64_t end)
 {
     const Spell *spell = &tracker->spell;
-    SpellSum like = {spell->key, tracker->profile->kept & KEEP_CPU ? spell->cpu : UNKNOWN_ID,
+    SpellSum like = {spell->key, tracker->thread,
+                     tracker->profile->kept & KEEP_CPU ? spell->cpu : UNKNOWN_ID,
                      .flags = flags_of(spell->kind, end - start)};
     for (uint64_t from = start, until; from < end; from = until) {
         enter_slice(tracker, from);
@@ -58,7 +59,7 @@ bool spell_tracker_end(SpellTracker *tracker, uint64_t time)
         thread_moments_add(
             tracker->moments,
             &(StoredMoment){spell->start, time - spell->start, spell->channel, spell->key,
-                            spell->cpu,
+                            tracker->thread, spell->cpu,
                             spell->kind == SPELL_ASLEEP ? MOMENT_ASLEEP : MOMENT_PREEMPTED});
     release_later(tracker);
     uint64_t start = MAX(spell->start, tracker->window.first),
@@ -84,7 +85,7 @@ static void switch_in(SpellTracker *tracker, const Step *step)
     if (tracker->marker_expires && tracker->spell.kind == SPELL_PREEMPTED)
         tracker->marker_expires += step->time - tracker->spell.start;
     tracker->state = THREAD_ON_CPU;
-    tracker->spell = (Spell){SPELL_RUNNING, step->cpu, step->time, .key = tracker->thread_key};
+    tracker->spell = (Spell){SPELL_RUNNING, step->cpu, step->time};
 }
 
 static void switch_out(SpellTracker *tracker, const Step *step)
@@ -106,11 +107,11 @@ static void take_switch(SpellTracker *tracker, const Step *step)
 {
     if (tracker->state == THREAD_GONE && step->kind != SWITCH_BIRTH)
         return;
-    tracker->thread_key = step->key ?: tracker->thread_key;
-    if (tracker->state == THREAD_ON_CPU && step->kind != SWITCH_IN && step->kind != SWITCH_BIRTH) {
-        tracker->spell.key = tracker->thread_key;
+    /* A wait goes by the name that its thread had as it began, and a run by that at its end. */
+    if (step->kind != SWITCH_IN || tracker->state != THREAD_OFF_CPU)
+        tracker->thread = step->thread ?: tracker->thread;
+    if (tracker->state == THREAD_ON_CPU && step->kind != SWITCH_IN && step->kind != SWITCH_BIRTH)
         spell_tracker_end(tracker, step->time);
-    }
     if (step->kind == SWITCH_IN) {
         switch_in(tracker, step);
     } else if (step->kind == SWITCH_ASLEEP || step->kind == SWITCH_PREEMPTED) {
@@ -162,12 +163,12 @@ void spell_tracker_take(void *tracker, const Step *step)
         break;
     case STEP_WAKING:
         take_marker(tracker, step);
-        add_moment(tracker,
-                   (StoredMoment){step->time, 0, step->value, step->key, step->cpu, MOMENT_WAKE});
+        add_moment(tracker, (StoredMoment){step->time, 0, step->value, step->key, step->thread,
+                                           step->cpu, MOMENT_WAKE});
         break;
     case STEP_SAMPLE:
-        add_moment(tracker,
-                   (StoredMoment){step->time, step->value, 0, step->key, step->cpu, MOMENT_SAMPLE});
+        add_moment(tracker, (StoredMoment){step->time, step->value, 0, step->key, step->thread,
+                                           step->cpu, MOMENT_SAMPLE});
         break;
     default:
         take_switch(tracker, step);

@@ -9,9 +9,10 @@ typedef enum { SPELL_RUNNING, SPELL_ASLEEP, SPELL_PREEMPTED } SpellKind;
 /* The spells in one slice of time that are alike. */
 typedef struct {
     uint32_t key; /* among the profile's `moment_keys` */
+    ThreadId thread;
     int32_t cpu;
     uint32_t time;
-    uint32_t flags; /* those of a wait; zero on the CPU */
+    uint64_t flags; /* those of a wait; zero on the CPU */
     Amount amount;
 } SpellSum;
 
@@ -21,7 +22,7 @@ typedef struct {
     int32_t cpu; /* that it ran on or left */
     uint64_t start;
     uint64_t channel;
-    uint32_t key; /* the thread; off the CPU, also all that any sample at the switch says */
+    uint32_t key; /* off the CPU, that of any sample at the switch */
 } Spell;
 
 typedef struct {
@@ -31,9 +32,9 @@ typedef struct {
     ThreadMoments *moments; /* gets the spells off the CPU, and the samples; or NULL */
     GArray *later;          /* StoredMoments that must follow the spell under way; or NULL */
     enum { THREAD_UNSEEN, THREAD_ON_CPU, THREAD_OFF_CPU, THREAD_GONE } state;
-    Spell spell;         /* the one under way */
-    uint32_t thread_key; /* of its last switch */
-    bool is_leaving;     /* it has had the sample that comes before a switch */
+    Spell spell;     /* the one under way */
+    ThreadId thread; /* its latest id */
+    bool is_leaving; /* it has had the sample that comes before a switch */
     Step leaving;
     Step marker;
     uint64_t marker_expires; /* zero if there is none */

@@ -35,9 +35,10 @@ static void add_sums(const Replay *replay, SpellTracker *tracker)
         const SpellSum *sum = interner_item(&tracker->sums, i);
         SampleKey key = *profile_moment_key(replay->profile, sum->key);
         key.event = sum->flags ? replay->wait : replay->on_cpu;
+        key.thread = sum->thread;
         key.cpu = sum->cpu;
         key.time = sum->time;
-        key.flags = sum->flags;
+        key.flags = (uint32_t)sum->flags;
         profile_add_count(replay->profile, key, sum->amount);
     }
     interner_clear(&tracker->sums);
