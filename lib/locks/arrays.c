@@ -74,6 +74,11 @@ static uint64_t usual_gap(const uint64_t *gaps, size_t count)
 
 static bool ends_array(const uint64_t *gaps, size_t count, size_t at)
 {
+    uint64_t least = UINT64_MAX;
+    for (size_t i = at - MIN(at, GAP_WINDOW); i < MIN(count, at + 1 + GAP_WINDOW); i++)
+        least = MIN(least, gaps[i]);
+    if (gaps[at] / WIDE_GAP <= least) /* as nearly all are, which saves finding medians */
+        return false;
     size_t before = MIN(at, GAP_WINDOW), after = MIN(count - at - 1, GAP_WINDOW);
     uint64_t usual = MIN(usual_gap(gaps + at - before, before), usual_gap(gaps + at + 1, after));
     return gaps[at] != UINT64_MAX && gaps[at] / WIDE_GAP > usual;

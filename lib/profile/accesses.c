@@ -97,7 +97,10 @@ static void renumber_within(Interner *interner, size_t offset, const AccessId *i
     for (uint32_t i = 0; i < all.count; i++) {
         void *item = interner_item(&all, i);
         G_STRUCT_MEMBER(AccessId, item, offset) = ids[G_STRUCT_MEMBER(AccessId, item, offset)];
-        interner_append(interner, item, interner_hash(item, all.key_size));
+        /* One that is like an earlier one is never looked up, and must not crowd that one's slot.
+         */
+        if (interner_add(interner, item, all.key_size) != i)
+            interner_append(interner, item, interner_hash(&(uint64_t){i}, sizeof(uint64_t)));
     }
 }
 

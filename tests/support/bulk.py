@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from support import perfdata as p
 from support.perfdata import Event, Recording
+from support.simulated import Run
 
 CODE, DATA, START = 0x400000, 0x10000000, 2 * 10**9
 SAMPLE, SWITCH, ROUND = 9, 14, struct.pack("<IHH", 68, 0, 8)
@@ -91,3 +92,15 @@ def loads(path, addresses):
     times = range(START, START + 1000 * len(addresses), 1000)
     return save(recording, path, [records(len(addresses), (
         SAMPLE, p.USER | p.EXACT_IP, 1, CODE, 100 | 100 << 32, times, addresses, 0, 1000, LOAD))])
+
+
+def many_locks(program, path, words):
+    """For a simulated.Program of contention.c: a sample at a mutex for each of those addresses."""
+    run, marker = Run(program, data=False), DATA - 8
+    run.touch(["pthread_mutex_lock", "use_heap"], "lock cmpxchg", marker, count=1, time=START)
+    _, *model = array("Q", run.recording.records.pop())
+    run.recording.mmap("//anon", DATA, 1 << 32, data=True)
+    varying = {marker: words, START: range(START, START + 1000 * len(words), 1000)}
+    columns = [varying.get(word, word) for word in model]
+    run.recording.records.append(records(len(words), (SAMPLE, p.USER, *columns)))
+    return run.recording.save(path)

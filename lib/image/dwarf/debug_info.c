@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 /* DIEs can share one long list of ranges, so the file's size does not bound their number. */
-enum { DEEPEST_SCOPE = 256, MOST_RANGES = 1 << 24, UNITS_AT_A_TIME = 16 };
+enum { DEEPEST_SCOPE = 256, MOST_RANGES = 1 << 24, MOST_PASSED = 8 << 20 };
 
 typedef struct {
     Dwarf_Die skeleton; /* has the lines */
@@ -61,8 +61,18 @@ static bool next_range(DebugInfo *info, Dwarf_Die *die, ptrdiff_t *at, Dwarf_Add
     return false;
 }
 
+/* For a pass over all units, which would otherwise leave much of a mapped file in memory. */
+static void release_passed(const DebugInfo *info, Dwarf_Die *unit, Dwarf_Off *released)
+{
+    if (dwarf_dieoffset(unit) - *released < MOST_PASSED)
+        return;
+    elf_file_release_pages(info->file);
+    *released = dwarf_dieoffset(unit);
+}
+
 static void index_units(DebugInfo *info)
 {
+    Dwarf_Off released = 0;
     Dwarf_Die die;
     for (Dwarf_CU *cu = NULL; dwarf_get_units(info->dwarf, cu, &cu, NULL, NULL, &die, NULL) == 0;) {
         if (!die.addr)
@@ -73,8 +83,7 @@ static void index_units(DebugInfo *info)
         Dwarf_Addr base = 0;
         for (ptrdiff_t at = 0; next_range(info, &die, &at, &base, &entry.range);)
             g_array_append_val(info->unit_ranges, entry);
-        if (info->units->len % UNITS_AT_A_TIME == 0)
-            elf_file_release_pages(info->file);
+        release_passed(info, &die, &released);
     }
     sort_by_address(info->unit_ranges);
 }
@@ -245,14 +254,14 @@ bool debug_info_unit_at(DebugInfo *info, uint64_t address, Dwarf_Die *die)
 GArray *debug_info_units_placing(DebugInfo *info, uint64_t address)
 {
     GArray *found = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    Dwarf_Off released = 0;
     AddressSearch search = address_search_of(info->file, address);
     for (guint i = 0; i < info->units->len; i++) {
         Unit *unit = info->units->pdata[i];
         Unit *next = i + 1 < info->units->len ? info->units->pdata[i + 1] : NULL;
         if (address_search_in(&search, &unit->skeleton, next ? &next->skeleton : NULL))
             g_array_append_vals(found, full_die(info, unit), 1);
-        if (i % UNITS_AT_A_TIME == 0)
-            elf_file_release_pages(info->file);
+        release_passed(info, &unit->skeleton, &released);
     }
     return found;
 }

@@ -12,5 +12,5 @@ Elf *elf_file_for_dwarf(ElfFile *file);
 /* The contents of a .debug_ section, inflated; empty if there is none. */
 Cursor elf_file_debug_section(ElfFile *file, const char *name);
 
-/* For a pass over all units: what was read of a mapping stops counting as the process's memory. */
+/* What was read of a mapping stops counting as the process's memory. */
 void elf_file_release_pages(const ElfFile *file);

@@ -1,0 +1,87 @@
+"""Inputs so large that they are kept or read in another way, with answers known by construction."""
+
+import random
+import sqlite3
+from collections import Counter
+
+import pytest
+
+from support import bulk
+from support import perfdata as p
+from support.large_dwarf import program_with_dwarf, recording_of
+from support.perfdata import Event, Recording
+from support.simulated import Program
+from support.tools import hotlock, parse_tsv, table, total
+
+ROOM = 1 << 20  # for data addresses, and for counts with all their details
+
+
+def test_a_hot_line_that_comes_after_the_room_is_used_up(tmp_path):
+    dice, cold = random.Random(1), iter(range(bulk.DATA + 64, 1 << 32, 64))
+    addresses = [next(cold) for _ in range(ROOM + 50000)]
+    addresses += [bulk.DATA if dice.random() < 0.7 else next(cold) for _ in range(ROOM)]
+    path = bulk.loads(tmp_path / "data", addresses)
+    outputs = [hotlock("report", path, "--by", "cacheline", "--format", "tsv", "--limit", 1,
+                       "--jobs", jobs) for jobs in (1, 3)]
+    assert int(parse_tsv(outputs[0].stdout)[0]["samples"]) == addresses.count(bulk.DATA)
+    assert outputs[0].stdout == outputs[1].stdout and outputs[0].stderr == outputs[1].stderr
+
+
+def test_a_pack_keeps_a_hot_lock_that_comes_after_a_million_others(tmp_path):
+    words = [*range(bulk.DATA + 64, bulk.DATA + 64 * (ROOM + 50000), 64), *[bulk.DATA] * 500]
+    path = bulk.many_locks(Program(tmp_path / "program", "contention.c"), tmp_path / "data", words)
+    assert "the rarest were dropped" in hotlock("pack", path, "-o", tmp_path / "pack").stderr
+    rows = table("report", tmp_path / "pack", "--by", "cacheline", "--limit", 1)
+    assert rows[0]["samples"] == "500"
+
+
+def test_a_pack_with_details_gives_the_tables_of_its_recording(tmp_path):
+    path, pack = bulk.wide(tmp_path / "data", 1_200_000, places=50), tmp_path / "pack"
+    hotlock("pack", path, "-o", pack)
+    with sqlite3.connect(pack) as database:
+        assert database.execute("SELECT detail_parts FROM origin").fetchone()[0] > 1
+    for keys in ("image,stack", "tid", "time,cpu"):
+        assert table("report", pack, "--by", keys) == table("report", path, "--by", keys)
+    hotlock("pack", pack, "--time", "0.25s,0.5s", "-o", tmp_path / "part")
+    assert total(table("report", tmp_path / "part", "--by", "image"), "image", "samples") == {
+        "server": 250000}
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_a_directory_whose_threads_move_at_every_turn(tmp_path, jobs):
+    """Each sleeps 90 µs at each turn but the last, after which it sleeps until the last has run."""
+    rows = table("report", bulk.sleepers(tmp_path / "data", 64 * 2000), "--event", "wait", "--by",
+                 "tid", "--jobs", jobs)
+    assert {int(row["tid"]): int(row["period"]) for row in rows} == {
+        101 + thread: 1999 * 90000 + (7 - thread // 8) * 11000 for thread in range(64)}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_switches_in_any_order_give_the_same_waits(tmp_path, seed):
+    """Gaps run from nanoseconds to minutes."""
+    dice, expected = random.Random(seed), Counter()
+    recording = Recording([Event(fields=p.USUAL | p.CALLCHAIN)])
+    for tid in range(101, 106):
+        time = 1
+        for _ in range(200):
+            cpu, asleep = dice.randrange(300), 1 << dice.randrange(37)
+            recording.switch(True, tid=tid, cpu=cpu, time=time)
+            recording.switch(False, tid=tid, cpu=dice.randrange(300), time=time + asleep)
+            expected[str(tid), str(cpu)] += asleep
+            time += asleep + (1 << dice.randrange(37))
+    dice.shuffle(recording.records)
+    rows = table("report", recording.save(tmp_path / "data"), "--event", "wait", "--by", "tid,cpu")
+    assert {(row["tid"], row["cpu"]): int(row["period"]) for row in rows} == expected
+
+
+@pytest.fixture(scope="module", params=["g++", "clang++"])
+def large_dwarf(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dwarf")
+    program = program_with_dwarf(folder, 17, request.param)
+    return program, recording_of(program, folder / "data")
+
+
+def test_fields_are_named_from_units_without_samples(large_dwarf):
+    rows = table("report", large_dwarf[1], "--by", "symbol,field")
+    assert {row["symbol"]: row["field"] for row in rows} == {
+        "audit": "Account.balance", "enter": "Bank.lock"}
