@@ -61,8 +61,7 @@ static bool next_range(DebugInfo *info, Dwarf_Die *die, ptrdiff_t *at, Dwarf_Add
     return false;
 }
 
-/* For a pass over all units, which would otherwise leave much of a mapped file in memory. */
-static void release_passed(const DebugInfo *info, Dwarf_Die *unit, Dwarf_Off *released)
+void debug_info_release_passed(const DebugInfo *info, Dwarf_Die *unit, Dwarf_Off *released)
 {
     if (dwarf_dieoffset(unit) - *released < MOST_PASSED)
         return;
@@ -83,7 +82,7 @@ static void index_units(DebugInfo *info)
         Dwarf_Addr base = 0;
         for (ptrdiff_t at = 0; next_range(info, &die, &at, &base, &entry.range);)
             g_array_append_val(info->unit_ranges, entry);
-        release_passed(info, &die, &released);
+        debug_info_release_passed(info, &die, &released);
     }
     sort_by_address(info->unit_ranges);
 }
@@ -261,7 +260,7 @@ GArray *debug_info_units_placing(DebugInfo *info, uint64_t address)
         Unit *next = i + 1 < info->units->len ? info->units->pdata[i + 1] : NULL;
         if (address_search_in(&search, &unit->skeleton, next ? &next->skeleton : NULL))
             g_array_append_vals(found, full_die(info, unit), 1);
-        release_passed(info, &unit->skeleton, &released);
+        debug_info_release_passed(info, &unit->skeleton, &released);
     }
     return found;
 }

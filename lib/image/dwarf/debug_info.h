@@ -20,6 +20,12 @@ void debug_info_free(DebugInfo *info);
 Dwarf *debug_info_dwarf(const DebugInfo *info);
 ElfFile *debug_info_file(const DebugInfo *info);
 
+/*
+ * For each unit in a pass over all, which would otherwise leave much of a mapped file in memory.
+ * `released` starts as zero.
+ */
+void debug_info_release_passed(const DebugInfo *info, Dwarf_Die *unit, Dwarf_Off *released);
+
 /* The unit that holds `address`. Of split DWARF that is the .dwo file's, if it can be found. */
 bool debug_info_unit_at(DebugInfo *info, uint64_t address, Dwarf_Die *unit);
 

@@ -137,10 +137,12 @@ static GArray *read_entries(DebugInfo *info)
                      elf_file_debug_section(file, ".debug_line_str"), .folders = folders};
     Dwarf_Die unit;
     uint8_t type;
+    Dwarf_Off released = 0;
     for (Dwarf_CU *cu = NULL;
          dwarf_get_units(debug_info_dwarf(info), cu, &cu, NULL, &type, &unit, NULL) == 0;) {
         if (!unit.addr || (type != DW_UT_compile && type != DW_UT_skeleton))
             continue;
+        debug_info_release_passed(info, &unit, &released);
         reader.built_in = die_text(&unit, DW_AT_comp_dir);
         read_header(&reader, cursor_ahead(tables, die_number(&unit, DW_AT_stmt_list, UINT64_MAX)),
                     entries);
