@@ -30,6 +30,7 @@ lib_sources += files(
   'stack_quality.c',
   'stalls.c',
   'thread_time.c',
+  'top_stalls.c',
   'touches.c',
   'type_search.c',
   'type_usage.c',

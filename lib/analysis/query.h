@@ -24,7 +24,8 @@ typedef struct {
     char **locks;
     char **reasons;
     char **where; /* KEY=VALUE, all of which must hold exactly, as for a row of an earlier query */
-    bool only_stalls; /* only what is blamed on a load, a store or the like */
+    bool only_stalls;      /* only what is blamed on a load, a store or the like */
+    const bool *locations; /* by id: only the samples at those; see top_stalls.h */
 } Filters;
 
 typedef struct {

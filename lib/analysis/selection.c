@@ -117,7 +117,8 @@ static bool is_in_population(Filter *filter, const SampleKey *sample)
 static bool is_chosen(Filter *filter, const SampleKey *sample)
 {
     const Filters *filters = filter->filters;
-    return (!(filters->images || filters->symbols) || is_in_wanted_code(filter, sample)) &&
+    return (!filters->locations || filters->locations[sample->location]) &&
+           (!(filters->images || filters->symbols) || is_in_wanted_code(filter, sample)) &&
            (!filters->callers || has_caller(filter, sample));
 }
 
@@ -280,7 +281,7 @@ bool selection_init(Selection *selection, Analysis *analysis, const Query *query
     if (!choose_events(selection, profile, filters, events))
         return no_such_event(profile, filters->events, error);
     choose_counts(selection, query, events);
-    if (selection->counts->len == 0)
+    if (selection->counts->len == 0 && !filters->locations)
         analysis_warn(analysis, "no samples pass the filters");
     return true;
 }
@@ -289,6 +290,8 @@ static void visit_all(const Selection *selection, PortionVisitor *visit, void *d
 {
     for (guint i = 0; i < selection->counts->len; i++) {
         const Count *count = selection->counts->pdata[i];
+        if (!keys_may_have_values(&selection->keys, selection->analysis, &count->key))
+            continue;
         Suspects suspects = suspects_of(selection, count);
         for (uint32_t k = 0; k < suspects.count; k++)
             visit_portion(selection, (Portion){count, &suspects.suspects[k]}, visit, data);

@@ -208,3 +208,15 @@ Suspects blame_sample(Blame *blame, const SampleKey *sample)
     const SiteAnswer *known = site_answer(blame, sample);
     return known->needs_caller ? blame_entry(blame, known->key, sample) : known->suspects;
 }
+
+/* A return is never a stall, so that takes an entry, or code that nothing is known to lead to. */
+bool blame_may_leave_function(Blame *blame, LocationId location)
+{
+    const Site *site = images_site(blame->images, location);
+    const Function *function =
+        site->symbol && site->has_address ? image_function(site->image, site->symbol) : NULL;
+    uint32_t index = function ? function_index_at(function, site->address) : 0;
+    return function && index < function->count &&
+           (index == 0 || index == function->local_entry ||
+            !function_predecessors(function, index).count);
+}

@@ -42,3 +42,7 @@ Suspects blame_sample(Blame *blame, const SampleKey *sample);
 
 /* Whether the answer for a sample depends on its stack, as it does at a function's entry. */
 bool blame_needs_stack(Blame *blame, const SampleKey *sample);
+
+/* Whether samples of time there may be a stall of another function than theirs or its other part.
+ */
+bool blame_may_leave_function(Blame *blame, LocationId location);

@@ -241,8 +241,8 @@ static void add_events(Profile *profile, const Contests *contests)
 
 static void find_holders(Profile *profile, const HolderSources *sources, unsigned jobs)
 {
-    g_auto(Survey) survey;
-    survey_init(&survey, profile);
+    g_auto(MomentSurvey) survey;
+    moment_survey_init(&survey, profile);
     Sightings sightings;
     sightings_init(&sightings, sources, &survey);
     g_autoptr(GArray) tracks = tracks_new(&survey, sightings.has_lock, jobs);

@@ -233,7 +233,7 @@ static void find_sections(Sighter *sighter, uint32_t key)
     sighter->sightings->has_lock[key] = sighting->lock.row || sighting->held_count;
 }
 
-void sightings_init(Sightings *sightings, const HolderSources *sources, const Survey *survey)
+void sightings_init(Sightings *sightings, const HolderSources *sources, const MomentSurvey *survey)
 {
     const Profile *profile = sources->profile;
     *sightings = (Sightings){

@@ -60,7 +60,7 @@ typedef struct {
     Locks *locks;
 } HolderSources;
 
-void sightings_init(Sightings *sightings, const HolderSources *sources, const Survey *survey);
+void sightings_init(Sightings *sightings, const HolderSources *sources, const MomentSurvey *survey);
 void sightings_clear(Sightings *sightings);
 
 static inline const Sighting *sighting_of(const Sightings *sightings, const Moment *moment)

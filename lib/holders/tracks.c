@@ -27,9 +27,9 @@ static bool is_blind(const Profile *profile, const StoredMoment *moment)
     return moment->kind >= MOMENT_ASLEEP && !profile_moment_key(profile, moment->key)->stack;
 }
 
-void survey_init(Survey *survey, const Profile *profile)
+void moment_survey_init(MomentSurvey *survey, const Profile *profile)
 {
-    *survey = (Survey){profile, g_new0(KeyUse, profile->moment_keys.count)};
+    *survey = (MomentSurvey){profile, g_new0(KeyUse, profile->moment_keys.count)};
     interner_init(&survey->channels, sizeof(uint64_t), sizeof(uint64_t));
     interner_add(&survey->channels, &(uint64_t){0}, sizeof(uint64_t));
     double samples = 0, period = 0;
@@ -54,21 +54,21 @@ void survey_init(Survey *survey, const Profile *profile)
         profile, profile_moment_key(profile, first_sample)->event, samples, period);
 }
 
-void survey_clear(Survey *survey)
+void moment_survey_clear(MomentSurvey *survey)
 {
     interner_clear(&survey->channels);
     g_free(survey->uses);
 }
 
 typedef struct {
-    const Survey *survey;
+    const MomentSurvey *survey;
     const bool *has_lock;
     bool has_any_lock;
     bool has_wakes;
     Track *tracks;
 } Builder;
 
-static Moment moment_of(const Survey *survey, const StoredMoment *stored)
+static Moment moment_of(const MomentSurvey *survey, const StoredMoment *stored)
 {
     Moment moment = {stored->start, stored->length,
                      stored->key,   .cpu = (int16_t)stored->cpu,
@@ -142,7 +142,7 @@ static void track_clear(void *track)
     g_array_unref(((Track *)track)->namings);
 }
 
-GArray *tracks_new(const Survey *survey, const bool *has_lock, unsigned jobs)
+GArray *tracks_new(const MomentSurvey *survey, const bool *has_lock, unsigned jobs)
 {
     const Profile *profile = survey->profile;
     GArray *tracks = g_array_new(FALSE, FALSE, sizeof(Track));

@@ -38,17 +38,17 @@ typedef struct {
     Interner channels;
     double nanoseconds_a_period;
     bool has_blind_sleeps;
-} Survey;
+} MomentSurvey;
 
-void survey_init(Survey *survey, const Profile *profile);
-void survey_clear(Survey *survey);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
+void moment_survey_init(MomentSurvey *survey, const Profile *profile);
+void moment_survey_clear(MomentSurvey *survey);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MomentSurvey, moment_survey_clear)
 
 /*
  * An array of Tracks, which owns their moments. `has_lock` says of each key whether its stack shows
  * a lock. Moments that can have no bearing on any are left out.
  */
-GArray *tracks_new(const Survey *survey, const bool *has_lock, unsigned jobs);
+GArray *tracks_new(const MomentSurvey *survey, const bool *has_lock, unsigned jobs);
 
 static inline bool moment_is_spell(const Moment *moment)
 {

@@ -147,13 +147,6 @@ static bool is_wait(const Activities *activities, const SampleKey *sample)
     return sample_kind(activities->profile, sample) == EVENT_WAIT;
 }
 
-bool activity_may_be_lock(Activities *activities, const SampleKey *sample)
-{
-    const KnownLocation *leaf = sampled_location(activities, sample->location);
-    return leaf->instruction || leaf->entry->role == ROLE_LOCK || is_wait(activities, sample) ||
-           may_be_helper(sample, leaf) || is_in_lock_call(activities, sample, leaf);
-}
-
 static Activity walk(Activities *activities, const SampleKey *sample, ActivityKey key,
                      bool is_called)
 {
@@ -196,6 +189,14 @@ Activity activity_of(Activities *activities, const SampleKey *sample, const Susp
             activities->walker.sites, callers_of(activities->callers, sample, 1, false).frames[0],
             function_instruction(leaf->code->function, step->anchor), leaf->code);
     return activity;
+}
+
+bool activity_may_be_lock(Activities *activities, const SampleKey *sample)
+{
+    if (sampled_location(activities, sample->location)->instruction)
+        return true;
+    Reason reason = activity_of(activities, sample, NULL).reason;
+    return reason == REASON_LOCK || reason == REASON_CONDITION;
 }
 
 /* An instruction may hold the whole address of a static lock, and then needs no registers. */

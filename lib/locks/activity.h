@@ -18,7 +18,7 @@ Walker *activities_walker(Activities *activities);
 /* `suspect` is one of the sample's, or NULL if it has none. */
 Activity activity_of(Activities *activities, const SampleKey *sample, const Suspect *suspect);
 
-/* Cheaply rules out most samples. */
+/* Rules out most samples without blaming them. A condition counts as a lock here. */
 bool activity_may_be_lock(Activities *activities, const SampleKey *sample);
 
 /* The word of the lock that an activity is about. False if it is unknown. */

@@ -10,5 +10,8 @@ Census *locks_census(Locks *locks);
 Activity locks_activity(Locks *locks, const SampleKey *sample, const Suspect *suspect);
 LockId locks_identify(Locks *locks, const SampleKey *sample, const Suspect *suspect);
 
+/* False if the sample has no lock, whatever it is blamed on. */
+bool locks_may_identify(Locks *locks, const SampleKey *sample);
+
 /* NULL without a usable address. The line lasts until another size is asked for. */
 const CacheLine *locks_line(Locks *locks, const SampleKey *sample, unsigned size);

@@ -54,12 +54,9 @@ static GArray *find_locks(Census *census)
     g_autoptr(Words) words = words_new();
     for (uint32_t i = 0; i < sources->profile->counts.count; i++) {
         const Count *count = profile_count(sources->profile, i);
-        if (count->key.hold)
+        if (count->key.hold || !activity_may_be_lock(sources->activities, &count->key))
             continue;
-        /* Every sample is blamed in the end, and it is cheapest while its code is in the cache. */
         Suspects suspects = blame_sample(sources->blame, &count->key);
-        if (!activity_may_be_lock(sources->activities, &count->key))
-            continue;
         for (uint32_t k = 0; k < suspects.count; k++)
             collect_portion(census, words, count, &suspects.suspects[k]);
         if (!suspects.count)

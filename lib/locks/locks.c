@@ -82,6 +82,11 @@ LockId locks_identify(Locks *locks, const SampleKey *sample, const Suspect *susp
     return census_identify(locks_census(locks), sample, suspect);
 }
 
+bool locks_may_identify(Locks *locks, const SampleKey *sample)
+{
+    return sample->hold || activity_may_be_lock(locks->sources.activities, sample);
+}
+
 const CacheLine *locks_line(Locks *locks, const SampleKey *sample, unsigned size)
 {
     if (!locks->lines || cache_lines_size(locks->lines) != size) {

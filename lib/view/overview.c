@@ -1,6 +1,7 @@
 /* What hotlock-report shows when it is asked for nothing in particular. */
 #include "view/overview.h"
 #include "analysis/selection.h"
+#include "analysis/top_stalls.h"
 #include "view/phrases.h"
 
 enum { USUAL_FUNCTIONS = 15, USUAL_STALLS = 10, KIND_WIDTH = 7, WIDTH_WITH_CAUSE = 13 };
@@ -33,10 +34,8 @@ static bool add_functions(Result *result, Analysis *analysis, const View *view,
         return true;
 
     /* Each stall goes under the function that its samples fell in, also with --inline. */
-    Query query = view->query;
-    query.raw = query.filters.only_stalls = true;
-    g_autoptr(Groups) stalls =
-        groups_by(analysis, &query, (const char *[]){"image", "symbol", "stall", NULL}, error);
+    g_autoptr(Groups) stalls = stalls_of_top_functions(
+        analysis, &view->query, functions, view_row_limit(view, USUAL_FUNCTIONS), error);
     if (!stalls)
         return false;
     report.data = stalls;
@@ -71,9 +70,8 @@ static void note_false_sharing(Table *table, const Report *report)
 
 static bool add_stalls(Result *result, Analysis *analysis, const View *view, GError **error)
 {
-    Query query = view->query;
-    query.filters.only_stalls = true;
-    g_autoptr(Groups) stalls = groups_by(analysis, &query, (const char *[]){"stall", NULL}, error);
+    g_autoptr(Groups) stalls =
+        top_stalls(analysis, &view->query, view_row_limit(view, USUAL_STALLS), error);
     if (!stalls)
         return false;
     Report report = {analysis, view, stalls, USUAL_STALLS};

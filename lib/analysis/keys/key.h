@@ -17,6 +17,8 @@ typedef struct {
     Counting counting;
     /* Lasts as long as the analysis. Empty if unknown; NULL leaves the portion out. */
     const char *(*value)(Analysis *analysis, const Query *query, const Portion *portion);
+    /* False if every portion of the sample would be left out. May be NULL. */
+    bool (*may_have_value)(Analysis *analysis, const SampleKey *sample);
     /* Comes before any value. May be NULL. */
     bool (*prepare)(Analysis *analysis, const Query *query, GError **error);
     const char *advice;  /* what to do if all values are empty, or NULL */

@@ -72,3 +72,11 @@ bool keys_values(const Keys *keys, Analysis *analysis, const Portion *portion, c
             return false;
     return true;
 }
+
+bool keys_may_have_values(const Keys *keys, Analysis *analysis, const SampleKey *sample)
+{
+    for (size_t i = 0; i < keys->count; i++)
+        if (keys->keys[i]->may_have_value && !keys->keys[i]->may_have_value(analysis, sample))
+            return false;
+    return true;
+}

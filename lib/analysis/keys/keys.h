@@ -23,3 +23,6 @@ bool keys_prepare_conditions(Keys *keys, Analysis *analysis, const Query *query,
 
 /* One for each key. False if a key leaves the portion out. */
 bool keys_values(const Keys *keys, Analysis *analysis, const Portion *portion, const char **values);
+
+/* False if a key is sure to leave the sample out, which then need not be blamed. */
+bool keys_may_have_values(const Keys *keys, Analysis *analysis, const SampleKey *sample);

@@ -5,6 +5,11 @@
 
 #include <inttypes.h>
 
+static bool may_be_at_lock(Analysis *analysis, const SampleKey *sample)
+{
+    return locks_may_identify(analysis->locks, sample);
+}
+
 static const char *lock_value(Analysis *analysis, G_GNUC_UNUSED const Query *query,
                               const Portion *portion)
 {
@@ -60,6 +65,7 @@ const Key key_lock = {
     .needs = KEEP_STACK | KEEP_ACCESS,
     .counting = COUNTS_BLAMED,
     .value = lock_value,
+    .may_have_value = may_be_at_lock,
     .prepare = analysis_find_locks,
     .keeps_portions = true,
 };
@@ -69,6 +75,7 @@ const Key key_partition = {
     .needs = KEEP_STACK | KEEP_ACCESS,
     .counting = COUNTS_BLAMED,
     .value = partition_value,
+    .may_have_value = may_be_at_lock,
     .prepare = analysis_find_locks,
     .advice = "record with hotlock-record",
 };

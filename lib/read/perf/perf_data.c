@@ -20,21 +20,17 @@ static CodeView code_view_open(const Recording *recording, const ReadRequest *re
     const Profile *profile = recording->profile;
     CodeView code = {recording_machine(recording), request->store, profile_copy_header(profile),
                      .oracle = request->oracle};
-    image_store_lock(code.store);
     code.images = images_new(code.store, code.modules, code.modules->diagnostics);
     if (code.oracle && profile->kept & KEEP_ACCESS)
         code.state = code.oracle->open(code.oracle->settings, code.modules, code.images);
-    image_store_unlock(code.store);
     return code;
 }
 
 static void code_view_close(const CodeView *code)
 {
-    image_store_lock(code->store);
     if (code->state)
         code->oracle->close(code->state);
     images_free(code->images);
-    image_store_unlock(code->store);
     profile_free(code->modules);
 }
 

@@ -34,9 +34,7 @@ static void *load_symbols(void *data)
             image_symbol_at(images_get(images, id), 0);
         image_store_unlock(preload->store);
     }
-    image_store_lock(preload->store);
     images_free(images);
-    image_store_unlock(preload->store);
     return NULL;
 }
 
