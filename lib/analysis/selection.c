@@ -331,15 +331,13 @@ Decoding *selection_decode_ahead(const Selection *selection)
     if (decoding_is_under_way(analysis->store))
         return NULL;
     g_autoptr(GArray) locations = selection_locations(selection);
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    Decoding *decoding = decoding_start(analysis->store, locations->len, analysis->jobs);
     const Symbol *last = NULL;
-    g_autoptr(GArray) functions = g_array_sized_new(FALSE, FALSE, sizeof(ImageSymbol), 1);
     for (guint i = 0; i < locations->len; i++) {
         const Site *site = images_site(analysis->images, g_array_index(locations, LocationId, i));
-        if (site->symbol && site->symbol != last &&
-            g_hash_table_add(seen, (void *)(last = site->symbol)))
-            g_array_append_vals(functions, &(ImageSymbol){site->image, site->symbol}, 1);
+        if (site->symbol && site->symbol != last)
+            decoding_add(decoding, site->image, last = site->symbol);
     }
-    return decoding_start(analysis->store, (const ImageSymbol *)(void *)functions->data,
-                          functions->len, analysis->jobs);
+    decoding_complete(decoding);
+    return decoding;
 }

@@ -11,7 +11,8 @@ enum { LARGEST_FUNCTION = 16 << 20 };
 enum { FUNCTIONS_WORTH_A_THREAD = 16 };
 
 typedef struct {
-    ImageSymbol wanted;
+    Image *image;
+    const Symbol *symbol;
     Function *function;
     atomic_bool is_taken;
     atomic_bool is_done;
@@ -20,8 +21,10 @@ typedef struct {
 struct Decoding {
     ImageStore *store;
     Job *jobs;
-    size_t count;
+    atomic_size_t count;
     atomic_size_t next;
+    atomic_bool is_complete; /* no more jobs will come */
+    size_t threads;
     GHashTable *unclaimed; /* Symbol to Job, until its function is the backing's */
     Workers *workers;
 };
@@ -37,24 +40,33 @@ static void try_job(Job *job, Decoder *decoder)
 {
     if (atomic_exchange(&job->is_taken, true))
         return;
-    job->function = decode_bytes(job->wanted.image, job->wanted.symbol, decoder);
+    job->function = decode_bytes(job->image, job->symbol, decoder);
     job->is_done = true;
 }
 
-/* False once there are none left. */
+/* False if there is none for now. */
 static bool try_next_job(Decoding *decoding, Decoder *decoder)
 {
-    size_t index = atomic_fetch_add(&decoding->next, 1);
-    if (index < decoding->count)
+    size_t index = decoding->next;
+    if (index >= decoding->count)
+        return false;
+    if (atomic_compare_exchange_strong(&decoding->next, &index, index + 1))
         try_job(&decoding->jobs[index], decoder);
-    return index < decoding->count;
+    return true;
 }
 
-static void work(G_GNUC_UNUSED size_t thread, void *decoding)
+static void work(G_GNUC_UNUSED size_t thread, void *data)
 {
+    enum { PAUSE = 200 }; /* microseconds */
+    Decoding *decoding = data;
     g_autoptr(Decoder) decoder = decoder_new();
-    while (try_next_job(decoding, decoder))
-        ;
+    for (bool is_last = false; !is_last;) {
+        is_last = decoding->is_complete;
+        while (try_next_job(decoding, decoder))
+            ;
+        if (!is_last)
+            g_usleep(PAUSE);
+    }
 }
 
 static Function *decode_or_claim(Image *image, const Symbol *symbol)
@@ -110,23 +122,30 @@ bool decoding_is_under_way(const ImageStore *store)
     return store->decoding;
 }
 
-Decoding *decoding_start(ImageStore *store, const ImageSymbol *functions, size_t count,
-                         unsigned jobs)
+Decoding *decoding_start(ImageStore *store, size_t most, unsigned jobs)
 {
     g_assert(!store->decoding);
     Decoding *decoding = store->decoding = g_new(Decoding, 1);
-    *decoding = (Decoding){store, g_new0(Job, count), .unclaimed = g_hash_table_new(NULL, NULL)};
-    for (const ImageSymbol *wanted = functions; wanted < functions + count; wanted++) {
-        if (!image_code(wanted->image) ||
-            g_hash_table_contains(decoded_of(wanted->image->backing), wanted->symbol))
-            continue;
-        Job *job = &decoding->jobs[decoding->count++];
-        job->wanted = *wanted;
-        g_hash_table_insert(decoding->unclaimed, (void *)wanted->symbol, job);
-    }
-    size_t threads = MIN(parallel_jobs(jobs) - 1, decoding->count / FUNCTIONS_WORTH_A_THREAD);
-    decoding->workers = workers_start(threads, threads, work, decoding);
+    *decoding = (Decoding){store, g_new(Job, most), .threads = parallel_jobs(jobs) - 1,
+                           g_hash_table_new(NULL, NULL)};
     return decoding;
+}
+
+void decoding_add(Decoding *decoding, Image *image, const Symbol *symbol)
+{
+    if (!image_code(image) || g_hash_table_contains(decoded_of(image->backing), symbol) ||
+        g_hash_table_contains(decoding->unclaimed, symbol))
+        return;
+    Job *job = &decoding->jobs[decoding->count];
+    *job = (Job){image, symbol};
+    g_hash_table_insert(decoding->unclaimed, (void *)symbol, job);
+    if (++decoding->count == FUNCTIONS_WORTH_A_THREAD)
+        decoding->workers = workers_start(decoding->threads, decoding->threads, work, decoding);
+}
+
+void decoding_complete(Decoding *decoding)
+{
+    decoding->is_complete = true;
 }
 
 void decoding_stop(Decoding *decoding)
@@ -134,10 +153,11 @@ void decoding_stop(Decoding *decoding)
     if (!decoding)
         return;
     decoding->next = decoding->count;
-    workers_finish(decoding->workers);
+    if (decoding->workers)
+        workers_finish(decoding->workers);
     for (size_t i = 0; i < decoding->count; i++)
         if (decoding->jobs[i].is_done)
-            image_function(decoding->jobs[i].wanted.image, decoding->jobs[i].wanted.symbol);
+            image_function(decoding->jobs[i].image, decoding->jobs[i].symbol);
     decoding->store->decoding = NULL;
     g_hash_table_unref(decoding->unclaimed);
     g_free(decoding->jobs);

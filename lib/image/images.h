@@ -42,19 +42,17 @@ void image_store_unlock(ImageStore *store);
 void image_store_expect_kernel(ImageStore *store);
 void image_store_await_kernel(ImageStore *store);
 
-typedef struct {
-    Image *image;
-    const Symbol *symbol;
-} ImageSymbol;
-
 typedef struct Decoding Decoding;
 
 /*
  * Has other threads decode distinct functions, in the order in which they will be asked for, where
  * that pays. A store has one at a time, which is stopped before its lock is given up.
  */
-Decoding *decoding_start(ImageStore *store, const ImageSymbol *functions, size_t count,
-                         unsigned jobs);
+Decoding *decoding_start(ImageStore *store, size_t most, unsigned jobs);
+/* The threads start on each function at once. There may be `most`, and then it must be completed.
+ */
+void decoding_add(Decoding *decoding, Image *image, const Symbol *symbol);
+void decoding_complete(Decoding *decoding);
 bool decoding_is_under_way(const ImageStore *store);
 void decoding_stop(Decoding *decoding);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decoding, decoding_stop)

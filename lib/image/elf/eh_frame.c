@@ -9,6 +9,7 @@ typedef struct {
     const ElfFile *file;
     Cursor all;
     uint64_t address; /* of the section */
+    uint8_t *copy;    /* that `all` is in, or NULL */
 } Frames;
 
 static uint64_t read_value(const ElfFile *file, Cursor *cursor, uint8_t encoding)
@@ -99,7 +100,7 @@ static bool find_frames(Frames *frames)
     GElf_Shdr header;
     if (!elf_file_section(frames->file, ".eh_frame", &header))
         return find_by_segment(frames);
-    frames->all = elf_file_contents(frames->file, &header);
+    frames->all = elf_file_read_once(frames->file, header.sh_offset, header.sh_size, &frames->copy);
     frames->address = header.sh_addr;
     return frames->file->header.e_type != ET_REL;
 }
@@ -118,7 +119,9 @@ GArray *eh_frame_functions(const ElfFile *file)
 {
     GArray *ranges = g_array_new(FALSE, FALSE, sizeof(AddressRange));
     Frames frames = {.file = file};
-    if (!find_frames(&frames))
+    bool are_found = find_frames(&frames);
+    G_GNUC_UNUSED g_autofree uint8_t *copy = frames.copy;
+    if (!are_found)
         return ranges;
     uint64_t known_cie = UINT64_MAX;
     uint8_t encoding = DW_EH_PE_omit;

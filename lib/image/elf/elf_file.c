@@ -59,6 +59,14 @@ Cursor elf_file_read(const ElfFile *file, uint64_t offset, uint64_t size)
     return cursor;
 }
 
+Cursor elf_file_read_once(const ElfFile *file, uint64_t offset, uint64_t size, uint8_t **copy)
+{
+    *copy = file->fd >= 0 && size <= file->size ? g_try_malloc(size) : NULL;
+    return *copy && file_read_at(file->fd, *copy, size, offset) == (ssize_t)size
+               ? cursor_over(*copy, size, elf_file_read(file, 0, 0).swapped)
+               : elf_file_read(file, offset, size);
+}
+
 Cursor elf_file_contents(const ElfFile *file, const GElf_Shdr *header)
 {
     return elf_file_read(file, header->sh_offset, header->sh_size);

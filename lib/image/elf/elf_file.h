@@ -47,6 +47,9 @@ const char *elf_file_section_name(const ElfFile *file, const GElf_Shdr *header);
 /* Failed if they are not all there. */
 Cursor elf_file_read(const ElfFile *file, uint64_t offset, uint64_t size);
 
+/* The same for bytes that the file need not keep. They may be in `*copy`, which is to be freed. */
+Cursor elf_file_read_once(const ElfFile *file, uint64_t offset, uint64_t size, uint8_t **copy);
+
 /* A section's bytes as they are in the file; failed if they are not all there. */
 Cursor elf_file_contents(const ElfFile *file, const GElf_Shdr *header);
 
