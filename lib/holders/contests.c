@@ -354,9 +354,10 @@ void contests_init(Contests *contests, const Sightings *sightings, const GArray 
                            .tenures = g_array_new(FALSE, FALSE, sizeof(Tenure)),
                            jobs};
     interner_init(&contests->known, offsetof(Contest, waits), offsetof(Contest, waits));
-    g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(Wait));
+    g_autoptr(GArray) waits = g_array_sized_new(FALSE, FALSE, sizeof(Wait), sightings->lock_spells);
     g_autoptr(GArray) spins = g_array_new(FALSE, FALSE, sizeof(Encounter));
-    g_autoptr(GArray) releases = g_array_new(FALSE, FALSE, sizeof(Encounter));
+    g_autoptr(GArray) releases =
+        g_array_sized_new(FALSE, FALSE, sizeof(Encounter), sightings->lock_spells);
     g_autoptr(GHashTable) words = g_hash_table_new(NULL, NULL);
     Gathering gathering = {contests, waits, spins, releases, words};
     for (guint i = 0; i < tracks->len; i++)

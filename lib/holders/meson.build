@@ -1,4 +1,5 @@
 lib_sources += files(
+  'calls.c',
   'charge_sleeps.c',
   'charge_spins.c',
   'contests.c',

@@ -1,38 +1,29 @@
 #include "holders/sections.h"
 
 #include "fields/fields.h"
+#include "holders/calls.h"
 
 enum {
     /* A function is read to a depth of three calls, where the catalogue's wrappers count less. */
     MOST_LAYERS = 12,
-    LAYERS_A_CALL = 4,
-    SMALL_CALLEE = 1024,  /* bytes; a larger one is read only if it is on some stack */
-    SMALL_RELEASER = 256, /* the same, of one that may release a lock by a plain store */
-    MOST_INHERITED = 4,   /* operations from one call */
+    MOST_INHERITED = 4, /* operations from one call */
 };
 
 struct Sections {
     Walker *walker;
-    GHashTable *on_stacks; /* Symbols */
+    Calls *calls;
     Interner flows;
-    Interner names;
+    GHashTable *by_grounds; /* owns the flows; see grounds_of() */
 };
 
 /* The answer depends on how many layers may be looked through, and on nothing asked before. */
 typedef struct {
     const Symbol *symbol;
     uint64_t layers;
-    LockFlow *flow;
+    const LockFlow *flow;
     bool is_read;
     enum { LOCKING_UNKNOWN, LOCKING_ABSENT, LOCKING_PRESENT } locking; /* see may_lock() */
 } KnownFlow;
-
-typedef struct {
-    const Symbol *symbol;
-    SectionRule rule;
-    Hint hint;
-    unsigned layers; /* that a call of it uses up */
-} KnownName;
 
 /* One function's steps in the making. */
 typedef struct {
@@ -45,38 +36,20 @@ typedef struct {
 Sections *sections_new(Walker *walker, Images *images)
 {
     Sections *sections = g_new(Sections, 1);
-    *sections = (Sections){walker, g_hash_table_new(NULL, NULL)};
+    *sections = (Sections){walker, calls_new(walker, images),
+                           .by_grounds = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+                                                               (GDestroyNotify)g_bytes_unref,
+                                                               (GDestroyNotify)lock_flow_free)};
     interner_init(&sections->flows, offsetof(KnownFlow, flow), sizeof(KnownFlow));
-    interner_init(&sections->names, offsetof(KnownName, rule), sizeof(KnownName));
-    for (LocationId id = 1; id < walker->profile->locations.count; id++)
-        g_hash_table_add(sections->on_stacks, (void *)images_site(images, id)->symbol);
     return sections;
 }
 
 void sections_free(Sections *sections)
 {
-    for (uint32_t i = 0; i < sections->flows.count; i++)
-        lock_flow_free(((KnownFlow *)interner_item(&sections->flows, i))->flow);
+    g_hash_table_unref(sections->by_grounds);
     interner_clear(&sections->flows);
-    interner_clear(&sections->names);
-    g_hash_table_unref(sections->on_stacks);
+    calls_free(sections->calls);
     g_free(sections);
-}
-
-static KnownName name_of(Sections *sections, const Symbol *symbol)
-{
-    uint32_t count = sections->names.count;
-    KnownName *known =
-        interner_get(&sections->names, &(KnownName){symbol}, offsetof(KnownName, rule));
-    if (sections->names.count > count) {
-        known->rule = catalogue_section(sections->walker->catalogue, symbol->name, -1);
-        bool is_wrapper =
-            catalogue_find(sections->walker->catalogue, symbol->name, SCOPE_USER)->role ==
-            ROLE_WRAPPER;
-        known->layers = is_wrapper ? 1 : LAYERS_A_CALL;
-        known->hint = catalogue_hint(sections->walker->catalogue, symbol->name);
-    }
-    return *known;
 }
 
 Body sections_body(Sections *sections, Image *image, const Symbol *symbol)
@@ -113,26 +86,6 @@ static bool takes_only_exclusively(const LockFlow *flow)
     return flow && flow->takes[0];
 }
 
-static bool is_import(const Symbol *symbol)
-{
-    return !symbol->size || g_str_has_suffix(symbol->name, "@plt");
-}
-
-/* Whether a function does with its argument what its name says, as far as its code shows. */
-static bool is_as_named(Reading *reading, const Symbol *callee, Hint hint)
-{
-    if (!hint.phase || is_import(callee))
-        return hint.is_lock;
-    const LockCode *code =
-        lock_code_of(reading->sections->walker->codes, reading->body.image, callee);
-    bool only_stores = hint.is_lock && hint.phase == PHASE_RELEASING && code->function &&
-                       callee->size <= SMALL_RELEASER;
-    for (uint32_t at = 0; only_stores && at < code->function->count; at++)
-        only_stores = !function_target(code->function, at) &&
-                      !(function_instruction(code->function, at)->traits & TRAIT_PC_RELATIVE);
-    return code->is_own || only_stores;
-}
-
 static void add_by_name(Reading *reading, uint32_t at, const Symbol *callee, Hint hint)
 {
     Body *body = &reading->body;
@@ -140,7 +93,7 @@ static void add_by_name(Reading *reading, uint32_t at, const Symbol *callee, Hin
                                reference_in_argument(body->function, body_values(body), at, 0),
                                .symbol = body->symbol,
                                .instruction = function_instruction(body->function, at)};
-    if (!operation.effect && !is_import(callee) && reading->layers &&
+    if (!operation.effect && !symbol_is_import(callee) && reading->layers &&
         takes_only_exclusively(flow_of(reading->sections, body->image, callee, 0)))
         operation.effect = SECTION_EXCLUSIVE;
     operation.effect = operation.effect ?: mode_by_argument(reading, at, callee);
@@ -195,41 +148,28 @@ static void add_inherited(Reading *reading, uint32_t at, const Symbol *callee, c
     }
 }
 
-/* The functions of a lasting lock take others to keep their tables, and so are read like any. */
-static bool is_locks_own(SectionRule rule)
+static bool is_in_reach(const Reading *reading, const Call *call)
 {
-    return rule.is_listed && !(rule.family && rule.family->is_lasting);
+    return call->kind == CALL_TO_READ && reading->layers >= call->layers;
 }
 
-/* Where the steps of a call come from. */
-typedef enum { FROM_NOWHERE, FROM_CATALOGUE, FROM_NAME, FROM_CODE } StepSource;
-
-static StepSource source_of(Reading *reading, const Symbol *callee, KnownName name)
+/* That of a call which is to be read; else NULL. */
+static const LockFlow *callee_flow(const Reading *reading, const Call *call)
 {
-    if (is_locks_own(name.rule))
-        return name.rule.effect ? FROM_CATALOGUE : FROM_NOWHERE;
-    if (!name.rule.is_listed && is_as_named(reading, callee, name.hint))
-        return FROM_NAME;
-    bool is_worth_reading =
-        callee->size <= SMALL_CALLEE || g_hash_table_contains(reading->sections->on_stacks, callee);
-    return reading->layers >= name.layers && !is_import(callee) && is_worth_reading ? FROM_CODE
-                                                                                    : FROM_NOWHERE;
+    return is_in_reach(reading, call) ? flow_of(reading->sections, reading->body.image,
+                                                call->callee, reading->layers - call->layers)
+                                      : NULL;
 }
 
-static void add_call(Reading *reading, uint32_t at, const Symbol *callee)
+static void add_call(Reading *reading, const Call *call)
 {
-    KnownName name = name_of(reading->sections, callee);
-    StepSource source = source_of(reading, callee, name);
-    if (source == FROM_CATALOGUE) {
-        add_step(reading, at, operation_of_listed(&reading->body, at, callee));
-    } else if (source == FROM_NAME) {
-        add_by_name(reading, at, callee, name.hint);
-    } else if (source == FROM_CODE) {
-        const LockFlow *flow =
-            flow_of(reading->sections, reading->body.image, callee, reading->layers - name.layers);
-        if (flow)
-            add_inherited(reading, at, callee, flow);
-    }
+    const LockFlow *flow = callee_flow(reading, call);
+    if (call->kind == CALL_LISTED)
+        add_step(reading, call->at, operation_of_listed(&reading->body, call->at, call->callee));
+    else if (call->kind == CALL_NAMED)
+        add_by_name(reading, call->at, call->callee, call->hint);
+    else if (flow)
+        add_inherited(reading, call->at, call->callee, flow);
 }
 
 static KnownFlow *known_flow(Sections *sections, const Symbol *symbol, unsigned layers)
@@ -249,15 +189,12 @@ static bool passes_lock(const LockFlow *flow)
     return false;
 }
 
-static bool call_may_lock(Reading *reading, const Symbol *callee)
+static bool call_may_lock(const Reading *reading, const Call *call)
 {
-    KnownName name = name_of(reading->sections, callee);
-    StepSource source = source_of(reading, callee, name);
-    if (source != FROM_CODE)
-        return source != FROM_NOWHERE;
-    unsigned layers = reading->layers - name.layers;
-    return may_lock(reading->sections, reading->body.image, callee, layers) &&
-           passes_lock(flow_of(reading->sections, reading->body.image, callee, layers));
+    return call->kind != CALL_TO_READ || (is_in_reach(reading, call) &&
+                                          may_lock(reading->sections, reading->body.image,
+                                                   call->callee, reading->layers - call->layers) &&
+                                          passes_lock(callee_flow(reading, call)));
 }
 
 /*
@@ -268,12 +205,10 @@ static bool may_lock(Sections *sections, Image *image, const Symbol *symbol, uns
 {
     if (known_flow(sections, symbol, layers)->locking == LOCKING_UNKNOWN) {
         Reading reading = {sections, sections_body(sections, image, symbol), layers};
-        const Function *function = reading.body.function;
+        const GArray *calls = calls_in(sections->calls, &reading.body);
         bool may = reading.body.code->steps;
-        for (uint32_t at = 0; function && at < function->count && !may; at++) {
-            const Symbol *callee = body_callee(&reading.body, at);
-            may = callee && call_may_lock(&reading, callee);
-        }
+        for (guint i = 0; i < calls->len && !may; i++)
+            may = call_may_lock(&reading, &g_array_index(calls, Call, i));
         body_clear(&reading.body);
         known_flow(sections, symbol, layers)->locking = may ? LOCKING_PRESENT : LOCKING_ABSENT;
     }
@@ -291,12 +226,14 @@ static void add_calls_and_atomics(Reading *reading, bool *is_done)
         if (accesses[at].effect == SECTION_END && accesses[at].slow_path)
             is_done[accesses[at].slow_path] = true;
     }
-    for (uint32_t at = 0; at < count; at++) {
-        const Symbol *callee = is_done[at] ? NULL : body_callee(body, at);
-        if (callee)
-            add_call(reading, at, callee);
+    const GArray *calls = calls_in(reading->sections->calls, body);
+    for (uint32_t at = 0, next = 0; at < count; at++) {
+        bool is_call = next < calls->len && g_array_index(calls, Call, next).at == at;
+        if (is_call && !is_done[at])
+            add_call(reading, &g_array_index(calls, Call, next));
         else if (accesses)
             add_step(reading, at, accesses[at]);
+        next += is_call;
         is_done[at] |= accesses && accesses[at].effect;
     }
 }
@@ -353,21 +290,41 @@ static LockFlow *read_function(Sections *sections, Image *image, const Symbol *s
     return lock_flow_new(function, reading.steps);
 }
 
+/* All that a function's flow follows from. That is mostly the same for any number of layers. */
+static GBytes *grounds_of(Sections *sections, Image *image, const Symbol *symbol, unsigned layers)
+{
+    Reading reading = {sections, sections_body(sections, image, symbol), layers};
+    GPtrArray *grounds = g_ptr_array_new();
+    g_ptr_array_add(grounds, (void *)symbol);
+    const GArray *calls =
+        may_lock(sections, image, symbol, layers) ? calls_in(sections->calls, &reading.body) : NULL;
+    for (guint i = 0; calls && i < calls->len; i++) {
+        const Call *call = &g_array_index(calls, Call, i);
+        g_ptr_array_add(grounds, call->kind == CALL_NAMED ? GINT_TO_POINTER(layers > 0)
+                                                          : (void *)callee_flow(&reading, call));
+    }
+    size_t size = grounds->len * sizeof(void *);
+    return g_bytes_new_take(g_ptr_array_free(grounds, FALSE), size);
+}
+
 static const LockFlow *flow_of(Sections *sections, Image *image, const Symbol *symbol,
                                unsigned layers)
 {
-    if (!known_flow(sections, symbol, layers)->is_read) {
-        LockFlow *flow = read_function(sections, image, symbol, layers);
-        KnownFlow *known = known_flow(sections, symbol, layers);
-        known->flow = flow;
-        known->is_read = true;
-    }
-    return known_flow(sections, symbol, layers)->flow;
+    if (known_flow(sections, symbol, layers)->is_read)
+        return known_flow(sections, symbol, layers)->flow;
+    g_autoptr(GBytes) grounds = grounds_of(sections, image, symbol, layers);
+    void *flow;
+    if (!g_hash_table_lookup_extended(sections->by_grounds, grounds, NULL, &flow))
+        g_hash_table_insert(sections->by_grounds, g_bytes_ref(grounds),
+                            flow = read_function(sections, image, symbol, layers));
+    KnownFlow *known = known_flow(sections, symbol, layers);
+    known->is_read = true;
+    return known->flow = flow;
 }
 
 const LockFlow *sections_of(Sections *sections, Image *image, const Symbol *symbol)
 {
-    return symbol && !is_locks_own(name_of(sections, symbol).rule)
+    return symbol && !calls_is_locks_own(sections->calls, symbol)
                ? flow_of(sections, image, symbol, MOST_LAYERS)
                : NULL;
 }

@@ -230,6 +230,8 @@ static void find_sections(Sighter *sighter, uint32_t key)
     bool is_queued =
         kind >= MOMENT_ASLEEP && sighting->is_acquiring && activity->family->is_lasting;
     add_held(sighter, found, stack, is_queued ? index_of(activity->frame, stack) : 0, key);
+    if (kind >= MOMENT_ASLEEP && sighting->lock.row)
+        sighter->sightings->lock_spells += (guint)sighter->uses[key].count;
     sighter->sightings->has_lock[key] = sighting->lock.row || sighting->held_count;
 }
 

@@ -49,6 +49,7 @@ typedef struct {
     StackReading *stacks; /* which the sections point into */
     bool has_kernel;      /* some sample fell there */
     bool has_blind_sleeps;
+    guint lock_spells; /* how many spells off the CPU have a stack that is at a lock */
 } Sightings;
 
 /* What they are worked out from. */

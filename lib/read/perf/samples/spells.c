@@ -18,12 +18,27 @@ static uint32_t flags_of(SpellKind kind, uint64_t nanoseconds)
     return step << WAIT_LENGTH_SHIFT | (kind == SPELL_PREEMPTED ? SAMPLE_PREEMPTED : 0);
 }
 
+void spell_tracker_open(SpellTracker *tracker)
+{
+    tracker->sums = g_array_new(FALSE, FALSE, sizeof(SpellSum));
+    interner_init(&tracker->recent, offsetof(SpellSum, amount), sizeof(SpellSum));
+}
+
+GArray *spell_tracker_close(SpellTracker *tracker)
+{
+    interner_list(&tracker->recent, tracker->sums);
+    interner_clear(&tracker->recent);
+    return g_steal_pointer(&tracker->sums);
+}
+
 /* Most spells lie in the same slice as the last. */
 static void enter_slice(SpellTracker *tracker, uint64_t time)
 {
     const Origin *origin = &tracker->profile->origin;
     if (time >= tracker->slice.first && time < tracker->slice.last)
         return;
+    interner_list(&tracker->recent, tracker->sums);
+    interner_empty(&tracker->recent);
     tracker->slice = (TimeSpan){time, slice_end(origin, time, UINT64_MAX)};
     tracker->slice_time = slice_at(origin, time);
 }
@@ -39,7 +54,7 @@ static void add_sums(SpellTracker *tracker, uint64_t start, uint64_t end)
         enter_slice(tracker, from);
         until = MIN(tracker->slice.last, end);
         like.time = tracker->slice_time;
-        SpellSum *sum = interner_get(&tracker->sums, &like, offsetof(SpellSum, amount));
+        SpellSum *sum = interner_get(&tracker->recent, &like, offsetof(SpellSum, amount));
         amount_add(&sum->amount, (Amount){from == start, until - from});
     }
 }

@@ -28,7 +28,8 @@ typedef struct {
 typedef struct {
     const Profile *profile;
     TimeSpan window;        /* the sums are cut down to it */
-    Interner sums;          /* SpellSum */
+    GArray *sums;           /* SpellSum, of the slices that are over */
+    Interner recent;        /* those of the slice at hand, which are few and so quick to find */
     ThreadMoments *moments; /* gets the spells off the CPU, and the samples; or NULL */
     GArray *later;          /* StoredMoments that must follow the spell under way; or NULL */
     enum { THREAD_UNSEEN, THREAD_ON_CPU, THREAD_OFF_CPU, THREAD_GONE } state;
@@ -45,7 +46,11 @@ typedef struct {
     uint64_t unended; /* the thread was seen to run again, but not to come back */
 } SpellTracker;
 
-/* A StepVisitor. The tracker's `sums` must be there meanwhile. */
+/* These two go round any use of the others. The second gives the SpellSums, to be freed. */
+void spell_tracker_open(SpellTracker *tracker);
+GArray *spell_tracker_close(SpellTracker *tracker);
+
+/* A StepVisitor. */
 void spell_tracker_take(void *tracker, const Step *step);
 
 /* The thread runs, so a wait that is still open has lost its end. */

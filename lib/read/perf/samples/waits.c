@@ -6,7 +6,7 @@
 
 enum {
     LONGEST_SWITCH = 1000000, /* nanoseconds: a sample this soon after one may be part of it */
-    THREADS_AT_A_TIME = 64,   /* each has sums of its own until they are added to the profile */
+    THREADS_A_JOB = 4,        /* at a time, since each has sums of its own until they are added */
 };
 
 typedef struct {
@@ -24,24 +24,28 @@ static ThreadHistory *thread_at(const Replay *replay, uint32_t index)
     return interner_item(&replay->history->threads, index);
 }
 
-static void open_sums(SpellTracker *tracker)
+static Count count_of(const Replay *replay, const SpellSum *sum)
 {
-    interner_init(&tracker->sums, offsetof(SpellSum, amount), sizeof(SpellSum));
+    Count count = {*profile_moment_key(replay->profile, sum->key), sum->amount};
+    count.key.event = sum->flags ? replay->wait : replay->on_cpu;
+    count.key.thread = sum->thread;
+    count.key.cpu = sum->cpu;
+    count.key.time = sum->time;
+    count.key.flags = (uint32_t)sum->flags;
+    return count;
 }
 
 static void add_sums(const Replay *replay, SpellTracker *tracker)
 {
-    for (uint32_t i = 0; replay->history->has_waits && i < tracker->sums.count; i++) {
-        const SpellSum *sum = interner_item(&tracker->sums, i);
-        SampleKey key = *profile_moment_key(replay->profile, sum->key);
-        key.event = sum->flags ? replay->wait : replay->on_cpu;
-        key.thread = sum->thread;
-        key.cpu = sum->cpu;
-        key.time = sum->time;
-        key.flags = (uint32_t)sum->flags;
-        profile_add_count(replay->profile, key, sum->amount);
+    g_autoptr(GArray) sums = spell_tracker_close(tracker);
+    for (guint first = 0; replay->history->has_waits && first < sums->len; first += COUNT_BATCH) {
+        Count batch[COUNT_BATCH];
+        uint32_t indexes[COUNT_BATCH];
+        size_t size = MIN(sums->len - first, COUNT_BATCH);
+        for (size_t i = 0; i < size; i++)
+            batch[i] = count_of(replay, &g_array_index(sums, SpellSum, first + i));
+        profile_add_counts(replay->profile, batch, size, indexes);
     }
-    interner_clear(&tracker->sums);
 }
 
 static void replay_thread(size_t task, void *data)
@@ -49,7 +53,7 @@ static void replay_thread(size_t task, void *data)
     const Replay *replay = data;
     ThreadHistory *thread = thread_at(replay, replay->first + (uint32_t)task);
     SpellTracker tracker = {replay->profile, replay->profile->window};
-    open_sums(&tracker);
+    spell_tracker_open(&tracker);
     if (replay->profile->moments)
         tracker.moments = thread_moments_new(thread->pid, (int32_t)thread->tid);
     history_replay(thread, spell_tracker_take, &tracker);
@@ -59,8 +63,8 @@ static void replay_thread(size_t task, void *data)
 static void replay_threads(Replay *replay, unsigned jobs)
 {
     uint32_t count = replay->history->threads.count;
-    for (replay->first = 0; replay->first < count; replay->first += THREADS_AT_A_TIME) {
-        uint32_t size = MIN(count - replay->first, THREADS_AT_A_TIME);
+    for (replay->first = 0; replay->first < count; replay->first += THREADS_A_JOB * jobs) {
+        uint32_t size = MIN(count - replay->first, THREADS_A_JOB * jobs);
         parallel_for(size, jobs, replay_thread, replay);
         for (SpellTracker *tracker = replay->trackers + replay->first; size-- > 0; tracker++) {
             add_sums(replay, tracker);
@@ -94,7 +98,7 @@ static void end_threads(Replay *replay)
     uint64_t unended = 0;
     for (uint32_t i = 0; i < replay->history->threads.count; i++) {
         SpellTracker *tracker = &replay->trackers[i];
-        open_sums(tracker);
+        spell_tracker_open(tracker);
         end_open_spell(replay, tracker, thread_at(replay, i));
         add_sums(replay, tracker);
         replay->begun += tracker->begun;
