@@ -16,16 +16,9 @@ static void find_outputs(Profile *profile, const char *const *paths, size_t coun
     }
 }
 
-typedef struct {
-    ImageStore *store;
-    const LockFiles *lock_files;
-    unsigned jobs;
-} Means;
-
-static bool derive_events(Profile *profile, const void *data, GError **error)
+static bool add_holders(Profile *profile, const void *request, GError **error)
 {
-    const Means *means = data;
-    return holders_add(profile, means->store, means->lock_files, means->jobs, error);
+    return holders_add(profile, request, error);
 }
 
 Profile *profile_open(const char *const *paths, size_t count, const ReadRequest *request,
@@ -37,10 +30,11 @@ Profile *profile_open(const char *const *paths, size_t count, const ReadRequest 
     CodeOracle oracle = lock_oracle(catalogue);
     ReadRequest with_oracle = *request;
     with_oracle.oracle = &oracle;
-    Profile *profile = read_profiles(
-        paths, count, &with_oracle,
-        (Derivation){derive_events, &(Means){request->store, lock_files, request->options.jobs}},
-        error);
+    /* In a sum, one input without them would make the others' shares wrong. */
+    HolderRequest holders = {request->store, lock_files, request->options.jobs,
+                             count == 1 && !(request->keep & KEEP_HOLDERS)};
+    Profile *profile =
+        read_profiles(paths, count, &with_oracle, (Derivation){add_holders, &holders}, error);
     if (!profile)
         return NULL;
     find_outputs(profile, paths, count, request->inputs);

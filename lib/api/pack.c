@@ -72,8 +72,8 @@ static Result *pack(hl_profile *profile, const hl_options *options, const char *
         return NULL;
     analysis_check_addresses(analysis, KEEP_ALL);
     /* The overview has to look at all the code that any other view will, and a pack keeps that. */
-    g_autoptr(Result) overview =
-        view_answer(analysis, &(View){.query.lock_files = query->lock_files}, error);
+    g_autoptr(Result) overview = view_answer(
+        analysis, &(View){.query.lock_files = query->lock_files, .wants = WANT_ALL}, error);
     uint64_t size;
     if (!overview ||
         !write_pack(analysis, profile->store, options, result_find_table(overview, "report"),

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "holders/charges.h"
+#include "holders/contention.h"
 #include "holders/holdings.h"
 #include "holders/tenures.h"
 #include "image/ranges.h"
@@ -257,29 +258,31 @@ static void find_holders(Profile *profile, const HolderSources *sources, unsigne
 }
 
 /* What the images would warn of is said again by each query. */
-static bool add_with_lock(Profile *profile, ImageStore *store, const LockFiles *files,
-                          unsigned jobs, GError **error)
+static bool add_with_lock(Profile *profile, const HolderRequest *request, GError **error)
 {
+    ImageStore *store = request->store;
     g_autoptr(Diagnostics) unheard = diagnostics_new();
     g_autoptr(StringPool) labels = string_pool_new();
     g_autoptr(Images) images = images_new(store, profile, unheard);
     g_autoptr(Callers) callers = callers_new(profile, images);
     g_autoptr(Blame) blame = blame_new(profile, images, callers);
-    g_autoptr(Locks) locks =
-        locks_new(profile, images, callers, blame, labels, files, image_store_inputs(store), error);
-    if (locks)
-        find_holders(profile, &(HolderSources){profile, images, callers, blame, locks}, jobs);
+    g_autoptr(Locks) locks = locks_new(profile, images, callers, blame, labels, request->files,
+                                       image_store_inputs(store), error);
+    if (locks && request->is_optional && !holders_may_matter(profile, blame, locks))
+        profile->kept &= ~KEEP_HOLDERS;
+    else if (locks)
+        find_holders(profile, &(HolderSources){profile, images, callers, blame, locks},
+                     request->jobs);
     return locks;
 }
 
-bool holders_add(Profile *profile, ImageStore *store, const LockFiles *files, unsigned jobs,
-                 GError **error)
+bool holders_add(Profile *profile, const HolderRequest *request, GError **error)
 {
     if (!profile->moments)
         return true;
-    image_store_lock(store);
-    bool is_added = add_with_lock(profile, store, files, jobs, error);
-    image_store_unlock(store);
+    image_store_lock(request->store);
+    bool is_added = add_with_lock(profile, request, error);
+    image_store_unlock(request->store);
     profile_drop_moments(profile);
     return is_added;
 }

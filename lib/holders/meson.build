@@ -2,6 +2,7 @@ lib_sources += files(
   'calls.c',
   'charge_sleeps.c',
   'charge_spins.c',
+  'contention.c',
   'contests.c',
   'flow.c',
   'holders.c',

@@ -35,6 +35,7 @@ typedef enum {
 enum {
     CALLER_DEPTH = 2,
     COUNT_BATCH = MOST_PREFETCHED,
+    FEW_SAMPLES = 100000, /* with so few, an overview works out all that it may want */
     MOST_EVENTS = 4096,
     MOST_FRAMES = 4096,
     MOST_ACCESSES = 1 << 20,

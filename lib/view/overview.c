@@ -2,6 +2,7 @@
 #include "view/overview.h"
 #include "analysis/selection.h"
 #include "analysis/top_stalls.h"
+#include "holders/contention.h"
 #include "view/phrases.h"
 
 enum { USUAL_FUNCTIONS = 15, USUAL_STALLS = 10, KIND_WIDTH = 7, WIDTH_WITH_CAUSE = 13 };
@@ -114,6 +115,10 @@ static bool find_holders(Overview *overview, GError **error)
     const Filters *filters = &overview->view->query.filters;
     const Profile *profile = overview->analysis->profile;
     if (!profile_has_holders(profile) || !keeps_holders(filters))
+        return true;
+    /* So that a pack, which has them anyway, gives the same overview as its recording. */
+    if (!(overview->view->wants & WANT_ALL) && !profile->origin.is_sum &&
+        !holders_may_matter(profile, overview->analysis->blame, overview->analysis->locks))
         return true;
     Query query = overview->view->query;
     query.filters.only_holders = true;

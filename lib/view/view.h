@@ -19,6 +19,7 @@ typedef enum {
     WANT_CODE = 1 << 2,   /* the tables of annotate/page.c */
     WANT_LINES = 1 << 3,  /* in the call tree: addresses and source lines */
     WANT_LONG_TABLES = 1 << 4, /* people can scroll and search, so the top rows are many more */
+    WANT_ALL = 1 << 5,         /* even the holders of a run in which nobody waited */
 } Wants;
 
 typedef struct {

@@ -57,6 +57,11 @@ def test_an_answer_is_the_commands(known):
     assert total(parse_tsv(done.stdout), "caller")["middle"] == 40
 
 
+def test_a_profile_opened_for_a_pack_answers_no_query(known):
+    answer, = ask(known, "for-pack", "by=symbol")
+    assert answer.startswith("refused: ") and "answers no query" in answer
+
+
 def test_a_warning_belongs_to_one_answer(known):
     empty, named, plain = ask(known, "keep-all", "by=comm comm=nobody", "by=symbol format=tsv",
                               "by=comm format=tsv")

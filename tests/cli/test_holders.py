@@ -92,6 +92,18 @@ def test_the_overview_leads_with_it(program, tmp_path):
     assert text.index("100% blocked by flushing: ") < text.index("Functions")
 
 
+@pytest.mark.parametrize("waited_ms", [10, 100])
+def test_a_long_runs_overview_has_holders_if_anyone_waited(program, tmp_path, waited_ms):
+    line = Timeline(program)
+    line.runs(101, 0, 101000, "exclusively", "split")
+    line.waits(103, 100, 100 + waited_ms)
+    path, pack = line.save(tmp_path), tmp_path / "pack"
+    hotlock("pack", path, "-o", pack)
+    for each in path, pack:
+        assert ("blocked by split" in hotlock("report", each).stdout) == (waited_ms == 100)
+        assert milliseconds(each, "blocking", "holder") == {("split",): waited_ms}
+
+
 def test_blocking_works_wherever_an_event_does(program, tmp_path):
     path = four_holders(program).save(tmp_path)
     chosen = "--event", "blocking"

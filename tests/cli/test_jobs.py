@@ -8,13 +8,15 @@ import pytest
 from support import perfdata as p
 from support.oracle import instructions
 from support.perfdata import Event, Recording
+from support.simulated import Program
+from support.timeline import Timeline
 from support.tools import ROOT, compile_program, hotlock, need, record, run
 
 
-def assert_same_for_any_jobs(tool, *arguments):
+def assert_same_for_any_jobs(tool, *arguments, shown="leaf"):
     outputs = [hotlock(tool, *arguments, "--jobs", jobs) for jobs in (1, 2, 5)]
     assert len({(done.stdout, done.stderr) for done in outputs}) == 1
-    assert "leaf" in outputs[0].stdout
+    assert shown in outputs[0].stdout
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +68,17 @@ def test_unwinding_and_addresses(tmp_path, calls):
     assert_same_for_any_jobs("report", data)
 
 
+def test_holders_and_loaded_values_over_several_shares(tmp_path):
+    line, dice = Timeline(Program(tmp_path / "p", "sections.c")), random.Random(5)
+    for start in range(10, 40000, 400):
+        line.runs(101, start, start + 390, "exclusively", dice.choice(["plain", "split"]))
+        line.runs(102, start, start + 390, "outside", "plain")
+        line.waits(103, start + dice.randrange(300), start + 390)
+    data = line.save(tmp_path)
+    assert data.stat().st_size > 12 << 20
+    assert_same_for_any_jobs("report", data, "--format", "json", shown="blocking")
+
+
 @pytest.mark.full
 def test_all_of_these_under_thread_sanitizer(tmp_path):
     run(need("meson"), "setup", tmp_path, ROOT, "-Db_sanitize=thread", "-Db_lundef=false",
@@ -77,8 +90,8 @@ def test_all_of_these_under_thread_sanitizer(tmp_path):
 
 
 @pytest.mark.parametrize("has_times", [True, False])
-def test_the_first_pass_is_divided_only_where_rounds_really_end(tmp_path, calls, has_times):
-    """Samples here hold the bytes that end a round, and a late mapping hides among them."""
+def test_the_first_pass_is_divided_only_where_records_really_start(tmp_path, calls, has_times):
+    """Samples here hold what looks like a chain of records, and a late mapping hides among them."""
     leaf = instructions(calls)["leaf"][0][0]
     fields = p.USUAL | p.RAW
     recording = Recording([Event(fields=fields if has_times else fields & ~p.TIME)])

@@ -1,6 +1,7 @@
 """Inputs so large that they are kept or read in another way, with answers known by construction."""
 
 import random
+import re
 import sqlite3
 from collections import Counter
 
@@ -9,9 +10,10 @@ import pytest
 from support import bulk
 from support import perfdata as p
 from support.large_dwarf import program_with_dwarf, recording_of
+from support.oracle import instructions
 from support.perfdata import Event, Recording
 from support.simulated import Program
-from support.tools import hotlock, table, total
+from support.tools import compile_program, hotlock, table, total
 
 ROOM = 1 << 20  # for data addresses, and for counts with all their details
 
@@ -83,3 +85,22 @@ def test_fields_are_named_from_units_without_samples(large_dwarf):
     rows = table("report", large_dwarf[1], "--by", "symbol,field")
     assert {row["symbol"]: row["field"] for row in rows} == {
         "audit": "Account.balance", "enter": "Bank.lock"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_overviews_stalls_are_the_heaviest_of_all(tmp_path, seed):
+    """It blames only some functions. Here the busiest spread their samples over many loads."""
+    dice, source = random.Random(seed), tmp_path / "p.c"
+    source.write_text("int main(void) {}\n" + "".join(
+        f"void *f{n}(void **p) {{ return {'*(void **)' * dice.choice([1, 3, 40])}p; }}\n"
+        for n in range(200)))
+    program, recording = compile_program(tmp_path / "p", source, "-O1"), Recording()
+    recording.load(program)
+    for name, code in instructions(program).items():
+        for (_, before), (address, _) in zip(code, code[1:]):
+            if name[0] == "f" and before.startswith("mov"):
+                recording.sample(address, 20, period=dice.randrange(10000 if code[9:] else 15000))
+    path = recording.save(tmp_path / "data")
+    shown = hotlock("report", path).stdout.split("Stalls")[1]
+    heaviest = [row["stall"] for row in table("report", path, "--by", "stall", "--limit", 10)]
+    assert re.findall(r"f\d+\+0x\w+", shown) == heaviest

@@ -9,6 +9,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         return 0;
     g_autoptr(Profile) profile = fuzz_read(&perf_data_format, bytes, size, store);
     if (profile)
-        holders_add(profile, store, &(LockFiles){0}, 1, NULL);
+        holders_add(profile, &(HolderRequest){store, &(LockFiles){0}, 1}, NULL);
     return 0;
 }

@@ -12,7 +12,7 @@
 #include "read/perf/preload.h"
 #include "read/perf/shares.h"
 
-enum { LARGE_RECORDING = 8 << 20 /* bytes */, FEW_SAMPLES = 100000 };
+enum { LARGE_RECORDING = 8 << 20 /* bytes */ };
 
 /* Images look at a profile of their own. What they would say is said again by the query. */
 static CodeView code_view_open(const Recording *recording, const ReadRequest *request)
