@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from support.oracle import perf_counts
-from support.tools import missing, record, run, table
+from support.tools import hotlock, missing, record, run, table
 
 
 def postgres_tools():
@@ -63,3 +63,13 @@ class Postgres:
             {self.control} start
             {self.tools}/pgbench -n -c 8 -j 2 {pgbench} >'{output.with_suffix(".txt")}'
             {self.control} stop""", options=options, **self.options)
+
+    def record_locks(self, output, pgbench):
+        """Record the running server with hotlock-record, while 16 clients wait for its disk."""
+        run("sh", "-c", f"{self.control} -o '-c fsync=on' start", **self.options)
+        try:
+            pid = (self.home / "data" / "postmaster.pid").read_text().split()[0]
+            hotlock("record", "-q", "-o", output, "-p", pid, "--", self.tools / "pgbench", "-n",
+                    "-c", 16, "-j", 2, *pgbench.split(), **self.options)
+        finally:
+            run("sh", "-c", f"{self.control} stop", **self.options)
