@@ -7,6 +7,9 @@
  * for the caller to free. The library never prints, and exits only when memory runs out. Each
  * handle is for one thread at a time, and is independent of those that it was made from. Strings
  * and tables last as long as the handle that gave them. Every free function accepts NULL.
+ *
+ * A binary with over 16 MiB of DWARF units is mapped, so SIGBUS is raised if it is cut short while
+ * a query reads it.
  */
 #ifndef HOTLOCK_H
 #define HOTLOCK_H

@@ -43,6 +43,5 @@ Suspects blame_sample(Blame *blame, const SampleKey *sample);
 /* Whether the answer for a sample depends on its stack, as it does at a function's entry. */
 bool blame_needs_stack(Blame *blame, const SampleKey *sample);
 
-/* Whether samples of time there may be a stall of another function than theirs or its other part.
- */
+/* Whether samples of time there may be a stall of a function that is no part of theirs. */
 bool blame_may_leave_function(Blame *blame, LocationId location);

@@ -6,8 +6,6 @@
 #include <sched.h>
 
 /* Well above any real function; a size past it is damage, and would cost gigabytes to decode. */
-enum { LARGEST_FUNCTION = 16 << 20 };
-
 enum { FUNCTIONS_WORTH_A_THREAD = 16 };
 
 typedef struct {
@@ -31,7 +29,7 @@ struct Decoding {
 
 static Function *decode_bytes(const Image *image, const Symbol *symbol, Decoder *decoder)
 {
-    if (!image_code(image) || symbol->size > LARGEST_FUNCTION)
+    if (!image_code(image))
         return NULL;
     return function_decode(decoder, image_code(image), symbol->address, symbol->size);
 }

@@ -49,10 +49,11 @@ typedef struct Decoding Decoding;
  * that pays. A store has one at a time, which is stopped before its lock is given up.
  */
 Decoding *decoding_start(ImageStore *store, size_t most, unsigned jobs);
-/* The threads start on each function at once. There may be `most`, and then it must be completed.
- */
+
+/* The threads start on each function as it is added, up to `most`. Complete it after the last. */
 void decoding_add(Decoding *decoding, Image *image, const Symbol *symbol);
 void decoding_complete(Decoding *decoding);
+
 bool decoding_is_under_way(const ImageStore *store);
 void decoding_stop(Decoding *decoding);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decoding, decoding_stop)

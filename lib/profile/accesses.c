@@ -97,8 +97,7 @@ static void renumber_within(Interner *interner, size_t offset, const AccessId *i
     for (uint32_t i = 0; i < all.count; i++) {
         void *item = interner_item(&all, i);
         G_STRUCT_MEMBER(AccessId, item, offset) = ids[G_STRUCT_MEMBER(AccessId, item, offset)];
-        /* One that is like an earlier one is never looked up, and must not crowd that one's slot.
-         */
+        /* A twin of an earlier one is never looked up, and must not crowd that one's slot. */
         if (interner_add(interner, item, all.key_size) != i)
             interner_append(interner, item, interner_hash(&(uint64_t){i}, sizeof(uint64_t)));
     }

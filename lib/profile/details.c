@@ -43,8 +43,7 @@ static const Detail *recent_at(const Details *details, uint32_t index)
     return interner_item(&details->recent, index);
 }
 
-/* The indexes of the recent details, by their sums, since those then compress to next to nothing.
- */
+/* The indexes of the recent details in order of their sums, in which they compress best. */
 static uint32_t *recent_in_order(const Details *details)
 {
     g_autofree uint32_t *next = g_new0(uint32_t, (size_t)details->keys.count + 1);

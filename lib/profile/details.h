@@ -19,8 +19,7 @@ static inline bool count_has_details(const SampleKey *key)
 Details *details_new(void);
 void details_free(Details *details);
 
-/* Sets aside those of up to COUNT_BATCH that have details, and gives them the keys of their sums.
- */
+/* Of up to COUNT_BATCH, it sets aside those that have details, and gives them their sums' keys. */
 void details_add(Details *details, Count *counts, size_t size);
 
 /* Nothing can be added afterwards. `ids` has the new id of each location. */

@@ -59,8 +59,7 @@ static inline MomentIterator moments_of(const ThreadMoments *thread)
 /* NULL after the last. It leaves out the thread. */
 const StoredMoment *moments_next(MomentIterator *iterator);
 
-/* A key without its thread, CPU, time and data. Zero is that of a moment of which nothing is known.
- */
+/* A key without its thread, CPU, time and data. Key zero says nothing of its moment. */
 uint32_t profile_add_moment_key(Profile *profile, SampleKey key);
 
 static inline const SampleKey *profile_moment_key(const Profile *profile, uint32_t id)

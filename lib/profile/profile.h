@@ -412,8 +412,7 @@ static inline void amount_add(Amount *sum, Amount more)
     sum->weight += more.weight;
 }
 
-/* Drops the thread, cpu, level and time unless they are kept. Mind that an unknown cpu is not zero.
- */
+/* Drops the thread, cpu, level and time unless they are kept. An unknown cpu is not zero. */
 void profile_add_count(Profile *profile, SampleKey key, Amount amount);
 
 /* The same for up to COUNT_BATCH at once, which is quicker. It gives each count's index. */

@@ -1,6 +1,7 @@
 /*
  * A share is a run of pieces, which one thread counts into a profile of its own. Ids go by first
- * appearance and the profiles are merged in order, so no result depends on the number of shares.
+ * appearance and the profiles are merged in order, so most results are the same for any number of
+ * shares. For the others that number goes by the file, and never by --jobs.
  */
 #include "read/perf/shares.h"
 
@@ -8,7 +9,6 @@
 
 enum {
     LEAST_SHARE = 4 << 20, /* bytes; less does not repay a profile of its own */
-    /* Where the division shows in the result, it goes by the file and not by --jobs. */
     LEAST_FIXED_SAMPLES = 100000,
     FIXED_SHARE = 256 << 20,
     MOST_FIXED_SHARES = 8,
