@@ -30,6 +30,7 @@ struct UseIndex {
     Interner instructions;               /* InstructionUses */
     GArray *by_line;                     /* Use, in order of line and time */
     Interner in_processes, at_locations; /* Presence */
+    GHashTable *by_process;              /* each pid to a GPtrArray of its Presences */
     bool has_shared_memory;
     bool has_slices; /* more than one */
 };
@@ -118,6 +119,19 @@ static int compare_by_thread(const void *left, const void *right)
     return COMPARE(a->tid, b->tid) ?: COMPARE(a->count->key.access, b->count->key.access);
 }
 
+static GHashTable *group_by_place(const Interner *presences)
+{
+    GHashTable *places =
+        g_hash_table_new_full(g_int_hash, g_int_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (uint32_t id = 0; id < presences->count; id++) {
+        Presence *one = interner_item(presences, id);
+        if (!g_hash_table_contains(places, &one->where))
+            g_hash_table_insert(places, &one->where, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(places, &one->where), one);
+    }
+    return places;
+}
+
 UseIndex *use_index_new(const Profile *profile, Blame *blame)
 {
     UseIndex *index = g_new(UseIndex, 1);
@@ -128,6 +142,7 @@ UseIndex *use_index_new(const Profile *profile, Blame *blame)
     interner_init(&index->at_locations, offsetof(Presence, sampled), sizeof(Presence));
     for (uint32_t next = 0; next < profile->counts.count;)
         next = add_location(index, blame, next);
+    index->by_process = group_by_place(&index->in_processes);
     g_array_sort(index->by_line, compare_by_line);
     for (uint32_t id = 0; id < index->instructions.count; id++) {
         const InstructionUses *known = interner_item(&index->instructions, id);
@@ -146,6 +161,7 @@ void use_index_free(UseIndex *index)
         g_clear_pointer(&known->uses, g_array_unref);
         g_clear_pointer(&known->values, g_array_unref);
     }
+    g_hash_table_unref(index->by_process);
     interner_clear(&index->at_locations);
     interner_clear(&index->in_processes);
     interner_clear(&index->instructions);
@@ -249,9 +265,10 @@ Overlap overlap_of_work(const UseIndex *index, const Use *use, SliceRange when)
 bool has_company(const UseIndex *index, const Use *use, SliceRange when)
 {
     int32_t pid = profile_thread(index->profile, use->count->key.thread)->pid;
-    for (uint32_t id = 0; id < index->in_processes.count; id++) {
-        const Presence *other = interner_item(&index->in_processes, id);
-        if (other->where == pid && other->tid != use->tid && overlap(index, other->sampled, when))
+    const GPtrArray *threads = g_hash_table_lookup(index->by_process, &pid);
+    for (guint i = 0; threads && i < threads->len; i++) {
+        const Presence *other = threads->pdata[i];
+        if (other->tid != use->tid && overlap(index, other->sampled, when))
             return true;
     }
     return false;

@@ -18,7 +18,7 @@ struct Census {
     const LockSources *sources;
     GArray *locks;
     GPtrArray *rows;      /* those of `locks` first */
-    GPtrArray *unsampled; /* the Locks that census_lock_at() has added */
+    GTree *unsampled;     /* the Locks that census_lock_at() has added, by their words */
     GHashTable *by_label; /* by its address */
     GHashTable *located;  /* the names of the families that have locks with addresses */
     LockId *held;         /* by HoldId; without a row until it is asked for */
@@ -123,12 +123,17 @@ typedef struct {
     const LockRow *row;
 } Fallback;
 
+static int compare_words(const void *a, const void *b, G_GNUC_UNUSED void *data)
+{
+    return compare_places(a, b);
+}
+
 Census *census_new(const LockSources *sources)
 {
     Census *census = g_new(Census, 1);
     *census =
         (Census){sources, .rows = g_ptr_array_new_with_free_func(row_free),
-                 .unsampled = g_ptr_array_new_with_free_func(g_free),
+                 .unsampled = g_tree_new_full(compare_words, NULL, NULL, g_free),
                  .by_label = g_hash_table_new(NULL, NULL), .located = g_hash_table_new(NULL, NULL)};
     interner_init(&census->sites, offsetof(SiteRow, row), sizeof(SiteRow));
     interner_init(&census->fallbacks, offsetof(Fallback, row), sizeof(Fallback));
@@ -147,7 +152,7 @@ void census_free(Census *census)
         return;
     g_array_unref(census->locks);
     g_free(census->held);
-    g_ptr_array_unref(census->unsampled);
+    g_tree_unref(census->unsampled);
     g_ptr_array_unref(census->rows);
     g_hash_table_unref(census->by_label);
     g_hash_table_unref(census->located);
@@ -185,14 +190,9 @@ const LockRow *census_row_without_word(Census *census, const Activity *activity)
 
 static const Lock *add_unsampled(Census *census, const Access *word, const Family *family)
 {
-    for (guint i = 0; i < census->unsampled->len; i++) {
-        const Lock *known = census->unsampled->pdata[i];
-        if (lock_distance(known, &(Lock){*word}) == 0)
-            return known;
-    }
     g_autoptr(GArray) no_uses = g_array_new(FALSE, FALSE, sizeof(LockUse));
     Lock *lock = g_memdup2(&(Lock){*word, word->address + 1, family, no_uses}, sizeof *lock);
-    g_ptr_array_add(census->unsampled, lock);
+    g_tree_insert(census->unsampled, &lock->word, lock);
     lock_find_name(census->sources, lock);
     LockRow model = lock_row_of(census->sources, &(GPtrArray){(void **)&lock, 1});
     lock->uses = NULL;
@@ -209,7 +209,7 @@ LockId census_lock_at(Census *census, const Access *word, const Family *family)
     const Lock *lock = lock_holding(census->locks, word);
     if (lock)
         return (LockId){census->rows->pdata[lock->row], &lock->word, lock->partition};
-    lock = add_unsampled(census, word, family);
+    lock = g_tree_lookup(census->unsampled, word) ?: add_unsampled(census, word, family);
     return (LockId){g_hash_table_lookup(census->by_label, lock->name), &lock->word,
                     lock->partition};
 }

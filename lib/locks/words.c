@@ -46,7 +46,7 @@ static int compare_memory(const Access *a, const Access *b)
     return COMPARE(a->kind, b->kind) ?: COMPARE(a->owner, b->owner) ?: COMPARE(a->module, b->module) ?: COMPARE(a->mapping, b->mapping);
 }
 
-static int compare_places(const Access *a, const Access *b)
+int compare_places(const Access *a, const Access *b)
 {
     return compare_memory(a, b) ?: COMPARE(a->address, b->address);
 }

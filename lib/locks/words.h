@@ -33,6 +33,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Words, words_free)
 
 void words_add(Words *words, const Access *word, const LockUse *use);
 
+/* By their memory, and then by address. */
+int compare_places(const Access *a, const Access *b);
+
 /* The Locks, in order of address. */
 GArray *words_to_locks(const Words *words, const LockSources *sources);
 

@@ -2,8 +2,10 @@
 
 import random
 import re
+import shutil
 import sqlite3
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -85,6 +87,26 @@ def test_fields_are_named_from_units_without_samples(large_dwarf):
     rows = table("report", large_dwarf[1], "--by", "symbol,field")
     assert {row["symbol"]: row["field"] for row in rows} == {
         "audit": "Account.balance", "enter": "Bank.lock"}
+
+
+CUTS_SHORT = """
+#include <dlfcn.h>
+#include <unistd.h>
+int dwarf_child(void *die, void *child) {
+    int (*real)(void *, void *) = dlsym(RTLD_NEXT, "dwarf_child");
+    return truncate("server", 4096) ?: real(die, child);
+}
+"""
+
+
+def test_a_binary_that_is_cut_short_while_its_dwarf_is_mapped(large_dwarf, tmp_path):
+    program = Path(shutil.copy(large_dwarf[0], tmp_path))
+    (tmp_path / "cut.c").write_text(CUTS_SHORT)
+    compile_program(tmp_path / "cut.so", "-shared", "-fPIC", "-D_GNU_SOURCE", tmp_path / "cut.c")
+    done = hotlock("report", recording_of(program, tmp_path / "data"), "--by", "line,field",
+                   status=1, cwd=tmp_path,
+                   env={"LD_PRELOAD": "./cut.so", "ASAN_OPTIONS": "verify_asan_link_order=0"})
+    assert "was overwritten while it was being read" in done.stderr
 
 
 @pytest.mark.parametrize("seed", range(4))
