@@ -17,9 +17,11 @@ typedef struct {
 
 static void add_portion(Waiting *waiting, Locks *locks, const Count *count, const Suspect *suspect)
 {
-    Activity activity = locks_activity(locks, &count->key, suspect);
+    Activity activity = locks_apparent_activity(locks, &count->key, suspect);
+    bool may_be_lock = activity.reason == REASON_LOCK ||
+                       (activity.reason == REASON_CONDITION && count->key.access);
     /* The holders of the kernel's own locks are never found. */
-    if (activity.reason != REASON_LOCK || activity.is_in_kernel)
+    if (!may_be_lock || activity.is_in_kernel)
         return;
     double share = suspect ? suspect->share : 1, samples = share * (double)count->amount.samples;
     if (sample_kind(waiting->profile, &count->key) == EVENT_WAIT)

@@ -7,6 +7,9 @@
 Walker *locks_walker(Locks *locks);
 Census *locks_census(Locks *locks);
 
+/* By its stack alone, so a sleep on a condition stays one even where its word is a lock's. */
+Activity locks_apparent_activity(Locks *locks, const SampleKey *sample, const Suspect *suspect);
+
 Activity locks_activity(Locks *locks, const SampleKey *sample, const Suspect *suspect);
 LockId locks_identify(Locks *locks, const SampleKey *sample, const Suspect *suspect);
 

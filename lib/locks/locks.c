@@ -68,9 +68,14 @@ Census *locks_census(Locks *locks)
     return locks->census;
 }
 
+Activity locks_apparent_activity(Locks *locks, const SampleKey *sample, const Suspect *suspect)
+{
+    return activity_of(locks->sources.activities, sample, suspect);
+}
+
 Activity locks_activity(Locks *locks, const SampleKey *sample, const Suspect *suspect)
 {
-    Activity activity = activity_of(locks->sources.activities, sample, suspect);
+    Activity activity = locks_apparent_activity(locks, sample, suspect);
     if (activity.reason == REASON_CONDITION && sample->access && !sample->hold &&
         census_identify(locks_census(locks), sample, suspect).row)
         activity.reason = REASON_LOCK;
