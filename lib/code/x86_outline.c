@@ -99,7 +99,7 @@ bool x86_outline(const uint8_t bytes[X86_LONGEST], Outline *outline)
     unsigned has_rex = bytes[0] >> 4 == 4, is_escaped = bytes[has_rex] == 0x0f;
     const uint8_t *opcode = bytes + has_rex + is_escaped;
     uint8_t rex = bytes[0] & -has_rex, modrm = opcode[1];
-    int letter = opcodes[is_escaped << 8 | *opcode];
+    uint8_t letter = (uint8_t)opcodes[is_escaped << 8 | *opcode];
     OpcodeForm form = forms[letter];
     unsigned operand = operand_size(modrm, opcode[2]) & -(unsigned)form.has_modrm;
     bool is_wide = rex & REX_W;

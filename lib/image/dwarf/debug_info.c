@@ -256,9 +256,9 @@ GArray *debug_info_units_placing(DebugInfo *info, uint64_t address)
     Dwarf_Off released = 0;
     AddressSearch search = address_search_of(info->file, address);
     for (guint i = 0; i < info->units->len; i++) {
-        Unit *unit = info->units->pdata[i];
-        Unit *next = i + 1 < info->units->len ? info->units->pdata[i + 1] : NULL;
-        if (address_search_in(&search, &unit->skeleton, next ? &next->skeleton : NULL))
+        Unit **units = (Unit **)info->units->pdata, *unit = units[i];
+        Dwarf_Die *next = i + 1 < info->units->len ? &units[i + 1]->skeleton : NULL;
+        if (address_search_in(&search, &unit->skeleton, next))
             g_array_append_vals(found, full_die(info, unit), 1);
         debug_info_release_passed(info, &unit->skeleton, &released);
     }

@@ -226,26 +226,28 @@ static GArray *runs_by_start(const ThreadHistory *thread)
     return runs;
 }
 
+static void visit_first(GArray *open, StepVisitor *visit, void *data)
+{
+    OpenRun *first = &g_array_index(open, OpenRun, 0);
+    visit(data, &first->step);
+    if (!read_step(first))
+        g_array_remove_index_fast(open, 0);
+    sink_first(open);
+}
+
 void history_replay(ThreadHistory *thread, StepVisitor *visit, void *data)
 {
     g_autoptr(GArray) runs = runs_by_start(thread);
     g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(OpenRun));
-    for (guint next = 0; open->len || next < runs->len;) {
-        OpenRun *first = open->len ? &g_array_index(open, OpenRun, 0) : NULL;
-        const NumberedRun *coming =
-            next < runs->len ? &g_array_index(runs, NumberedRun, next) : NULL;
-        if (coming && (!first || coming->start.time <= first->step.time)) {
-            OpenRun run = {.place = {coming->start.time, coming->start.at, UNKNOWN_ID},
-                           coming->number};
-            read_step(&run);
-            push_run(open, run);
-            next++;
-        } else {
-            visit(data, &first->step);
-            if (!read_step(first))
-                g_array_remove_index_fast(open, 0);
-            sink_first(open);
-        }
+    for (guint i = 0; i < runs->len; i++) {
+        const NumberedRun *coming = &g_array_index(runs, NumberedRun, i);
+        while (open->len && g_array_index(open, OpenRun, 0).step.time < coming->start.time)
+            visit_first(open, visit, data);
+        OpenRun run = {.place = {coming->start.time, coming->start.at, UNKNOWN_ID}, coming->number};
+        read_step(&run);
+        push_run(open, run);
     }
+    while (open->len)
+        visit_first(open, visit, data);
     thread_clear(thread);
 }
