@@ -118,7 +118,7 @@ static void build_track(size_t index, void *data)
 {
     const Builder *builder = data;
     const ThreadMoments *thread = builder->survey->profile->moments->pdata[index];
-    uint32_t room = builder->has_wakes ? thread->count : FIRST_ROOM, count = 0, series = 0;
+    uint32_t room = MAX(builder->has_wakes ? thread->count : 0, FIRST_ROOM), count = 0, series = 0;
     Moment *moments = g_new(Moment, room);
     MomentIterator all = moments_of(thread);
     for (const StoredMoment *stored; (stored = moments_next(&all));) {
