@@ -156,6 +156,8 @@ static void add_count(Builder *builder, const Count *count)
     } else {
         add_stray(builder, count, site);
     }
+    if (!cost && blame_stays_with_symbol(builder->analysis->blame, &count->key))
+        return;
     Suspects suspects = blame_sample(builder->analysis->blame, &count->key);
     for (uint32_t i = 0; i < suspects.count; i++) {
         const Suspect *suspect = &suspects.suspects[i];

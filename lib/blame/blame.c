@@ -209,14 +209,38 @@ Suspects blame_sample(Blame *blame, const SampleKey *sample)
     return known->needs_caller ? blame_entry(blame, known->key, sample) : known->suspects;
 }
 
-/* A return is never a stall, so that takes an entry, or code that nothing is known to lead to. */
-bool blame_may_leave_function(Blame *blame, LocationId location)
+/* Without a function where the code is unknown. */
+static Place place_of(const Blame *blame, LocationId location)
 {
     const Site *site = images_site(blame->images, location);
     const Function *function =
         site->symbol && site->has_address ? image_function(site->image, site->symbol) : NULL;
     uint32_t index = function ? function_index_at(function, site->address) : 0;
-    return function && index < function->count &&
-           (index == 0 || index == function->local_entry ||
-            !function_predecessors(function, index).count);
+    return function && index < function->count ? (Place){site->symbol, function, index}
+                                               : (Place){0};
+}
+
+/* A return is never a stall, so that takes an entry, or code that nothing is known to lead to. */
+bool blame_may_leave_function(Blame *blame, LocationId location)
+{
+    Place place = place_of(blame, location);
+    return place.function && (place.index == 0 || place.index == place.function->local_entry ||
+                              !function_predecessors(place.function, place.index).count);
+}
+
+static bool follows_call(Place place)
+{
+    Indexes before = function_predecessors(place.function, place.index);
+    for (uint32_t i = 0; i < before.count; i++)
+        if (place.function->outlines[indexes_at(before, i)].flow == FLOW_CALL)
+            return true;
+    return false;
+}
+
+bool blame_stays_with_symbol(Blame *blame, const SampleKey *sample)
+{
+    Place place = place_of(blame, sample->location);
+    return place.function && event_kind(blame->profile, sample) == EVENT_TIME &&
+           !blame_may_leave_function(blame, sample->location) && !follows_call(place) &&
+           !image_other_part(images_site(blame->images, sample->location)->image, place.symbol);
 }

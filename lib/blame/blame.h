@@ -45,3 +45,6 @@ bool blame_needs_stack(Blame *blame, const SampleKey *sample);
 
 /* Whether samples of time there may be a stall of a function that is no part of theirs. */
 bool blame_may_leave_function(Blame *blame, LocationId location);
+
+/* A quick test. If true, all the sample's suspects are in its own symbol. */
+bool blame_stays_with_symbol(Blame *blame, const SampleKey *sample);
