@@ -1,7 +1,8 @@
 /* Functions from bytes. */
 #include "code/function.h"
 
-enum { LARGEST_FUNCTION = 16 << 20 }; /* what an outline's offset can hold */
+/* What an outline's offset can hold. That is well above any real function, so more is damage. */
+enum { LARGEST_FUNCTION = 16 << 20 };
 
 /* i386 code learns its own address by calling a thunk, or the very next instruction. */
 static void recognise_thunk(const CodeSource *source, Instruction *call, const Instruction *before)

@@ -5,7 +5,6 @@
 
 #include <sched.h>
 
-/* Well above any real function; a size past it is damage, and would cost gigabytes to decode. */
 enum { FUNCTIONS_WORTH_A_THREAD = 16 };
 
 typedef struct {
