@@ -1,5 +1,7 @@
 #include "analysis/top_stalls.h"
 
+#include "base/compare.h"
+
 /* The first guess is that the heaviest stalls lie in so many times as many functions. */
 enum { FUNCTIONS_A_STALL = 4 };
 
@@ -90,7 +92,7 @@ static bool choose_from(Pruning *pruning, double least)
 static int compare_weights(const void *left, const void *right)
 {
     const Weight *a = left, *b = right;
-    return (a->own < b->own) - (a->own > b->own);
+    return COMPARE(b->own, a->own);
 }
 
 /* That of the function of a rank, counted from one; zero if there are fewer. */

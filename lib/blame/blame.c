@@ -108,22 +108,30 @@ static EventKind event_kind(const Profile *profile, const SampleKey *sample)
     return is_excerpt ? EVENT_TIME : sample_kind(profile, sample);
 }
 
+/* Without a function where the code is unknown. */
+static Place place_of(const Site *site)
+{
+    const Function *function =
+        site->symbol && site->has_address ? image_function(site->image, site->symbol) : NULL;
+    uint32_t index = function ? function_index_at(function, site->address) : 0;
+    return function && index < function->count ? (Place){site->symbol, function, index}
+                                               : (Place){0};
+}
+
 /* False where the code is unknown. */
 static bool pose(const Blame *blame, SiteKey key, Question *question)
 {
     const Site *site = images_site(blame->images, key.location);
-    const Function *function =
-        site->symbol && site->has_address ? image_function(site->image, site->symbol) : NULL;
-    const Instruction *instruction =
-        function ? function_instruction_at(function, site->address) : NULL;
-    if (!instruction)
+    Place place = place_of(site);
+    if (!place.function)
         return false;
+    const Instruction *instruction = place_instruction(place);
     /* A jump may skip a lock prefix, as glibc does while there is one thread. */
     bool skips_lock = instruction->kind == KIND_ATOMIC && site->address == instruction->address + 1;
     *question = (Question){
         .finder = blame->finder,
         .image = site->image,
-        .place = {site->symbol, function, instruction->index},
+        .place = place,
         .event = key.event,
         .is_exact = key.flags & SAMPLE_EXACT,
         .has_faulted = key.flags & SAMPLE_FAULTED,
@@ -209,38 +217,34 @@ Suspects blame_sample(Blame *blame, const SampleKey *sample)
     return known->needs_caller ? blame_entry(blame, known->key, sample) : known->suspects;
 }
 
-/* Without a function where the code is unknown. */
-static Place place_of(const Blame *blame, LocationId location)
+/* An entry, or code that nothing in its function is known to lead to. */
+static bool may_be_entered(Place place)
 {
-    const Site *site = images_site(blame->images, location);
-    const Function *function =
-        site->symbol && site->has_address ? image_function(site->image, site->symbol) : NULL;
-    uint32_t index = function ? function_index_at(function, site->address) : 0;
-    return function && index < function->count ? (Place){site->symbol, function, index}
-                                               : (Place){0};
+    return place.index == 0 || place.index == place.function->local_entry ||
+           !function_predecessors(place.function, place.index).count;
 }
 
-/* A return is never a stall, so that takes an entry, or code that nothing is known to lead to. */
+/* A return is never a stall, so a call before the place does not count. */
 bool blame_may_leave_function(Blame *blame, LocationId location)
 {
-    Place place = place_of(blame, location);
-    return place.function && (place.index == 0 || place.index == place.function->local_entry ||
-                              !function_predecessors(place.function, place.index).count);
+    Place place = place_of(images_site(blame->images, location));
+    return place.function && may_be_entered(place);
 }
 
 static bool follows_call(Place place)
 {
     Indexes before = function_predecessors(place.function, place.index);
     for (uint32_t i = 0; i < before.count; i++)
-        if (place.function->outlines[indexes_at(before, i)].flow == FLOW_CALL)
+        if (function_flow(place.function, indexes_at(before, i)) == FLOW_CALL)
             return true;
     return false;
 }
 
 bool blame_stays_with_symbol(Blame *blame, const SampleKey *sample)
 {
-    Place place = place_of(blame, sample->location);
+    const Site *site = images_site(blame->images, sample->location);
+    Place place = place_of(site);
     return place.function && event_kind(blame->profile, sample) == EVENT_TIME &&
-           !blame_may_leave_function(blame, sample->location) && !follows_call(place) &&
-           !image_other_part(images_site(blame->images, sample->location)->image, place.symbol);
+           !may_be_entered(place) && !follows_call(place) &&
+           !image_other_part(site->image, site->symbol);
 }

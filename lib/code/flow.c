@@ -57,17 +57,22 @@ static bool follows_gap(const Function *function, uint32_t index)
     return !function->bytes && function_instruction(function, index)->after_gap;
 }
 
+static bool is_jump(const Function *function, uint32_t index)
+{
+    return function_flow(function, index) == FLOW_JUMP ||
+           function_flow(function, index) == FLOW_BRANCH;
+}
+
 static void find_jumps(Jumps *jumps, const GArray *table_entries)
 {
     const Function *function = jumps->function;
     const Exit *entries = (const Exit *)(void *)table_entries->data;
     for (uint32_t i = 0, entry = 0; i < function->count; i++) {
-        Flow flow = function_flow(function, i);
-        if (flow == FLOW_NEXT)
+        if (function_flow(function, i) == FLOW_NEXT)
             continue;
         if (has_trait(function, i, TRAIT_RETURNS))
             g_array_append_val(jumps->graph->returns, i);
-        else if (flow != FLOW_JUMP && flow != FLOW_BRANCH)
+        else if (!is_jump(function, i))
             continue;
         else if (!has_trait(function, i, TRAIT_INDIRECT) || function_target(function, i))
             add_jump(jumps, i, function_target(function, i));
@@ -86,12 +91,6 @@ static bool falls_through(const Function *function, uint32_t index, bool is_reac
     if (flow == FLOW_JUMP || flow == FLOW_RETURN || flow == FLOW_STOP)
         return false;
     return is_reached || !(has_trait(function, index, TRAIT_PADDING) || flow == FLOW_UNKNOWN);
-}
-
-static bool is_jump(const Function *function, uint32_t index)
-{
-    return function_flow(function, index) == FLOW_JUMP ||
-           function_flow(function, index) == FLOW_BRANCH;
 }
 
 static Adjacency adjacency_new(size_t most_edges)

@@ -123,8 +123,9 @@ Decoding *decoding_start(ImageStore *store, size_t most, unsigned jobs)
 {
     g_assert(!store->decoding);
     Decoding *decoding = store->decoding = g_new(Decoding, 1);
-    *decoding = (Decoding){store, g_new(Job, most), .threads = parallel_jobs(jobs) - 1,
-                           g_hash_table_new(NULL, NULL)};
+    size_t threads = MIN(parallel_jobs(jobs) - 1, most / FUNCTIONS_WORTH_A_THREAD);
+    *decoding =
+        (Decoding){store, g_new(Job, most), .threads = threads, g_hash_table_new(NULL, NULL)};
     return decoding;
 }
 

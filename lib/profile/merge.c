@@ -1,6 +1,7 @@
 #include "profile/merge.h"
 
 #include "profile/details.h"
+#include "profile/moments.h"
 
 struct Merge {
     Profile *to;
@@ -151,8 +152,7 @@ static void add_counts(Merge *merge)
 
 static uint32_t add_moment_key(Merge *merge, uint32_t id)
 {
-    SampleKey key =
-        translate_key(merge, *(SampleKey *)interner_item(&merge->from->moment_keys, id));
+    SampleKey key = translate_key(merge, *profile_moment_key(merge->from, id));
     return interner_add(&merge->to->moment_keys, &key, sizeof key);
 }
 

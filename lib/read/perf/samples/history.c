@@ -113,7 +113,7 @@ void history_add(History *history, int32_t pid, int32_t tid, Step step)
     last->at = at + 1 + !is_switch(step.kind);
     *last->at = WORD_END;
     last->time = step.time;
-    history->has_waits |= tid > 0 && (step.kind == SWITCH_ASLEEP || step.kind == SWITCH_PREEMPTED);
+    history->has_waits |= step.kind == SWITCH_ASLEEP || step.kind == SWITCH_PREEMPTED;
 }
 
 static void renumber(uint32_t *at, const ThreadId *threads, const uint32_t *keys)

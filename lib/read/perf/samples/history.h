@@ -51,7 +51,6 @@ typedef struct {
 
 void history_init(History *history);
 void history_clear(History *history);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(History, history_clear)
 
 /* Valid until the next call. */
 ThreadHistory *history_of(History *history, int32_t pid, int32_t tid);
