@@ -44,13 +44,19 @@ static uint16_t offset_of(const Attr *attr, uint64_t field)
 
 static SampleOffsets sample_offsets(const Attr *attr)
 {
-    return (SampleOffsets){
+    SampleOffsets offsets = {
         .id = offset_of(attr, attr_id_field(attr)),
         .ip = offset_of(attr, HAS_IP),
         .time = offset_of(attr, HAS_TIME),
         .cpu = offset_of(attr, HAS_CPU),
         .end = bytes_before(attr, sample_order, HAS_READ),
     };
+    for (size_t number = 0; number < G_N_ELEMENTS(offsets.registers); number++) {
+        bool is_there = attr->user_registers >> number & 1;
+        offsets.registers[number] = is_there ? offsets.registers_end : NO_FIELD;
+        offsets.registers_end += is_there ? sizeof(uint64_t) : 0;
+    }
+    return offsets;
 }
 
 static uint8_t distance_of(const Attr *attr, uint64_t field)

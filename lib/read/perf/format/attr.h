@@ -13,6 +13,9 @@ typedef struct {
     uint16_t time;
     uint16_t cpu;
     uint16_t end; /* of all such fields, the last of which is the period */
+    /* These count from the first user register. Those go by perf's numbers. */
+    uint16_t registers[64];
+    uint16_t registers_end;
 } SampleOffsets;
 
 /* How far from the end of any other kernel record its trailer's fields start; zero if absent. */

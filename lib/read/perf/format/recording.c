@@ -67,36 +67,6 @@ bool recording_has_fields(const Recording *recording, uint64_t fields)
     return false;
 }
 
-/* Records that perf made up may be too short for a trailer; the cursor then reads zero. */
-static Cursor trailer_field(const Record *record, size_t distance)
-{
-    return cursor_ahead(record->body, cursor_left(&record->body) - distance);
-}
-
-Trailer recording_trailer(const Recording *recording, const Record *record)
-{
-    Trailer trailer = {UNKNOWN_ID, UNKNOWN_ID, UNKNOWN_ID, record->number};
-    const Attr *attr = recording->attrs->len ? recording->attrs->pdata[0] : NULL;
-    if (!attr || !attr->has_trailers)
-        return trailer;
-    if (recording->trailers_differ) {
-        Cursor id = trailer_field(record, attr->trailer.id);
-        attr = recording_attr_by_id(recording, cursor_u64(&id)) ?: attr;
-    }
-    Cursor task = trailer_field(record, attr->trailer.task),
-           cpu = trailer_field(record, attr->trailer.cpu);
-    Cursor time = trailer_field(record, attr->trailer.time);
-    if (attr->trailer.task) {
-        trailer.pid = (int32_t)cursor_u32(&task);
-        trailer.tid = (int32_t)cursor_u32(&task);
-    }
-    if (attr->trailer.cpu)
-        trailer.cpu = (int32_t)cursor_u32(&cpu);
-    uint64_t stamp = cursor_u64(&time);
-    trailer.time = recording_moment(recording, record, stamp == UINT64_MAX ? 0 : stamp);
-    return trailer;
-}
-
 static const char *noted_text(const Recording *recording, const char *key)
 {
     g_autofree char *text = g_key_file_get_string(recording->notes, NOTES_RECORDING, key, NULL);

@@ -115,13 +115,41 @@ typedef struct {
     uint64_t time; /* as recording_moment() gives it */
 } Trailer;
 
-Trailer recording_trailer(const Recording *recording, const Record *record);
-
 /* When a record happened, for comparing with other records. */
 static inline uint64_t recording_moment(const Recording *recording, const Record *record,
                                         uint64_t time)
 {
     return recording->has_times ? time : record->number;
+}
+
+/* Records that perf made up may be too short for a trailer; the cursor then reads zero. */
+static inline Cursor trailer_field(const Record *record, size_t distance)
+{
+    return cursor_ahead(record->body, cursor_left(&record->body) - distance);
+}
+
+static inline Trailer recording_trailer(const Recording *recording, const Record *record)
+{
+    Trailer trailer = {UNKNOWN_ID, UNKNOWN_ID, UNKNOWN_ID, record->number};
+    const Attr *attr = recording->attrs->len ? recording->attrs->pdata[0] : NULL;
+    if (!attr || !attr->has_trailers)
+        return trailer;
+    if (recording->trailers_differ) {
+        Cursor id = trailer_field(record, attr->trailer.id);
+        attr = recording_attr_by_id(recording, cursor_u64(&id)) ?: attr;
+    }
+    Cursor task = trailer_field(record, attr->trailer.task),
+           cpu = trailer_field(record, attr->trailer.cpu);
+    Cursor time = trailer_field(record, attr->trailer.time);
+    if (attr->trailer.task) {
+        trailer.pid = (int32_t)cursor_u32(&task);
+        trailer.tid = (int32_t)cursor_u32(&task);
+    }
+    if (attr->trailer.cpu)
+        trailer.cpu = (int32_t)cursor_u32(&cpu);
+    uint64_t stamp = cursor_u64(&time);
+    trailer.time = recording_moment(recording, record, stamp == UINT64_MAX ? 0 : stamp);
+    return trailer;
 }
 
 /* One that does not name its machine can only be unwound on the one that has its files. */

@@ -42,8 +42,7 @@ static void take_registers(Cursor *body, Sample *sample)
 {
     sample->register_abi = cursor_u64(body);
     if (sample->register_abi)
-        sample->registers =
-            cursor_take(body, words_for(sample->attr->user_registers, UINT64_MAX), WORD);
+        sample->registers = cursor_take(body, sample->attr->offsets.registers_end, 1);
     if (!(sample->register_abi & REGISTERS_WITH_VECTORS))
         return;
     Cursor shapes = cursor_take(body, 4, WORD);
@@ -140,55 +139,80 @@ bool sample_is_deferred(const Sample *sample, uint64_t *cookie)
     return sample->attr->defers_chains && is_deferred;
 }
 
-enum { SKIPPED = -1, PROGRAM_COUNTER = -2 };
+/* perf's number for each general register, in DWARF's order, and then for the program counter. */
+typedef struct {
+    uint8_t count;
+    uint8_t numbers[REGISTER_COUNT];
+    uint8_t pc;
+} Numbering;
 
-/* From perf's numbers to DWARF's. */
-static int dwarf_number(Machine machine, unsigned number)
+static const Numbering *numbering_of(Machine machine)
 {
-    static const int8_t x86_64[] = {0, 3, 2, 1, 4, 5, 6, 7, PROGRAM_COUNTER};
-    static const int8_t x86_32[] = {0, 3, 1, 2, 6, 7, 5, 4, PROGRAM_COUNTER};
-    switch (machine) {
-    case MACHINE_X86_64:
-        if (number < G_N_ELEMENTS(x86_64))
-            return x86_64[number];
-        return number >= 16 && number < 24 ? (int)number - 8 : SKIPPED;
-    case MACHINE_I386:
-        return number < G_N_ELEMENTS(x86_32) ? x86_32[number] : SKIPPED;
-    case MACHINE_AARCH64:
-    case MACHINE_PPC64:
-        return number < 32 ? (int)number : number == 32 ? PROGRAM_COUNTER : SKIPPED;
-    default:
-        return SKIPPED;
-    }
+    static const Numbering unknown;
+    static const Numbering x86_64 = {
+        16, {0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23}, 8};
+    static const Numbering x86_32 = {8, {0, 2, 3, 1, 7, 6, 4, 5}, 8};
+    static const Numbering in_order = {32,
+                                       {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10,
+                                        11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
+                                        22, 23, 24, 25, 26, 27, 28, 29, 30, 31},
+                                       32};
+    static const Numbering *const by_machine[] = {
+        [MACHINE_UNKNOWN] = &unknown,  [MACHINE_X86_64] = &x86_64,  [MACHINE_I386] = &x86_32,
+        [MACHINE_AARCH64] = &in_order, [MACHINE_PPC64] = &in_order,
+    };
+    return by_machine[machine];
+}
+
+/* By perf's number. */
+static inline bool read_register(const Sample *sample, unsigned number, uint64_t *value)
+{
+    Cursor field = cursor_ahead(sample->registers, sample->attr->offsets.registers[number]);
+    *value = cursor_u64(&field);
+    return !field.failed;
+}
+
+Machine sample_machine(const Sample *sample, Machine machine)
+{
+    if (!(sample->register_abi & REGISTERS_32_BIT))
+        return machine;
+    return machine_is_x86(machine) ? MACHINE_I386 : MACHINE_UNKNOWN;
+}
+
+bool sample_register(const Sample *sample, Machine machine, Register reg, uint64_t *value)
+{
+    const Numbering *numbering = numbering_of(sample_machine(sample, machine));
+    *value = 0;
+    return (uint8_t)reg < numbering->count && read_register(sample, numbering->numbers[reg], value);
+}
+
+uint64_t sample_user_pc(const Sample *sample, Machine machine)
+{
+    const Numbering *numbering = numbering_of(sample_machine(sample, machine));
+    uint64_t pc = 0;
+    if (numbering->count)
+        read_register(sample, numbering->pc, &pc);
+    return pc;
 }
 
 bool sample_registers(const Sample *sample, Machine machine, Registers *registers)
 {
-    if (sample->register_abi & REGISTERS_32_BIT)
-        machine = machine_is_x86(machine) ? MACHINE_I386 : MACHINE_UNKNOWN;
-    registers->machine = machine;
-    registers->known = 0;
-    registers->pc = 0;
-    Cursor values = sample->registers;
-    for (uint64_t mask = sample->attr->user_registers; cursor_left(&values); mask &= mask - 1) {
-        int number = dwarf_number(machine, (unsigned)__builtin_ctzll(mask));
-        uint64_t value = cursor_u64(&values);
-        if (number == PROGRAM_COUNTER)
-            registers->pc = value;
-        else if (number != SKIPPED)
-            registers_set(registers, number, value);
-    }
-    return registers->known != 0;
+    registers->machine = sample_machine(sample, machine);
+    const Numbering *numbering = numbering_of(registers->machine);
+    uint32_t known = 0;
+    for (unsigned reg = 0; reg < numbering->count; reg++)
+        known |= (uint32_t)read_register(sample, numbering->numbers[reg], &registers->values[reg])
+                 << reg;
+    registers->known = known;
+    registers->pc = sample_user_pc(sample, machine);
+    return known;
 }
 
 bool sample_has_faulted(const Sample *sample, Machine machine)
 {
     enum { FLAGS_REGISTER = 9, RESUME_FLAG = 1 << 16 };
-    uint64_t mask = sample->attr->user_registers;
-    if (!machine_is_x86(machine) || sample->mode != MODE_USER || sample->is_exact ||
-        sample->attr->marker || !(mask >> FLAGS_REGISTER & 1))
-        return false;
-    unsigned before = (unsigned)__builtin_popcountll(mask & ((1 << FLAGS_REGISTER) - 1));
-    Cursor flags = cursor_ahead(sample->registers, before * WORD);
-    return cursor_u64(&flags) & RESUME_FLAG;
+    uint64_t flags;
+    return machine_is_x86(machine) && sample->mode == MODE_USER && !sample->is_exact &&
+           !sample->attr->marker && read_register(sample, FLAGS_REGISTER, &flags) &&
+           flags & RESUME_FLAG;
 }

@@ -44,7 +44,16 @@ typedef struct {
 /* Takes the next of a sample's counters, if there is one. */
 bool sample_take_counter(const Sample *sample, Cursor *counters, CounterValue *value);
 
-/* The user-mode registers. False if the sample has none, or the machine is not supported. */
+/* What the sample's process ran as, on the recording's machine. */
+Machine sample_machine(const Sample *sample, Machine machine);
+
+/* One user-mode register. False, and zero, if the sample lacks it. */
+bool sample_register(const Sample *sample, Machine machine, Register reg, uint64_t *value);
+
+/* Where the thread was, or will go on, in user mode. Zero if its registers do not say. */
+uint64_t sample_user_pc(const Sample *sample, Machine machine);
+
+/* All the user-mode registers. False if the sample has none, or the machine is not supported. */
 bool sample_registers(const Sample *sample, Machine machine, Registers *registers);
 
 /* Where a memory sample found its data, to be freed: "L2 hit". NULL if it is no memory sample. */

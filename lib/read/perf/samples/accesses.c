@@ -204,14 +204,14 @@ static RawAccess futex_access(const AccessReader *reader, const Sample *sample,
 }
 
 /* In the kernel, a sample's user registers are still the arguments of its system call. */
-static RawAccess futex_word(AccessReader *reader, const Task *task, const Sample *sample,
-                            const Registers *registers)
+static RawAccess futex_word(AccessReader *reader, const Task *task, const Sample *sample)
 {
+    Machine machine = reader->code->machine;
     FutexCall futex;
-    if (!futex_call_in(registers, &futex))
+    if (!futex_call_in(sample, machine, &futex))
         return (RawAccess){0};
-    LocationId location =
-        resolve_location(reader->resolver, task->state.user, registers->pc, false);
+    LocationId location = resolve_location(reader->resolver, task->state.user,
+                                           sample_user_pc(sample, machine), false);
     SystemCall call = ask_oracle(reader, (CodeSite){location, .flags = ASKS_FOR_CALL})->call;
     if (call == CALL_NONE)
         return (RawAccess){0};
@@ -246,13 +246,13 @@ static RawAccess find_raw_access(AccessReader *reader, const Task *task, const S
     /* Recordings with DWARF stacks have these two fields too, with nothing in them. */
     if (sample->address && sample->data_source & (SOURCE_LOAD | SOURCE_STORE))
         return measured(reader, sample, key);
-    Registers registers;
-    if (!sample_registers(sample, reader->code->machine, &registers))
-        return (RawAccess){0};
     if (sample->mode == MODE_KERNEL)
-        return futex_word(reader, task, sample, &registers);
+        return futex_word(reader, task, sample);
+    Registers registers;
+    if (sample->mode != MODE_USER || !sample_registers(sample, reader->code->machine, &registers))
+        return (RawAccess){0};
     forget_late_registers(reader, sample, &registers);
-    return sample->mode == MODE_USER ? computed(reader, sample, &registers, key) : (RawAccess){0};
+    return computed(reader, sample, &registers, key);
 }
 
 /* A thread may sleep on a word of its own. The lock's is then in the frame of the lock function. */

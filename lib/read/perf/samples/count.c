@@ -176,10 +176,8 @@ static bool is_in_breakpoint(const CountPlan *plan, const Sample *sample)
 {
     if (!plan->recording->breakpoint_time || sample->attr->type != TYPE_SOFTWARE)
         return false;
-    Registers registers;
-    bool is_in_kernel =
-        sample->mode == MODE_KERNEL && sample_registers(sample, plan->code.machine, &registers);
-    return recording_has_breakpoint_at(plan->recording, is_in_kernel ? registers.pc : sample->ip);
+    uint64_t user_pc = sample->mode == MODE_KERNEL ? sample_user_pc(sample, plan->code.machine) : 0;
+    return recording_has_breakpoint_at(plan->recording, user_pc ?: sample->ip);
 }
 
 /* Notes what a sample tells of its thread's waits. */

@@ -10,7 +10,7 @@ enum {
 };
 
 /* Zero if it is unknown. */
-static uint64_t argument(const Registers *registers, size_t index)
+static uint64_t argument(const Sample *sample, Machine machine, size_t index)
 {
     static const Register places[][3] = {
         [MACHINE_X86_64] = {5, 4, 1},
@@ -18,39 +18,40 @@ static uint64_t argument(const Registers *registers, size_t index)
         [MACHINE_AARCH64] = {0, 1, 2},
         [MACHINE_PPC64] = {3, 4, 5},
     };
-    uint64_t value = 0;
-    registers_get(registers, (uint64_t)places[registers->machine][index], &value);
+    uint64_t value;
+    sample_register(sample, machine, places[sample_machine(sample, machine)][index], &value);
     return value;
 }
 
-bool futex_call_in(const Registers *registers, FutexCall *call)
+bool futex_call_in(const Sample *sample, Machine machine, FutexCall *call)
 {
-    uint32_t operation = (uint32_t)argument(registers, 1), command = operation & FUTEX_COMMANDS;
+    uint32_t operation = (uint32_t)argument(sample, machine, 1),
+             command = operation & FUTEX_COMMANDS;
     if (operation >= FUTEX_OPERATIONS || command > FUTEX_LAST_COMMAND)
         return false;
-    *call = (FutexCall){argument(registers, 0), argument(registers, 2),
+    *call = (FutexCall){argument(sample, machine, 0), argument(sample, machine, 2),
                         operation & FUTEX_IS_PRIVATE, !(FUTEX_WAITING >> command & 1)};
     return call->word && call->word % sizeof(uint32_t) == 0;
 }
 
-static bool calls_futex(const Registers *registers)
+static bool calls_futex(const Sample *sample, Machine machine)
 {
+    Machine own = sample_machine(sample, machine);
     uint64_t number;
-    return registers_get(registers, (uint64_t)system_call_register(registers->machine), &number) &&
-           system_call_is_futex(registers->machine, (int64_t)number);
+    return sample_register(sample, machine, system_call_register(own), &number) &&
+           system_call_is_futex(own, (int64_t)number);
 }
 
 bool futex_call_of_marker(const Sample *sample, Machine machine, FutexCall *call)
 {
     Marker marker = sample->attr->marker;
-    Registers registers;
-    if (marker < MARKER_WORD || !sample_registers(sample, machine, &registers))
+    if (marker < MARKER_WORD)
         return false;
     if (marker != MARKER_WORD)
-        return (marker == MARKER_FUTEX || calls_futex(&registers)) &&
-               futex_call_in(&registers, call);
-    *call = (FutexCall){argument(&registers, 0), argument(&registers, 1)};
-    return true;
+        return (marker == MARKER_FUTEX || calls_futex(sample, machine)) &&
+               futex_call_in(sample, machine, call);
+    *call = (FutexCall){argument(sample, machine, 0), argument(sample, machine, 1)};
+    return call->word;
 }
 
 bool marker_may_sleep(const Sample *sample, Machine machine)
@@ -66,6 +67,5 @@ uint64_t marker_channel(const Sample *sample, Machine machine)
     FutexCall call;
     if (sample->attr->marker >= MARKER_WORD)
         return futex_call_of_marker(sample, machine, &call) ? call.word : 0;
-    Registers registers;
-    return sample_registers(sample, machine, &registers) ? argument(&registers, 0) : 0;
+    return argument(sample, machine, 0);
 }

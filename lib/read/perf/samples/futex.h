@@ -11,7 +11,7 @@ typedef struct {
 } FutexCall;
 
 /* False unless the registers could be the arguments of one. They may be another call's even so. */
-bool futex_call_in(const Registers *registers, FutexCall *call);
+bool futex_call_in(const Sample *sample, Machine machine, FutexCall *call);
 
 /* The call that a marker's sample is about to make. False if it makes none. */
 bool futex_call_of_marker(const Sample *sample, Machine machine, FutexCall *call);
