@@ -58,8 +58,9 @@ void interner_clear(Interner *interner)
 
 void interner_empty(Interner *interner)
 {
-    if (capacity(interner) == FIRST_ITEMS) {
-        memset(interner->slots, 0, sizeof *interner->slots * 2 * FIRST_ITEMS);
+    /* A table that was well used is likely to be so again, and need not grow once more. */
+    if (capacity(interner) <= MAX(FIRST_ITEMS, MIN(4 * (size_t)interner->count, ITEMS_PER_BLOCK))) {
+        memset(interner->slots, 0, sizeof *interner->slots * 2 * capacity(interner));
         interner->count = 0;
     } else {
         Interner old = *interner;

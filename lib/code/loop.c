@@ -1,6 +1,6 @@
 #include "code/loop.h"
 
-enum { MOST_VISITS = 128, LONGEST_POLL = 12 };
+enum { MOST_VISITS = 128, LONGEST_POLL = 12, FILTER_BITS = 1024 };
 
 typedef struct {
     uint32_t at;
@@ -16,26 +16,41 @@ static Loop way_to(const Visit *visits, const Visit *last)
     return loop;
 }
 
-static bool was_visited(const Visit *visits, size_t count, uint32_t at)
+typedef struct {
+    Visit visits[MOST_VISITS];
+    size_t count;
+    uint64_t seen[FILTER_BITS / 64]; /* by the low bits of an index, to save most searches */
+} Search;
+
+static bool was_visited(const Search *search, uint32_t at)
 {
-    for (size_t i = 0; i < count; i++)
-        if (visits[i].at == at)
+    if (!(search->seen[at % FILTER_BITS / 64] >> at % 64 & 1))
+        return false;
+    for (size_t i = search->count; i-- > 0;)
+        if (search->visits[i].at == at)
             return true;
     return false;
 }
 
+static void add_visit(Search *search, Visit visit)
+{
+    search->visits[search->count++] = visit;
+    search->seen[visit.at % FILTER_BITS / 64] |= UINT64_C(1) << visit.at % 64;
+}
+
 Loop loop_through(const Function *function, const bool *is_allowed, uint32_t at)
 {
-    Visit visits[MOST_VISITS] = {{at, 0, 1}};
-    for (size_t next = 0, count = 1; next < count; next++) {
-        Indexes after = function_successors(function, visits[next].at);
+    Search search = {.visits = {{at, 0, 1}}, .count = 1};
+    for (size_t next = 0; next < search.count; next++) {
+        const Visit *from = &search.visits[next];
+        Indexes after = function_successors(function, from->at);
         for (uint32_t i = 0; i < MIN(after.count, MOST_VISITS); i++) {
             uint32_t to = indexes_at(after, i);
             if (to == at)
-                return way_to(visits, &visits[next]);
-            if ((!is_allowed || is_allowed[to]) && count < MOST_VISITS &&
-                visits[next].length < LONGEST_LOOP && !was_visited(visits, count, to))
-                visits[count++] = (Visit){to, (uint8_t)next, visits[next].length + 1};
+                return way_to(search.visits, from);
+            if ((!is_allowed || is_allowed[to]) && search.count < MOST_VISITS &&
+                from->length < LONGEST_LOOP && !was_visited(&search, to))
+                add_visit(&search, (Visit){to, (uint8_t)next, from->length + 1});
         }
     }
     return (Loop){0};

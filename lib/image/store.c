@@ -7,6 +7,7 @@
 #include "image/find/process.h"
 
 #include <link.h>
+#include <sched.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
@@ -111,8 +112,13 @@ bool image_store_check_files(ImageStore *store, GError **error)
     return true;
 }
 
+/* Threads that read a recording hold it for microseconds, which is less than a sleep costs. */
 void image_store_lock(ImageStore *store)
 {
+    enum { TRIES = 100 };
+    for (int i = 0; i < TRIES; i++, sched_yield())
+        if (pthread_mutex_trylock(&store->lock) == 0)
+            return;
     pthread_mutex_lock(&store->lock);
 }
 

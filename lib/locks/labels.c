@@ -28,6 +28,10 @@ static const char *name_by_address(const LockSources *sources, Lock *lock)
         return string_pool_keep(sources->strings, range->name);
     }
     const Symbol *variable = data_variable(sources->images, &lock->word);
+    /* As for sites, the system's debug information is not asked. */
+    if (variable && variable->size > sizeof(uint32_t) &&
+        module_is_runtime(profile_module(sources->profile, lock->word.module)))
+        return NULL;
     g_autofree char *member = variable ? data_member(sources->images, &lock->word) : NULL;
     g_autofree char *way = member ? without_indexes(member) : NULL;
     return way ? string_pool_printf(sources->strings, "%s%s", variable->name, way) : NULL;

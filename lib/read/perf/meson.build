@@ -27,6 +27,7 @@ lib_sources += files(
   'samples/key.c',
   'samples/late_chain.c',
   'samples/late_registers.c',
+  'samples/leavings.c',
   'samples/link_register.c',
   'samples/loaded_values.c',
   'samples/memory.c',

@@ -37,7 +37,7 @@ static bool note_record(SideBand *side_band, Record *record)
     case RECORD_FORK:
         return tasks_add(side_band->tasks, record);
     case RECORD_EXIT:
-        side_band->last_exit = MAX(side_band->last_exit, recording_trailer(recording, record).time);
+        side_band->last_exit = MAX(side_band->last_exit, recording_trailer_time(recording, record));
         break;
     case RECORD_THROTTLE:
     case RECORD_UNTHROTTLE:

@@ -58,7 +58,7 @@ static void tally_record(RecordTally *tally, const Recording *recording, const R
             &tally->samples,
             (Times){1, time && time < FIRST_FALSE_TIME ? (TimeSpan){time, time} : NO_TIME_SPAN});
     } else if (is_switch(record) && recording->has_times) {
-        uint64_t time = recording_trailer(recording, record).time;
+        uint64_t time = recording_trailer_time(recording, record);
         if (time)
             times_add(&tally->switches, (Times){1, {time, time}});
     }

@@ -1,33 +1,32 @@
 #include "read/perf/format/decode.h"
 
-static Switch decode_switch(const Recording *recording, const Record *record)
+static void decode_switch(const Recording *recording, const Record *record, Switch *change)
 {
-    SwitchKind kind = !(record->misc & MISC_SWITCH_OUT)      ? SWITCH_IN
-                      : record->misc & MISC_SWITCH_PREEMPTED ? SWITCH_PREEMPTED
-                                                             : SWITCH_ASLEEP;
-    return (Switch){recording_trailer(recording, record), kind};
+    recording_trailer(recording, record, &change->who);
+    change->kind = !(record->misc & MISC_SWITCH_OUT)      ? SWITCH_IN
+                   : record->misc & MISC_SWITCH_PREEMPTED ? SWITCH_PREEMPTED
+                                                          : SWITCH_ASLEEP;
 }
 
 /* The trailer names the thread that wrote the record, which for a fork is the parent. */
-static Switch decode_fork_or_exit(const Recording *recording, Record *record)
+static void decode_fork_or_exit(const Recording *recording, Record *record, Switch *change)
 {
-    Switch change = {recording_trailer(recording, record),
-                     record->type == RECORD_EXIT ? SWITCH_EXIT : SWITCH_BIRTH};
-    change.who.pid = (int32_t)cursor_u32(&record->body);
+    recording_trailer(recording, record, &change->who);
+    change->kind = record->type == RECORD_EXIT ? SWITCH_EXIT : SWITCH_BIRTH;
+    change->who.pid = (int32_t)cursor_u32(&record->body);
     cursor_skip(&record->body, sizeof(uint32_t)); /* the parent's */
-    change.who.tid = (int32_t)cursor_u32(&record->body);
-    return change;
+    change->who.tid = (int32_t)cursor_u32(&record->body);
 }
 
-static UserChain decode_user_chain(const Recording *recording, Record *record)
+static void decode_user_chain(const Recording *recording, Record *record, UserChain *user)
 {
-    UserChain user = {recording_trailer(recording, record)};
-    user.cookie = cursor_u64(&record->body);
-    user.chain = cursor_take(&record->body, cursor_u64(&record->body), sizeof(uint64_t));
-    return user;
+    recording_trailer(recording, record, &user->who);
+    user->cookie = cursor_u64(&record->body);
+    user->chain = cursor_take(&record->body, cursor_u64(&record->body), sizeof(uint64_t));
 }
 
-void decode_record(const Recording *recording, Record *record, Decoded *decoded)
+__attribute__((flatten)) void decode_record(const Recording *recording, Record *record,
+                                            Decoded *decoded)
 {
     switch (record->type) {
     case RECORD_SAMPLE:
@@ -37,16 +36,16 @@ void decode_record(const Recording *recording, Record *record, Decoded *decoded)
     case RECORD_SWITCH:
     case RECORD_SWITCH_CPU_WIDE:
         decoded->kind = DECODED_SWITCH;
-        decoded->change = decode_switch(recording, record);
+        decode_switch(recording, record, &decoded->change);
         break;
     case RECORD_FORK:
     case RECORD_EXIT:
         decoded->kind = DECODED_SWITCH;
-        decoded->change = decode_fork_or_exit(recording, record);
+        decode_fork_or_exit(recording, record, &decoded->change);
         break;
     case RECORD_CALLCHAIN_DEFERRED:
         decoded->kind = DECODED_USER_CHAIN;
-        decoded->user_chain = decode_user_chain(recording, record);
+        decode_user_chain(recording, record, &decoded->user_chain);
         break;
     default:
         decoded->kind = record->type == RECORD_FINISHED_ROUND ? DECODED_ROUND_END : DECODED_OTHER;

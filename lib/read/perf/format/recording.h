@@ -128,28 +128,34 @@ static inline Cursor trailer_field(const Record *record, size_t distance)
     return cursor_ahead(record->body, cursor_left(&record->body) - distance);
 }
 
-static inline Trailer recording_trailer(const Recording *recording, const Record *record)
+/* It fills in the caller's, since copying a struct that was just written stalls the processor. */
+static inline void recording_trailer(const Recording *recording, const Record *record,
+                                     Trailer *trailer)
 {
-    Trailer trailer = {UNKNOWN_ID, UNKNOWN_ID, UNKNOWN_ID, record->number};
     const Attr *attr = recording->attrs->len ? recording->attrs->pdata[0] : NULL;
-    if (!attr || !attr->has_trailers)
-        return trailer;
+    if (!attr || !attr->has_trailers) {
+        *trailer = (Trailer){UNKNOWN_ID, UNKNOWN_ID, UNKNOWN_ID, record->number};
+        return;
+    }
     if (recording->trailers_differ) {
         Cursor id = trailer_field(record, attr->trailer.id);
         attr = recording_attr_by_id(recording, cursor_u64(&id)) ?: attr;
     }
-    Cursor task = trailer_field(record, attr->trailer.task),
-           cpu = trailer_field(record, attr->trailer.cpu);
+    Cursor task = trailer_field(record, attr->trailer.task);
+    Cursor cpu = trailer_field(record, attr->trailer.cpu);
     Cursor time = trailer_field(record, attr->trailer.time);
-    if (attr->trailer.task) {
-        trailer.pid = (int32_t)cursor_u32(&task);
-        trailer.tid = (int32_t)cursor_u32(&task);
-    }
-    if (attr->trailer.cpu)
-        trailer.cpu = (int32_t)cursor_u32(&cpu);
+    trailer->pid = attr->trailer.task ? (int32_t)cursor_u32(&task) : UNKNOWN_ID;
+    trailer->tid = attr->trailer.task ? (int32_t)cursor_u32(&task) : UNKNOWN_ID;
+    trailer->cpu = attr->trailer.cpu ? (int32_t)cursor_u32(&cpu) : UNKNOWN_ID;
     uint64_t stamp = cursor_u64(&time);
-    trailer.time = recording_moment(recording, record, stamp == UINT64_MAX ? 0 : stamp);
-    return trailer;
+    trailer->time = recording_moment(recording, record, stamp == UINT64_MAX ? 0 : stamp);
+}
+
+static inline uint64_t recording_trailer_time(const Recording *recording, const Record *record)
+{
+    Trailer trailer;
+    recording_trailer(recording, record, &trailer);
+    return trailer.time;
 }
 
 /* One that does not name its machine can only be unwound on the one that has its files. */

@@ -83,16 +83,23 @@ static void take_other_fields(Cursor *body, Sample *sample)
 {
     const Attr *attr = sample->attr;
     uint64_t fields = attr->fields;
-    Cursor none = cursor_take(body, 0, 0);
-    sample->counters = fields & HAS_READ ? take_counters(body, attr->read_format) : none;
-    sample->chain = fields & HAS_CALLCHAIN ? cursor_take(body, cursor_u64(body), WORD) : none;
-    sample->raw = fields & HAS_RAW ? cursor_take(body, cursor_u32(body), 1) : none;
-    sample->branches = fields & HAS_BRANCH_STACK ? take_branches(body, attr->branch_type) : none;
-    sample->registers = none;
+    static const uint8_t nothing[1];
+    static const Cursor none = {nothing, nothing};
+    sample->counters = sample->chain = sample->raw = none;
+    sample->branches = sample->registers = sample->stack = none;
     sample->register_abi = 0;
+    if (fields & HAS_READ)
+        sample->counters = take_counters(body, attr->read_format);
+    if (fields & HAS_CALLCHAIN)
+        sample->chain = cursor_take(body, cursor_u64(body), WORD);
+    if (fields & HAS_RAW)
+        sample->raw = cursor_take(body, cursor_u32(body), 1);
+    if (fields & HAS_BRANCH_STACK)
+        sample->branches = take_branches(body, attr->branch_type);
     if (fields & HAS_REGS_USER)
         take_registers(body, sample);
-    sample->stack = fields & HAS_STACK_USER ? take_stack(body) : none;
+    if (fields & HAS_STACK_USER)
+        sample->stack = take_stack(body);
     sample->weight = fields & (HAS_WEIGHT | HAS_WEIGHT_STRUCT) ? cursor_u64(body) : 0;
     if (fields & HAS_WEIGHT_STRUCT)
         sample->weight &= UINT32_MAX; /* the rest are other latencies */
@@ -120,7 +127,7 @@ __attribute__((flatten)) bool sample_parse(const Recording *recording, const Rec
     sample->attr = recording_sample_attr(recording, record);
     if (!sample->attr)
         return false;
-    Cursor body = record->body;
+    Cursor body = {record->body.at, record->body.end, recording->swapped};
     take_fixed_fields(&body, sample);
     take_other_fields(&body, sample);
     sample->mode = record->misc & MISC_MODE_MASK;

@@ -107,7 +107,7 @@ static bool parse_mapping(Tasks *tasks, Record *record, Change *change)
 
 bool tasks_add(Tasks *tasks, Record *record)
 {
-    Change change = {.time = recording_trailer(tasks->recording, record).time};
+    Change change = {.time = recording_trailer_time(tasks->recording, record)};
     bool whole = record->type == RECORD_COMM   ? parse_comm(tasks, record, &change)
                  : record->type == RECORD_FORK ? parse_fork(record, &change)
                                                : parse_mapping(tasks, record, &change);

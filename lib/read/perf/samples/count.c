@@ -8,6 +8,7 @@
 #include "read/perf/samples/deferred.h"
 #include "read/perf/samples/futex.h"
 #include "read/perf/samples/key.h"
+#include "read/perf/samples/leavings.h"
 #include "read/perf/samples/off_cpu.h"
 #include "read/perf/samples/repeats.h"
 
@@ -16,7 +17,8 @@ struct Counter {
     Profile *profile;
     KeyReader keys;
     History *history;
-    Repeats *repeats; /* or NULL */
+    Repeats *repeats;   /* or NULL */
+    Leavings *leavings; /* likewise */
     Deferred *deferred;
     Interner readings;
     Twins twins;
@@ -71,21 +73,31 @@ static void flush_batch(Counter *counter)
     counter->batch_size = 0;
 }
 
+static void add_count(void *data, const Count *count)
+{
+    Counter *counter = data;
+    counter->batch_signatures[counter->batch_size] = counter->signature;
+    counter->batch[counter->batch_size++] = *count;
+    if (counter->batch_size == COUNT_BATCH)
+        flush_batch(counter);
+}
+
+static ThreadId thread_of_step(const Counter *counter, const SampleKey *key)
+{
+    return counter->profile->kept & KEEP_THREADS ? key->thread : 0;
+}
+
 static void add_contribution(void *data, const Contribution *sample)
 {
     Counter *counter = data;
     if (sample->is_step) {
         Step step = sample->step;
         step.key = profile_add_moment_key(counter->profile, sample->count.key);
-        step.thread = counter->profile->kept & KEEP_THREADS ? sample->count.key.thread : 0;
-        history_add(counter->history, sample->pid, sample->tid, step);
+        step.thread = thread_of_step(counter, &sample->count.key);
+        history_add(counter->history, sample->pid, sample->tid, &step);
     }
-    if (!sample->is_counted)
-        return;
-    counter->batch_signatures[counter->batch_size] = counter->signature;
-    counter->batch[counter->batch_size++] = sample->count;
-    if (counter->batch_size == COUNT_BATCH)
-        flush_batch(counter);
+    if (sample->is_counted)
+        add_count(counter, &sample->count);
 }
 
 Counter *counter_new(const CountPlan *plan, Profile *profile, History *history, uint64_t size)
@@ -96,6 +108,9 @@ Counter *counter_new(const CountPlan *plan, Profile *profile, History *history, 
     key_reader_init(&counter->keys, profile, plan->tasks, &plan->code);
     if (!plan->switches.source)
         counter->repeats = repeats_new(plan->recording, counter->keys.resolver, plan->window, size);
+    else if (plan->switches.source == SWITCHES_FROM_RECORDS)
+        counter->leavings =
+            leavings_new(counter->keys.resolver, plan->code.machine, add_count, counter);
     counter->deferred = deferred_new(counter->keys.stacks, add_contribution, counter);
     interner_init(&counter->readings, offsetof(Reading, total), sizeof(Reading));
     return counter;
@@ -152,7 +167,7 @@ static void add_switch(Counter *counter, const Switch *change, ThreadId thread)
     const Trailer *who = &change->who;
     if (who->tid > 0)
         history_add(counter->history, who->pid, who->tid,
-                    (Step){who->time, .thread = thread, who->cpu, change->kind});
+                    &(Step){who->time, .thread = thread, who->cpu, change->kind});
 }
 
 /* The tracepoint's sample says where one thread will wait, and is the switch of two. */
@@ -167,7 +182,7 @@ static void add_traced_switch(Counter *counter, const Sample *sample, Contributi
     leaving.is_counted = false;
     set_step(&leaving, STEP_LEAVING, 0);
     contribute(counter, sample, &leaving);
-    add_switch(counter, &out, counter->profile->kept & KEEP_THREADS ? leaving.count.key.thread : 0);
+    add_switch(counter, &out, thread_of_step(counter, &leaving.count.key));
     add_switch(counter, &in, 0);
 }
 
@@ -232,6 +247,31 @@ static void take_sample(Counter *counter, const Sample *sample)
         contribute(counter, sample, &own);
 }
 
+/* Does what take_sample() would. False if the sample is not for the cache of leavings. */
+static bool take_leaving(Counter *counter, const Sample *sample)
+{
+    const CountPlan *plan = counter->plan;
+    if (!counter->leavings || !attr_marks_switches(sample->attr, counter->profile) ||
+        !time_span_holds(plan->window, sample->time) || is_in_breakpoint(plan, sample))
+        return false;
+    Leaving *leaving = leavings_find(counter->leavings, sample);
+    if (!leaving)
+        return false;
+    Count *repeats = &leaving->repeats;
+    Amount amount = {1, sample->period, sample->weight};
+    if (leaving->moment_key) {
+        amount_add(&repeats->amount, amount);
+    } else {
+        repeats->key = key_of_sample(&counter->keys, sample);
+        leaving->moment_key = profile_add_moment_key(counter->profile, repeats->key);
+        add_count(counter, &(Count){repeats->key, amount});
+    }
+    history_add(counter->history, sample->pid, sample->tid,
+                &(Step){sample->time, 0, leaving->moment_key,
+                        thread_of_step(counter, &repeats->key), sample->cpu, STEP_LEAVING});
+    return true;
+}
+
 static const Task *task_of(Counter *counter, const Trailer *who)
 {
     return resolve_task(counter->keys.resolver, who->pid, who->tid, who->time);
@@ -265,7 +305,7 @@ static void take_record(Counter *counter, Record *record)
     if (decoded.kind == DECODED_SAMPLE && decoded.sample.attr->is_off_cpu)
         off_cpu_add(counter->profile, counter->plan->window, &decoded.sample,
                     key_of_sample(&counter->keys, &decoded.sample));
-    else if (decoded.kind == DECODED_SAMPLE)
+    else if (decoded.kind == DECODED_SAMPLE && !take_leaving(counter, &decoded.sample))
         take_sample(counter, &decoded.sample);
     else if (decoded.kind == DECODED_UNREADABLE)
         counter->unreadable.samples++;
@@ -305,6 +345,7 @@ void counter_read(Counter *counter, const FileRange *range)
 Unreadable counter_finish(Counter *counter)
 {
     deferred_finish(counter->deferred);
+    leavings_finish(counter->leavings);
     flush_batch(counter);
     repeats_finish(counter->repeats);
     Unreadable unreadable = counter->unreadable;

@@ -101,19 +101,19 @@ static uint32_t *put_settings(RunPlace *last, const Step *step)
     return at;
 }
 
-void history_add(History *history, int32_t pid, int32_t tid, Step step)
+void history_add(History *history, int32_t pid, int32_t tid, const Step *step)
 {
     ThreadHistory *thread = history_of(history, pid, tid);
     RunPlace *last = &thread->last;
-    if (G_UNLIKELY(step.time - last->time > LARGEST_IN_WORD || is_full(thread)))
-        start_run(thread, step.time);
-    uint32_t *at = put_settings(last, &step);
-    at[0] = (uint32_t)(step.time - last->time) << KIND_BITS | step.kind;
-    at[1] = step.key;
-    last->at = at + 1 + !is_switch(step.kind);
+    if (G_UNLIKELY(step->time - last->time > LARGEST_IN_WORD || is_full(thread)))
+        start_run(thread, step->time);
+    uint32_t *at = put_settings(last, step);
+    at[0] = (uint32_t)(step->time - last->time) << KIND_BITS | step->kind;
+    at[1] = step->key;
+    last->at = at + 1 + !is_switch(step->kind);
     *last->at = WORD_END;
-    last->time = step.time;
-    history->has_waits |= step.kind == SWITCH_ASLEEP || step.kind == SWITCH_PREEMPTED;
+    last->time = step->time;
+    history->has_waits |= step->kind == SWITCH_ASLEEP || step->kind == SWITCH_PREEMPTED;
 }
 
 static void renumber(uint32_t *at, const ThreadId *threads, const uint32_t *keys)

@@ -55,7 +55,7 @@ void history_clear(History *history);
 /* Valid until the next call. */
 ThreadHistory *history_of(History *history, int32_t pid, int32_t tid);
 
-void history_add(History *history, int32_t pid, int32_t tid, Step step);
+void history_add(History *history, int32_t pid, int32_t tid, const Step *step);
 
 /* Moves the steps of a later part of the file here, with new ids for their threads and keys. */
 void history_take(History *history, History *later, const ThreadId *threads, const uint32_t *keys);

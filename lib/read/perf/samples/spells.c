@@ -21,7 +21,7 @@ static uint32_t flags_of(SpellKind kind, uint64_t nanoseconds)
 void spell_tracker_open(SpellTracker *tracker)
 {
     tracker->sums = g_array_new(FALSE, FALSE, sizeof(SpellSum));
-    interner_init(&tracker->recent, offsetof(SpellSum, amount), sizeof(SpellSum));
+    interner_init(&tracker->recent, offsetof(SpellSum, time), sizeof(SpellSum));
 }
 
 GArray *spell_tracker_close(SpellTracker *tracker)
@@ -47,14 +47,14 @@ static void enter_slice(SpellTracker *tracker, uint64_t time)
 static void add_sums(SpellTracker *tracker, uint64_t start, uint64_t end)
 {
     const Spell *spell = &tracker->spell;
-    SpellSum like = {spell->key, tracker->thread,
-                     tracker->profile->kept & KEEP_CPU ? spell->cpu : UNKNOWN_ID,
-                     .flags = flags_of(spell->kind, end - start)};
+    uint32_t cpu = (uint32_t)(tracker->profile->kept & KEEP_CPU ? spell->cpu : UNKNOWN_ID);
+    uint64_t likeness[] = {(uint64_t)spell->key << 32 | flags_of(spell->kind, end - start),
+                           (uint64_t)tracker->thread << 32 | cpu};
     for (uint64_t from = start, until; from < end; from = until) {
         enter_slice(tracker, from);
         until = MIN(tracker->slice.last, end);
-        like.time = tracker->slice_time;
-        SpellSum *sum = interner_get(&tracker->recent, &like, offsetof(SpellSum, amount));
+        SpellSum *sum = interner_get(&tracker->recent, likeness, sizeof likeness);
+        sum->time = tracker->slice_time;
         amount_add(&sum->amount, (Amount){from == start, until - from});
     }
 }

@@ -8,11 +8,10 @@ typedef enum { SPELL_RUNNING, SPELL_ASLEEP, SPELL_PREEMPTED } SpellKind;
 
 /* The spells in one slice of time that are alike. */
 typedef struct {
-    uint32_t key; /* among the profile's `moment_keys` */
-    ThreadId thread;
-    int32_t cpu;
+    /* Two numbers in each word, since a hash that reads a word would wait for its halves. */
+    uint64_t key_and_flags; /* among the profile's `moment_keys`; those of a wait, or zero */
+    uint64_t thread_and_cpu;
     uint32_t time;
-    uint64_t flags; /* those of a wait; zero on the CPU */
     Amount amount;
 } SpellSum;
 

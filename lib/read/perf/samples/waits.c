@@ -26,12 +26,12 @@ static ThreadHistory *thread_at(const Replay *replay, uint32_t index)
 
 static Count count_of(const Replay *replay, const SpellSum *sum)
 {
-    Count count = {*profile_moment_key(replay->profile, sum->key), sum->amount};
-    count.key.event = sum->flags ? replay->wait : replay->on_cpu;
-    count.key.thread = sum->thread;
-    count.key.cpu = sum->cpu;
+    Count count = {*profile_moment_key(replay->profile, sum->key_and_flags >> 32), sum->amount};
+    count.key.flags = (uint32_t)sum->key_and_flags;
+    count.key.event = count.key.flags ? replay->wait : replay->on_cpu;
+    count.key.thread = (ThreadId)(sum->thread_and_cpu >> 32);
+    count.key.cpu = (int32_t)sum->thread_and_cpu;
     count.key.time = sum->time;
-    count.key.flags = (uint32_t)sum->flags;
     return count;
 }
 
