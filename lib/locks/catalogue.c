@@ -26,10 +26,11 @@ struct Catalogue {
     GPtrArray *listed;
     GHashTable *names[SCOPE_KERNEL + 1]; /* by scope: ListedName without a star */
     GPtrArray *patterns;                 /* ListedName with one */
-    GPtrArray *sections;                 /* the ListedNames of `section` lines */
-    GHashTable *hints;                   /* Hint by word */
-    GHashTable *by_caller;               /* the names of locks, by caller_key() */
-    GHashTable *batching;                /* the labels of locks */
+    GString *initials;     /* the first character of each of those, which rules out most */
+    GPtrArray *sections;   /* the ListedNames of `section` lines */
+    GHashTable *hints;     /* Hint by word */
+    GHashTable *by_caller; /* the names of locks, by caller_key() */
+    GHashTable *batching;  /* the labels of locks */
     const Family *atomic, *futex;
 };
 
@@ -155,10 +156,12 @@ static bool parse_functions(Parser *parser, const Directive *directive, char **w
         ListedName *listed = list_name(catalogue, entry, *words, error);
         if (!listed)
             return false;
-        if (listed->pattern[listed->head])
+        if (listed->pattern[listed->head]) {
             g_ptr_array_add(catalogue->patterns, listed);
-        else
+            g_string_append_c(catalogue->initials, *listed->pattern);
+        } else {
             g_hash_table_insert(catalogue->names[parser->scope], (char *)listed->pattern, listed);
+        }
     }
     return true;
 }
@@ -297,6 +300,7 @@ Catalogue *catalogue_new(void)
         .names[SCOPE_USER] = g_hash_table_new(g_str_hash, g_str_equal),
         .names[SCOPE_KERNEL] = g_hash_table_new(g_str_hash, g_str_equal),
         .patterns = g_ptr_array_new(),
+        .initials = g_string_new(NULL),
         .sections = g_ptr_array_new(),
         .hints = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .batching = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -318,6 +322,7 @@ void catalogue_free(Catalogue *catalogue)
     g_hash_table_unref(catalogue->by_caller);
     g_hash_table_unref(catalogue->hints);
     g_ptr_array_unref(catalogue->sections);
+    g_string_free(catalogue->initials, TRUE);
     g_ptr_array_unref(catalogue->patterns);
     g_hash_table_unref(catalogue->names[SCOPE_KERNEL]);
     g_hash_table_unref(catalogue->names[SCOPE_USER]);
@@ -355,6 +360,9 @@ const Entry *catalogue_find(const Catalogue *catalogue, const char *function, Sc
         found = named && (!found || named->order > found->order) ? named : found;
     }
     for (guint i = catalogue->patterns->len; i-- > 0;) {
+        char initial = catalogue->initials->str[i];
+        if (initial != *name && initial != '*')
+            continue;
         const ListedName *listed = catalogue->patterns->pdata[i];
         if (found && found->order > listed->order)
             break;

@@ -1,5 +1,7 @@
 #include "image/elf/debug_sections.h"
 
+#include "base/parallel.h"
+
 #include <libdeflate.h>
 #include <sys/mman.h>
 #include <zstd.h>
@@ -8,42 +10,98 @@ enum {
     COMPRESSED_WITH_ZSTD = 2,  /* ELFCOMPRESS_ZSTD, which older C libraries lack */
     LARGEST_RATIO = 1000,      /* of inflated size to the file's; real DWARF stays under 20 */
     LARGEST_COPIED = 16 << 20, /* bytes of .debug_info */
+    MOST_INFLATERS = 2,        /* threads; that section is more than half of the work */
 };
 
-static bool inflate_into(uint8_t *plain, const GElf_Chdr *packing, Cursor packed)
+typedef struct {
+    const ElfFile *file;
+    Elf_Scn *section;
+    GElf_Shdr header;
+    uint32_t method;
+    uint64_t size;
+    uint8_t *plain; /* NULL unless it has been inflated */
+} PackedSection;
+
+/* Takes the header of a compressed section. */
+static void take_packing(PackedSection *packed, Cursor *bytes)
 {
-    if (packing->ch_type == COMPRESSED_WITH_ZSTD)
-        return ZSTD_decompress(plain, packing->ch_size, packed.at, cursor_left(&packed)) ==
-               packing->ch_size;
+    packed->method = cursor_u32(bytes);
+    if (packed->file->header.e_ident[EI_CLASS] == ELFCLASS64)
+        cursor_u32(bytes);
+    packed->size = elf_file_read_word(packed->file, bytes);
+    elf_file_read_word(packed->file, bytes); /* the alignment */
+}
+
+static bool inflate_into(uint8_t *plain, const PackedSection *packed, Cursor bytes)
+{
+    if (packed->method == COMPRESSED_WITH_ZSTD)
+        return ZSTD_decompress(plain, packed->size, bytes.at, cursor_left(&bytes)) == packed->size;
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    bool is_whole = inflater && packing->ch_type == ELFCOMPRESS_ZLIB &&
-                    libdeflate_zlib_decompress(inflater, packed.at, cursor_left(&packed), plain,
-                                               packing->ch_size, NULL) == LIBDEFLATE_SUCCESS;
+    bool is_whole = inflater && packed->method == ELFCOMPRESS_ZLIB &&
+                    libdeflate_zlib_decompress(inflater, bytes.at, cursor_left(&bytes), plain,
+                                               packed->size, NULL) == LIBDEFLATE_SUCCESS;
     libdeflate_free_decompressor(inflater);
     return is_whole;
 }
 
-/* libelf would take three times as long over zlib, and has zstd only from 0.189 on. */
-static void inflate_section(ElfFile *file, Elf_Scn *section, uint64_t *room)
+/* It runs on any thread, and so leaves libelf alone. */
+static void inflate_section(size_t index, void *sections)
 {
-    GElf_Shdr header;
-    GElf_Chdr packing;
-    if (!gelf_getshdr(section, &header) ||
-        !g_str_has_prefix(elf_file_section_name(file, &header), ".debug_") ||
-        !gelf_getchdr(section, &packing) || packing.ch_size > *room)
+    PackedSection *packed = (PackedSection *)sections + index;
+    g_autofree uint8_t *copy = NULL;
+    Cursor bytes =
+        elf_file_read_once(packed->file, packed->header.sh_offset, packed->header.sh_size, &copy);
+    take_packing(&(PackedSection){packed->file}, &bytes);
+    g_autofree uint8_t *plain = g_try_malloc(packed->size);
+    if (plain && inflate_into(plain, packed, bytes))
+        packed->plain = g_steal_pointer(&plain);
+}
+
+static GArray *packed_sections(const ElfFile *file)
+{
+    GArray *sections = g_array_new(FALSE, FALSE, sizeof(PackedSection));
+    uint64_t room = MIN(file->size, UINT64_MAX / LARGEST_RATIO) * LARGEST_RATIO;
+    for (PackedSection next = {file}; (next.section = elf_nextscn(file->elf, next.section));) {
+        if (!gelf_getshdr(next.section, &next.header) || !(next.header.sh_flags & SHF_COMPRESSED) ||
+            !g_str_has_prefix(elf_file_section_name(file, &next.header), ".debug_"))
+            continue;
+        Cursor bytes = elf_file_read(file, next.header.sh_offset,
+                                     MIN(next.header.sh_size, sizeof(Elf64_Chdr)));
+        take_packing(&next, &bytes);
+        if (bytes.failed || next.size > room)
+            continue;
+        room -= next.size;
+        g_array_append_val(sections, next);
+    }
+    return sections;
+}
+
+/* The section seems empty for a moment, or libelf would read and keep its packed bytes. */
+static void replace_contents(PackedSection *packed)
+{
+    GElf_Shdr empty = packed->header;
+    empty.sh_size = 0;
+    empty.sh_flags = packed->header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
+    gelf_update_shdr(packed->section, &empty);
+    Elf_Data *data = elf_getdata(packed->section, NULL);
+    gelf_update_shdr(packed->section, &packed->header);
+    g_ptr_array_add(packed->file->inflated, packed->plain);
+    if (!data)
         return;
-    *room -= packing.ch_size;
-    Elf_Data *data = elf_getdata(section, NULL);
-    Cursor packed = cursor_ahead(cursor_over(data->d_buf, data->d_size, false),
-                                 gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
-    g_autofree uint8_t *plain = g_try_malloc(packing.ch_size);
-    header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
-    if (!plain || !inflate_into(plain, &packing, packed) || !gelf_update_shdr(section, &header))
-        return;
-    data->d_buf = plain;
-    data->d_size = packing.ch_size;
+    data->d_buf = packed->plain;
+    data->d_size = packed->size;
     data->d_type = ELF_T_BYTE;
-    g_ptr_array_add(file->inflated, g_steal_pointer(&plain));
+}
+
+/* libelf would take three times as long over zlib, and has zstd only from 0.189 on. */
+static void inflate_sections(const ElfFile *file)
+{
+    g_autoptr(GArray) sections = packed_sections(file);
+    parallel_for(sections->len, MIN(parallel_jobs(0), MOST_INFLATERS), inflate_section,
+                 sections->data);
+    for (guint i = 0; i < sections->len; i++)
+        if (g_array_index(sections, PackedSection, i).plain)
+            replace_contents(&g_array_index(sections, PackedSection, i));
 }
 
 /* libdw reads each section whole unless the file is mapped, and so does inflating one. */
@@ -73,9 +131,7 @@ Elf *elf_file_for_dwarf(ElfFile *file)
         file->inflated = g_ptr_array_new_with_free_func(g_free);
         if (is_worth_mapping(file))
             map_file(file);
-        uint64_t room = MIN(file->size, UINT64_MAX / LARGEST_RATIO) * LARGEST_RATIO;
-        for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
-            inflate_section(file, section, &room);
+        inflate_sections(file);
     }
     return file->mapped ?: file->elf;
 }
