@@ -221,7 +221,7 @@ Suspects blame_sample(Blame *blame, const SampleKey *sample)
 static bool may_be_entered(Place place)
 {
     return place.index == 0 || place.index == place.function->local_entry ||
-           !function_predecessors(place.function, place.index).count;
+           !function_has_predecessors(place.function, place.index);
 }
 
 /* A return is never a stall, so a call before the place does not count. */

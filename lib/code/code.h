@@ -302,6 +302,12 @@ static inline bool function_has(const Function *function, const Instruction *ins
 Indexes function_predecessors(const Function *function, uint32_t index);
 Indexes function_successors(const Function *function, uint32_t index);
 
+static inline bool function_has_predecessors(const Function *function, uint32_t index)
+{
+    return function->outlines[index].is_target ||
+           (index && function->outlines[index - 1].falls_through);
+}
+
 static inline bool function_has_edge(const Function *function, uint32_t from, uint32_t to)
 {
     Indexes before = function_predecessors(function, to);

@@ -1,8 +1,11 @@
 /*
  * The flow graph of a function, instruction by instruction. Most instructions only lead to the
- * next, which is a bit in their outline. Edges are listed for jumps and for their targets.
+ * next, which is a bit in their outline. Edges are listed for jumps and for their targets, when
+ * they are first asked for: of most functions, nobody does.
  */
 #include "code/function.h"
+
+enum { FEW_EDGES = 4 };
 
 /* Edges in order of one end and then of the other. */
 typedef struct {
@@ -11,7 +14,13 @@ typedef struct {
     uint32_t count;
 } Adjacency;
 
+typedef struct {
+    uint32_t from;
+    uint32_t to;
+} Edge;
+
 struct FlowGraph {
+    GArray *jumps; /* Edge, in order of their starts; NULL once they are in the two lists */
     Adjacency predecessors;
     Adjacency successors;
     GArray *returns;     /* uint32_t */
@@ -19,16 +28,10 @@ struct FlowGraph {
     GArray *exits;       /* Exit */
 };
 
-typedef struct {
-    uint32_t from;
-    uint32_t to;
-} Edge;
-
-/* Where jumps lead within the function, in order of the jumps. */
+/* Finds where jumps lead within the function. */
 typedef struct {
     Function *function;
     FlowGraph *graph;
-    GArray *edges;
     uint32_t *by_offset; /* the index of the instruction that starts there, or zero */
     size_t size;
 } Jumps;
@@ -43,7 +46,7 @@ static void add_jump(Jumps *jumps, uint32_t from, uint64_t target)
         return;
     }
     jumps->function->outlines[edge.to].is_target = true;
-    g_array_append_val(jumps->edges, edge);
+    g_array_append_val(jumps->graph->jumps, edge);
 }
 
 static bool has_trait(const Function *function, uint32_t index, Traits trait)
@@ -83,14 +86,18 @@ static void find_jumps(Jumps *jumps, const GArray *table_entries)
     }
 }
 
-static bool falls_through(const Function *function, uint32_t index, bool is_reached)
+static void find_fall_throughs(Function *function)
 {
-    Flow flow = function_flow(function, index);
-    if (index + 1 == function->count || follows_gap(function, index + 1))
-        return false;
-    if (flow == FLOW_JUMP || flow == FLOW_RETURN || flow == FLOW_STOP)
-        return false;
-    return is_reached || !(has_trait(function, index, TRAIT_PADDING) || flow == FLOW_UNKNOWN);
+    enum { ENDS = 1 << FLOW_JUMP | 1 << FLOW_RETURN | 1 << FLOW_STOP };
+    bool falls = true;
+    for (uint32_t i = 0; i + 1 < function->count; i++) {
+        Outline *outline = &function->outlines[i];
+        bool is_reached = falls | outline->is_target | follows_gap(function, i);
+        falls = !(ENDS >> outline->flow & 1) & !follows_gap(function, i + 1);
+        if (!is_reached && (has_trait(function, i, TRAIT_PADDING) || outline->flow == FLOW_UNKNOWN))
+            falls = false;
+        outline->falls_through = falls;
+    }
 }
 
 static Adjacency adjacency_new(size_t most_edges)
@@ -110,19 +117,15 @@ static void adjacency_add(Adjacency *list, uint32_t end, uint32_t neighbour)
 }
 
 /* The edges that leave a jump or reach a target: its jumps, merged with its fall-through. */
-static Adjacency find_successors(const Jumps *jumps)
+static Adjacency find_successors(const Function *function, const GArray *jumps)
 {
-    Function *function = jumps->function;
-    const Edge *edges = (const Edge *)(void *)jumps->edges->data;
-    Adjacency next = adjacency_new(3 * (size_t)jumps->edges->len);
-    bool falls = true;
+    const Edge *edges = (const Edge *)(void *)jumps->data;
+    Adjacency next = adjacency_new(3 * (size_t)jumps->len);
     for (uint32_t i = 0, edge = 0; i < function->count; i++) {
-        Outline *outline = &function->outlines[i];
-        falls = falls_through(function, i, falls || outline->is_target || follows_gap(function, i));
-        outline->falls_through = falls;
-        bool has_jumps = edge < jumps->edges->len && edges[edge].from == i;
-        bool is_pending = falls && (has_jumps || outline[1].is_target);
-        for (; edge < jumps->edges->len && edges[edge].from == i; edge++) {
+        const Outline *outline = &function->outlines[i];
+        bool has_jumps = edge < jumps->len && edges[edge].from == i;
+        bool is_pending = outline->falls_through && (has_jumps || outline[1].is_target);
+        for (; edge < jumps->len && edges[edge].from == i; edge++) {
             if (is_pending && edges[edge].to > i)
                 adjacency_add(&next, i, i + 1);
             is_pending &= edges[edge].to <= i;
@@ -174,25 +177,35 @@ static int compare_exits(const void *left, const void *right)
 FlowGraph *flow_graph_new(Function *function, const GArray *table_entries)
 {
     FlowGraph *graph = g_new(FlowGraph, 1);
-    graph->returns = g_array_new(false, false, sizeof(uint32_t));
-    graph->blind_jumps = g_array_new(false, false, sizeof(uint32_t));
-    graph->exits = g_array_new(false, false, sizeof(Exit));
-
-    g_autoptr(GArray) edges = g_array_sized_new(false, false, sizeof(Edge), function->count / 4);
+    *graph = (FlowGraph){g_array_new(false, false, sizeof(Edge)),
+                         .returns = g_array_new(false, false, sizeof(uint32_t)),
+                         .blind_jumps = g_array_new(false, false, sizeof(uint32_t)),
+                         .exits = g_array_new(false, false, sizeof(Exit))};
     size_t size = function->bytes ? function->outlines[function->count - 1].offset + 1u : 0;
     g_autofree uint32_t *by_offset = g_new0(uint32_t, size);
     for (uint32_t i = 0; size && i < function->count; i++)
         by_offset[function->outlines[i].offset] = i;
-    Jumps jumps = {function, graph, edges, by_offset, size};
+    Jumps jumps = {function, graph, by_offset, size};
     find_jumps(&jumps, table_entries);
     g_array_sort(graph->exits, compare_exits);
-    graph->successors = shrunk(find_successors(&jumps));
-    graph->predecessors = reversed(function, graph->successors);
+    find_fall_throughs(function);
+    return graph;
+}
+
+static const FlowGraph *graph_with_lists(const Function *function)
+{
+    FlowGraph *graph = function->graph;
+    if (G_UNLIKELY(graph->jumps)) {
+        graph->successors = shrunk(find_successors(function, graph->jumps));
+        graph->predecessors = reversed(function, graph->successors);
+        g_clear_pointer(&graph->jumps, g_array_unref);
+    }
     return graph;
 }
 
 void flow_graph_free(FlowGraph *graph)
 {
+    g_clear_pointer(&graph->jumps, g_array_unref);
     g_free(graph->predecessors.ends);
     g_free(graph->successors.ends);
     g_array_unref(graph->returns);
@@ -213,7 +226,13 @@ static uint32_t edges_before(const Adjacency *list, uint32_t index)
 static Indexes neighbours_of(const Adjacency *list, uint32_t index)
 {
     uint32_t first = edges_before(list, index);
-    return (Indexes){list->neighbours + first, edges_before(list, index + 1) - first};
+    uint32_t end = first;
+    /* Only a jump through a table, or the target of many, has more than a few. */
+    while (end < list->count && end < first + FEW_EDGES && list->ends[end] == index)
+        end++;
+    if (end == first + FEW_EDGES)
+        end = edges_before(list, index + 1);
+    return (Indexes){list->neighbours + first, end - first};
 }
 
 static Indexes indexes_in(const GArray *array)
@@ -224,14 +243,15 @@ static Indexes indexes_in(const GArray *array)
 Indexes function_predecessors(const Function *function, uint32_t index)
 {
     if (function->outlines[index].is_target)
-        return neighbours_of(&function->graph->predecessors, index);
+        return neighbours_of(&graph_with_lists(function)->predecessors, index);
     return (Indexes){NULL, index && function->outlines[index - 1].falls_through, index - 1};
 }
 
 Indexes function_successors(const Function *function, uint32_t index)
 {
-    Indexes listed = is_jump(function, index) ? neighbours_of(&function->graph->successors, index)
-                                              : (Indexes){0};
+    Indexes listed = is_jump(function, index)
+                         ? neighbours_of(&graph_with_lists(function)->successors, index)
+                         : (Indexes){0};
     return listed.count ? listed
                         : (Indexes){NULL, function->outlines[index].falls_through, index + 1};
 }

@@ -85,7 +85,8 @@ static bool may_spin(const Function *function)
         const Instruction *uncommon = function_uncommon(function, at);
         if (uncommon && (uncommon->kind == KIND_ATOMIC || uncommon->kind == KIND_PAUSE))
             return true;
-        if (function_flow(function, at) != FLOW_NEXT && loop_that_polls(function, at).count)
+        if (function_flow(function, at) != FLOW_NEXT && jumps_back_a_little(function, at) &&
+            loop_that_polls(function, at).count)
             return true;
     }
     return false;

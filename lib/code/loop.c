@@ -56,14 +56,19 @@ Loop loop_through(const Function *function, const bool *is_allowed, uint32_t at)
     return (Loop){0};
 }
 
-Loop loop_that_polls(const Function *function, uint32_t at)
+bool jumps_back_a_little(const Function *function, uint32_t at)
 {
     Flow flow = function_flow(function, at);
     uint64_t target = flow == FLOW_BRANCH || flow == FLOW_JUMP ? function_target(function, at) : 0;
-    if (!target || target >= function_address(function, at) ||
-        (at >= LONGEST_POLL && target <= function_address(function, at - LONGEST_POLL)))
+    return target && target < function_address(function, at) &&
+           (at < LONGEST_POLL || target > function_address(function, at - LONGEST_POLL));
+}
+
+Loop loop_that_polls(const Function *function, uint32_t at)
+{
+    if (!jumps_back_a_little(function, at))
         return (Loop){0};
-    uint32_t first = function_index_at(function, target);
+    uint32_t first = function_index_at(function, function_target(function, at));
     if (first > at || at - first >= LONGEST_POLL)
         return (Loop){0};
     for (uint32_t i = first; i < at; i++)

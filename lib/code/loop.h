@@ -22,6 +22,9 @@ Loop loop_through(const Function *function, const bool *is_allowed, uint32_t at)
  */
 Loop loop_that_polls(const Function *function, uint32_t at);
 
+/* A quick test that nearly all instructions fail, and any that closes such a loop passes. */
+bool jumps_back_a_little(const Function *function, uint32_t at);
+
 /* Where an instruction is among the members; their count if it is none. */
 static inline uint32_t loop_position(const Loop *loop, uint32_t index)
 {
