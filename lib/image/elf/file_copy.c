@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-enum { BLOCK_SIZE = 8 << 10 };
+enum { BLOCK_SIZE = 4 << 10 };
 
 struct FileCopy {
     int fd;
