@@ -42,7 +42,8 @@ typedef struct {
     Evidence evidence;
     bool is_brief; /* the thread's samples on either side were not in the section */
     bool is_charged;
-    HoldId hold; /* zero until it is described */
+    HoldId hold;      /* zero until it is described */
+    uint32_t awaited; /* see holding_awaited() */
 } Holding;
 
 #define NO_STACK UINT32_MAX
@@ -64,7 +65,6 @@ struct Contest {
     GArray *holdings;   /* Holding */
     uint64_t unbounded; /* of the waiting, that at places whose section the code does not show */
     Hold hold;          /* with only its lock; that has no name until it is needed */
-    guint near_holding; /* where the last search of those ended */
     uint32_t index;
     uint32_t locks; /* that were waited for, and have addresses */
     bool is_pooled; /* it may be several locks */

@@ -10,7 +10,7 @@
 
 #include <math.h>
 
-enum { LONGEST_CHAIN = 4, MOST_OVERLAPS = 64 };
+enum { LONGEST_CHAIN = 4 };
 
 typedef struct {
     Profile *profile;
@@ -63,28 +63,6 @@ static HolderState state_of(const Writer *writer, const Holding *holding)
                                                                        : HOLDER_ASLEEP;
 }
 
-/* The holding of another thread that has most of a wait's time, or NULL. */
-static const Holding *main_holding(Contest *contest, const Holding *waiting)
-{
-    GArray *holdings = contest->holdings;
-    guint first = first_from_address_near(holdings, waiting->start, &contest->near_holding);
-    const Holding *found = NULL;
-    uint64_t most = 0;
-    for (guint i = first - MIN(first, MOST_OVERLAPS / 4);
-         i < MIN(holdings->len, first + MOST_OVERLAPS); i++) {
-        const Holding *other = &g_array_index(holdings, Holding, i);
-        if (other->start >= waiting->end)
-            break;
-        uint64_t start = MAX(other->start, waiting->start), end = MIN(other->end, waiting->end);
-        if (other->track != waiting->track && other->kind != HOLDING_UNSAMPLED && end > start &&
-            end - start > most) {
-            most = end - start;
-            found = other;
-        }
-    }
-    return found;
-}
-
 static HoldId describe(const Writer *writer, Contest *contest, const Holding *holding,
                        unsigned links)
 {
@@ -101,7 +79,7 @@ static HoldId describe(const Writer *writer, Contest *contest, const Holding *ho
                                writer->sightings->by_key[holding->key].place);
     if (hold.state == HOLDER_WAITING && links < LONGEST_CHAIN) {
         Contest *awaited = contest_awaited(writer->contests, holding->moment);
-        hold.awaited = describe(writer, awaited, main_holding(awaited, holding), links + 1);
+        hold.awaited = describe(writer, awaited, holding_awaited(awaited, holding), links + 1);
     }
     return profile_add_hold(writer->profile, &hold);
 }
@@ -183,8 +161,7 @@ static void charge_contest(size_t index, void *data)
     const Profile *profile = writer->profile;
     Contest *contest = writer->contests->all->pdata[index];
     GArray *charges = writer->charges->pdata[index] = g_array_new(FALSE, FALSE, sizeof(Charge));
-    if (profile->window.first > 0 || profile->window.last < UINT64_MAX)
-        contest_cut(contest, profile->window);
+    holdings_link(writer->contests, contest);
     sleeps_charge(contest, &profile->origin, charges);
     spins_charge(writer->sightings, contest, &profile->origin, charges);
 }
@@ -252,6 +229,9 @@ static void find_holders(Profile *profile, const HolderSources *sources, unsigne
     contests_init(&contests, &sightings, tracks, jobs);
     tenures_find(&contests);
     holdings_find(&contests);
+    if (profile->window.first > 0 || profile->window.last < UINT64_MAX)
+        for (guint i = 0; i < contests.all->len; i++)
+            contest_cut(contests.all->pdata[i], profile->window);
     add_events(profile, &contests);
     contests_clear(&contests);
     sightings_clear(&sightings);

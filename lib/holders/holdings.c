@@ -3,6 +3,8 @@
 #include "base/parallel.h"
 #include "image/ranges.h"
 
+enum { MOST_OVERLAPS = 64 };
+
 /* That a tenure has given a moment to something: a contest, its row, or a section. */
 typedef struct {
     const void *taker;
@@ -268,4 +270,37 @@ void holdings_find(Contests *contests)
     for (guint i = 0, next = 0; i < tracks->len; i++)
         add_track(contests, &g_array_index(tracks, Track, i), &next);
     parallel_for(contests->all->len, contests->jobs, settle, contests->all);
+}
+
+/* One more than the index of another thread's holding that has most of a wait's time, or zero. */
+static uint32_t main_holding(GArray *holdings, const Holding *waiting, guint *near)
+{
+    guint first = first_from_address_near(holdings, waiting->start, near);
+    uint32_t found = 0;
+    uint64_t most = 0;
+    for (guint i = first - MIN(first, MOST_OVERLAPS / 4);
+         i < MIN(holdings->len, first + MOST_OVERLAPS); i++) {
+        const Holding *other = &g_array_index(holdings, Holding, i);
+        if (other->start >= waiting->end)
+            break;
+        uint64_t start = MAX(other->start, waiting->start), end = MIN(other->end, waiting->end);
+        if (other->track != waiting->track && other->kind != HOLDING_UNSAMPLED && end > start &&
+            end - start > most) {
+            most = end - start;
+            found = i + 1;
+        }
+    }
+    return found;
+}
+
+void holdings_link(const Contests *contests, Contest *contest)
+{
+    guint near[64] = {0}; /* where the last search ended, by the low bits of a contest's index */
+    for (guint i = 0; i < contest->holdings->len; i++) {
+        Holding *holding = &g_array_index(contest->holdings, Holding, i);
+        const Contest *awaited = contest_awaited(contests, holding->moment);
+        if (awaited)
+            holding->awaited = main_holding(awaited->holdings, holding,
+                                            &near[awaited->index % G_N_ELEMENTS(near)]);
+    }
 }

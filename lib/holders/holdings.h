@@ -11,3 +11,13 @@ static inline bool holding_is_sole(const Contest *contest, const Holding *holdin
 {
     return contest->holder || (holding->section->mode == SECTION_EXCLUSIVE && !contest->is_pooled);
 }
+
+/* Prepares for holding_awaited(). Threads may do so for different contests at once. */
+void holdings_link(const Contests *contests, Contest *contest);
+
+/* The holding of another thread that has most of the time in which a holder waited; or NULL. */
+static inline const Holding *holding_awaited(const Contest *awaited, const Holding *waiting)
+{
+    return waiting->awaited ? &g_array_index(awaited->holdings, Holding, waiting->awaited - 1)
+                            : NULL;
+}
