@@ -203,7 +203,7 @@ static inline uint32_t indexes_at(Indexes list, uint32_t position)
     return list.all ? list.all[position] : list.only;
 }
 
-/* A jump or branch, direct or through a table, to somewhere outside the function. */
+/* A call, or a jump or branch, direct or through a table, to somewhere outside the function. */
 typedef struct {
     uint64_t target;
     uint32_t from;
@@ -324,6 +324,9 @@ Indexes function_blind_jumps(const Function *function);
 
 /* In order of target. */
 const Exit *function_exits(const Function *function, uint32_t *count);
+
+/* In their order. An indirect one has the target zero. */
+const Exit *function_calls(const Function *function, uint32_t *count);
 
 /* Whether a register is the stack pointer, or a frame pointer that the function keeps. */
 static inline bool function_is_frame_base(const Function *function, Register reg)

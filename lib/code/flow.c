@@ -26,6 +26,7 @@ struct FlowGraph {
     GArray *returns;     /* uint32_t */
     GArray *blind_jumps; /* uint32_t */
     GArray *exits;       /* Exit */
+    GArray *calls;       /* Exit */
 };
 
 /* Finds where jumps lead within the function. */
@@ -66,6 +67,13 @@ static bool is_jump(const Function *function, uint32_t index)
            function_flow(function, index) == FLOW_BRANCH;
 }
 
+static void add_call(Jumps *jumps, uint32_t from)
+{
+    Exit call = {function_target(jumps->function, from), from};
+    if (call.target || has_trait(jumps->function, from, TRAIT_INDIRECT))
+        g_array_append_val(jumps->graph->calls, call);
+}
+
 static void find_jumps(Jumps *jumps, const GArray *table_entries)
 {
     const Function *function = jumps->function;
@@ -73,6 +81,8 @@ static void find_jumps(Jumps *jumps, const GArray *table_entries)
     for (uint32_t i = 0, entry = 0; i < function->count; i++) {
         if (function_flow(function, i) == FLOW_NEXT)
             continue;
+        if (function_flow(function, i) == FLOW_CALL)
+            add_call(jumps, i);
         if (has_trait(function, i, TRAIT_RETURNS))
             g_array_append_val(jumps->graph->returns, i);
         else if (!is_jump(function, i))
@@ -180,7 +190,8 @@ FlowGraph *flow_graph_new(Function *function, const GArray *table_entries)
     *graph = (FlowGraph){g_array_new(false, false, sizeof(Edge)),
                          .returns = g_array_new(false, false, sizeof(uint32_t)),
                          .blind_jumps = g_array_new(false, false, sizeof(uint32_t)),
-                         .exits = g_array_new(false, false, sizeof(Exit))};
+                         .exits = g_array_new(false, false, sizeof(Exit)),
+                         .calls = g_array_new(false, false, sizeof(Exit))};
     size_t size = function->bytes ? function->outlines[function->count - 1].offset + 1u : 0;
     g_autofree uint32_t *by_offset = g_new0(uint32_t, size);
     for (uint32_t i = 0; size && i < function->count; i++)
@@ -211,6 +222,7 @@ void flow_graph_free(FlowGraph *graph)
     g_array_unref(graph->returns);
     g_array_unref(graph->blind_jumps);
     g_array_unref(graph->exits);
+    g_array_unref(graph->calls);
     g_free(graph);
 }
 
@@ -270,4 +282,10 @@ const Exit *function_exits(const Function *function, uint32_t *count)
 {
     *count = function->graph->exits->len;
     return (const Exit *)(void *)function->graph->exits->data;
+}
+
+const Exit *function_calls(const Function *function, uint32_t *count)
+{
+    *count = function->graph->calls->len;
+    return (const Exit *)(void *)function->graph->calls->data;
 }

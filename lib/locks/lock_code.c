@@ -340,8 +340,10 @@ static void express_words(Finder *finder)
 static bool may_have_locks(const Finder *finder)
 {
     const Function *function = finder->function;
-    for (uint32_t at = 0; !function->may_spin && at < function->count; at++)
-        if (function_flow(function, at) == FLOW_CALL && is_try(finder, at))
+    uint32_t count;
+    const Exit *calls = function_calls(function, &count);
+    for (uint32_t i = 0; !function->may_spin && i < count; i++)
+        if (is_try(finder, calls[i].from))
             return true;
     return function->may_spin;
 }

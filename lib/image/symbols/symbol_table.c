@@ -38,6 +38,7 @@ struct SymbolTable {
     GHashTable *qualified; /* from a Span whose namesakes were looked at to its name, or to NULL */
     StringPool *strings;
     SourceFinder sources;
+    bool lacks_cold_parts;   /* as far as is known */
     uint32_t last_found;     /* addresses mostly come in order */
     GHashTable *other_parts; /* between the Spans of hot and cold parts; NULL until asked for */
 };
@@ -252,8 +253,12 @@ static uint32_t index_up_to(SymbolTable *table, uint64_t address)
 void symbol_table_keep_apart(SymbolTable *table, SourceFinder sources)
 {
     uint32_t *hashes = g_new(uint32_t, table->entries->len);
-    for (guint i = 0; i < table->entries->len; i++)
-        hashes[i] = symbol_name_hash(entry_of(table, i)->name);
+    table->lacks_cold_parts = true;
+    for (guint i = 0; i < table->entries->len; i++) {
+        const char *name = entry_of(table, i)->name, *dot = strchr(name, '.');
+        hashes[i] = symbol_name_hash(name);
+        table->lacks_cold_parts &= !dot || !strstr(dot, ".cold");
+    }
     table->by_name = hash_index_new(hashes, table->entries->len);
     table->qualified = g_hash_table_new(NULL, NULL);
     table->strings = string_pool_new();
@@ -449,19 +454,11 @@ static void pair_parts(SymbolTable *table)
     }
 }
 
-static bool has_cold_parts(const SymbolTable *table)
-{
-    for (guint i = 0; i < table->entries->len; i++)
-        if (strstr(entry_of(table, i)->name, ".cold"))
-            return true;
-    return false;
-}
-
 const Symbol *symbol_table_other_part(SymbolTable *table, const Symbol *symbol)
 {
     if (!table->other_parts) {
         table->other_parts = g_hash_table_new(NULL, NULL);
-        if (has_cold_parts(table))
+        if (!table->lacks_cold_parts)
             pair_parts(table);
     }
     uint32_t index =
