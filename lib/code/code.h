@@ -328,6 +328,12 @@ const Exit *function_exits(const Function *function, uint32_t *count);
 /* In their order. An indirect one has the target zero. */
 const Exit *function_calls(const Function *function, uint32_t *count);
 
+/*
+ * For each instruction, the registers whose values differ between the ways to it. It is NULL until
+ * someone works that out and leaves it here, and is freed with the function.
+ */
+uint64_t **function_merges(const Function *function);
+
 /* Whether a register is the stack pointer, or a frame pointer that the function keeps. */
 static inline bool function_is_frame_base(const Function *function, Register reg)
 {

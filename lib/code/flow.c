@@ -27,6 +27,7 @@ struct FlowGraph {
     GArray *blind_jumps; /* uint32_t */
     GArray *exits;       /* Exit */
     GArray *calls;       /* Exit */
+    uint64_t *merges;
 };
 
 /* Finds where jumps lead within the function. */
@@ -223,6 +224,7 @@ void flow_graph_free(FlowGraph *graph)
     g_array_unref(graph->blind_jumps);
     g_array_unref(graph->exits);
     g_array_unref(graph->calls);
+    g_free(graph->merges);
     g_free(graph);
 }
 
@@ -288,4 +290,9 @@ const Exit *function_calls(const Function *function, uint32_t *count)
 {
     *count = function->graph->calls->len;
     return (const Exit *)(void *)function->graph->calls->data;
+}
+
+uint64_t **function_merges(const Function *function)
+{
+    return &function->graph->merges;
 }

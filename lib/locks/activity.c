@@ -36,6 +36,7 @@ struct Activities {
     Walker walker;
     KnownLocation *locations; /* by location */
     uint8_t *stacks;          /* StackKind */
+    uint16_t *access_flags;   /* by access; every sample asks, and these stay in the cache */
     Interner answers;
 };
 
@@ -51,6 +52,9 @@ Activities *activities_new(const Profile *profile, Images *images, Callers *call
                                blame,
                                .locations = g_new0(KnownLocation, profile->locations.count),
                                .stacks = g_new0(uint8_t, profile->stacks.count)};
+    activities->access_flags = g_new(uint16_t, profile->accesses.count);
+    for (AccessId id = 0; id < profile->accesses.count; id++)
+        activities->access_flags[id] = profile_access(profile, id)->flags;
     walker_init(&activities->walker, profile, catalogue);
     interner_init(&activities->answers, sizeof(ActivityKey), sizeof(KnownActivity));
     return activities;
@@ -61,6 +65,7 @@ void activities_free(Activities *activities)
     if (!activities)
         return;
     interner_clear(&activities->answers);
+    g_free(activities->access_flags);
     g_free(activities->stacks);
     g_free(activities->locations);
     walker_clear(&activities->walker);
@@ -132,8 +137,8 @@ static const LockStep *blamed_step(const KnownLocation *leaf, const Suspect *sus
 static bool is_in_lock_call(Activities *activities, const SampleKey *sample,
                             const KnownLocation *leaf)
 {
-    return profile_access(activities->profile, sample->access)->flags & ACCESS_FUTEX ||
-           entry_is_call(leaf->entry) || leaf->entry->role == ROLE_BACKOFF ||
+    return activities->access_flags[sample->access] & ACCESS_FUTEX || entry_is_call(leaf->entry) ||
+           leaf->entry->role == ROLE_BACKOFF ||
            (leaf->in_kernel && is_in_call(activities, sample->stack));
 }
 
@@ -170,8 +175,7 @@ Activity activity_of(Activities *activities, const SampleKey *sample, const Susp
     ActivityKey key = {
         site->symbol ? (uintptr_t)site->symbol : (uintptr_t)site->name,
         sample->stack,
-        profile_access(activities->profile, sample->access)->flags &
-            (ACCESS_FUTEX | ACCESS_WAKES | ACCESS_JOINS),
+        activities->access_flags[sample->access] & (ACCESS_FUTEX | ACCESS_WAKES | ACCESS_JOINS),
         step ? step->phase : PHASE_NONE,
         is_wait(activities, sample),
     };

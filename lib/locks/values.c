@@ -135,6 +135,18 @@ static bool find_disagreements(const Values *values, uint64_t *merged)
     return found;
 }
 
+/* NULL if they do not settle. Else the values are left as they follow from those. */
+static uint64_t *find_merges(Values *values, const Visit *visits)
+{
+    g_autofree uint64_t *merged = g_new0(uint64_t, values->function->count);
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        spread(values, visits, merged);
+        if (!find_disagreements(values, merged))
+            return g_steal_pointer(&merged);
+    }
+    return NULL;
+}
+
 Values *values_new(const Function *function)
 {
     Values *values = g_new(Values, 1);
@@ -145,13 +157,11 @@ Values *values_new(const Function *function)
         return values;
     values->before = g_new(SymbolicValue, function->count * values->registers);
     g_autofree Visit *visits = spanning_tree(function);
-    g_autofree uint64_t *merged = g_new0(uint64_t, function->count);
-    for (int round = 0; round < MOST_ROUNDS; round++) {
-        spread(values, visits, merged);
-        if (!find_disagreements(values, merged))
-            return values;
-    }
-    g_clear_pointer(&values->before, g_free);
+    uint64_t **merged = function_merges(function);
+    if (*merged)
+        spread(values, visits, *merged);
+    else if (!(*merged = find_merges(values, visits)))
+        g_clear_pointer(&values->before, g_free);
     return values;
 }
 
