@@ -18,7 +18,7 @@ typedef struct {
     LocationId location;
 } CachedLocation;
 
-enum { TASK_CACHE_SIZE = 1 << 10, LOCATION_CACHE_BITS = 11 };
+enum { TASK_CACHE_SIZE = 1 << 10, LOCATION_CACHE_BITS = 14 };
 
 typedef struct {
     const Tasks *tasks;

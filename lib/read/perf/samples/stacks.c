@@ -8,7 +8,7 @@
 
 enum {
     WORD = sizeof(uint64_t),
-    CHAIN_CACHE_SIZE = 1 << 12,
+    CHAIN_CACHE_SIZE = 1 << 14,
     LBR_DEPTH = 32, /* the most that any processor keeps */
 };
 
