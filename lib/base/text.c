@@ -15,8 +15,11 @@ static bool is_printable(gunichar character)
 
 char *text_printable(const char *text)
 {
-    GString *copy = g_string_new(NULL);
-    while (*text) {
+    size_t plain = 0; /* nearly always all of it */
+    while (g_ascii_isprint(text[plain]))
+        plain++;
+    GString *copy = g_string_new_len(text, (gssize)plain);
+    for (text += plain; *text;) {
         gunichar character =
             (guchar)*text < 0x80 ? (gunichar)*text : g_utf8_get_char_validated(text, -1);
         if (is_printable(character)) {

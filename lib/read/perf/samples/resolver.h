@@ -18,7 +18,7 @@ typedef struct {
     LocationId location;
 } CachedLocation;
 
-enum { TASK_CACHE_SIZE = 1 << 10, LOCATION_CACHE_BITS = 14 };
+enum { TASK_CACHE_SIZE = 1 << 10, LOCATION_CACHE_BITS = 13 };
 
 typedef struct {
     const Tasks *tasks;
