@@ -5,8 +5,6 @@
  */
 #include "code/function.h"
 
-enum { FEW_EDGES = 4 };
-
 /* Edges in order of one end and then of the other. */
 typedef struct {
     uint32_t *ends;
@@ -240,13 +238,7 @@ static uint32_t edges_before(const Adjacency *list, uint32_t index)
 static Indexes neighbours_of(const Adjacency *list, uint32_t index)
 {
     uint32_t first = edges_before(list, index);
-    uint32_t end = first;
-    /* Only a jump through a table, or the target of many, has more than a few. */
-    while (end < list->count && end < first + FEW_EDGES && list->ends[end] == index)
-        end++;
-    if (end == first + FEW_EDGES)
-        end = edges_before(list, index + 1);
-    return (Indexes){list->neighbours + first, end - first};
+    return (Indexes){list->neighbours + first, edges_before(list, index + 1) - first};
 }
 
 static Indexes indexes_in(const GArray *array)

@@ -77,12 +77,8 @@ static guint first_between(GArray *items, uint64_t address, size_t low, size_t e
 {
     size_t size = g_array_get_element_size(items);
     /* Without a branch, which would be mispredicted at every other step. */
-    for (size_t left = end - low; left > 0; left /= 2) {
-        /* The next step looks at one of these. */
-        __builtin_prefetch(items->data + (low + left / 4) * size);
-        __builtin_prefetch(items->data + (low + left - left / 4 - 1) * size);
+    for (size_t left = end - low; left > 0; left /= 2)
         low += -(size_t)(address_at(items, size, low + left / 2) < address) & (left - left / 2);
-    }
     return (guint)low;
 }
 
