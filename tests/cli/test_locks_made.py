@@ -169,6 +169,15 @@ def test_a_name_that_starts_as_its_familys_does_is_shown_as_any_other(partitions
     assert shown("atomic_parts") == shown("shared_parts").replace("shared", "atomic")
 
 
+@pytest.mark.parametrize("name, label", [("server", "arena.mutex"), ("libc.so.6", "arena")])
+def test_a_lock_of_the_runtime_is_named_without_debug_information(tmp_path, name, label):
+    (tmp_path / "a.c").write_text(SOURCE + "struct { int mutex; long bins[9]; } arena;")
+    server = Server(build(tmp_path / name, source=tmp_path / "a.c"))
+    server.touch("taken", server.places["arena"] - SHARED * 100, 10)
+    path = server.recording.save(tmp_path / "perf.data")
+    assert total(table("report", path, "--by", "lock"), "lock") == {label: 10}
+
+
 def test_an_overwritten_register_is_not_used(partitions):
     done = hotlock("report", partitions, "--by", "cacheline", "--format", "tsv")
     assert total(parse_tsv(done.stdout), "cacheline")["shared memory+0x100"] == 30

@@ -1,6 +1,8 @@
 """Each thread's spells on and off the CPU, on recordings made to order."""
 
+import random
 import struct
+from collections import Counter
 
 import pytest
 
@@ -135,3 +137,32 @@ def test_an_unknown_layout_is_not_guessed(tmp_path, tracing):
     path = traced(tracing.encode()).save(tmp_path / "data")
     assert spells(path) == {}
     assert "the layout of 3 samples of sched_switch is not known" in hotlock("report", path).stderr
+
+
+@pytest.mark.parametrize("stacks", [3, 3000])
+def test_samples_at_switches_that_repeat_keep_all_that_tells_them_apart(tmp_path, stacks):
+    """With many stacks the reader's cache overflows. One thread's code is replaced half way."""
+    choose = random.Random(stacks)
+    recording = started()
+    recording.mmap("/missing/server", CODE, 4096, pid=200, time=1)
+    recording.mmap("/missing/other", CODE, 4096, pid=200, time=5 * SECOND)
+    switches, slept = Counter(), Counter()
+    for turn in range(8000):
+        time = SECOND + turn * 10**6
+        pid, cpu = choose.choice([100, 200]), choose.randrange(2)
+        offset, period = 1 + choose.randrange(stacks), choose.randrange(1, 9)
+        who = {"pid": pid, "cpu": cpu}
+        recording.sample(2**63, misc=p.KERNEL, time=time, period=period, **who,
+                         chain=[p.CONTEXT_KERNEL, 2**63, p.CONTEXT_USER, CODE + offset])
+        recording.switch(True, time=time + 1, **who)
+        recording.switch(False, time=time + 1 + offset, **who)
+        image = "other" if pid == 200 and time >= 5 * SECOND else "server"
+        switches[str(pid), str(cpu), turn // 1000] += period
+        slept[image] += offset
+    path = recording.save(tmp_path / "data")
+    rows = table("report", path, "--event", "context-switches", "--by", "pid,cpu,time",
+                 "--interval", "1s", "--limit", 0)
+    assert {(row["pid"], row["cpu"], float(row["time"])): int(row["period"])
+            for row in rows} == switches
+    assert total(table("report", path, "--event", "wait", "--by", "image"), "image",
+                 "period") == slept
