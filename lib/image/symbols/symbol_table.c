@@ -38,7 +38,7 @@ struct SymbolTable {
     GHashTable *qualified; /* from a Span whose namesakes were looked at to its name, or to NULL */
     StringPool *strings;
     SourceFinder sources;
-    bool lacks_cold_parts;   /* as far as is known */
+    bool has_cold_parts;
     uint32_t last_found;     /* addresses mostly come in order */
     GHashTable *other_parts; /* between the Spans of hot and cold parts; NULL until asked for */
 };
@@ -98,6 +98,8 @@ void symbol_table_add(SymbolTable *table, const SymbolEntry *entry)
         entry->address,   entry->size ?: entry->limit, entry->name, entry->unit, entry->binding,
         entry->size != 0, entry->is_old_version};
     g_array_append_val(table->entries, kept);
+    const char *dot = strchr(entry->name, '.');
+    table->has_cold_parts |= dot && strstr(dot, ".cold");
 }
 
 static Entry *entry_of(const SymbolTable *table, guint index)
@@ -253,12 +255,8 @@ static uint32_t index_up_to(SymbolTable *table, uint64_t address)
 void symbol_table_keep_apart(SymbolTable *table, SourceFinder sources)
 {
     uint32_t *hashes = g_new(uint32_t, table->entries->len);
-    table->lacks_cold_parts = true;
-    for (guint i = 0; i < table->entries->len; i++) {
-        const char *name = entry_of(table, i)->name, *dot = strchr(name, '.');
-        hashes[i] = symbol_name_hash(name);
-        table->lacks_cold_parts &= !dot || !strstr(dot, ".cold");
-    }
+    for (guint i = 0; i < table->entries->len; i++)
+        hashes[i] = symbol_name_hash(entry_of(table, i)->name);
     table->by_name = hash_index_new(hashes, table->entries->len);
     table->qualified = g_hash_table_new(NULL, NULL);
     table->strings = string_pool_new();
@@ -458,7 +456,7 @@ const Symbol *symbol_table_other_part(SymbolTable *table, const Symbol *symbol)
 {
     if (!table->other_parts) {
         table->other_parts = g_hash_table_new(NULL, NULL);
-        if (!table->lacks_cold_parts)
+        if (table->has_cold_parts)
             pair_parts(table);
     }
     uint32_t index =
