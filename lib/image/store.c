@@ -7,7 +7,6 @@
 #include "image/find/process.h"
 
 #include <link.h>
-#include <sched.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
@@ -115,8 +114,8 @@ bool image_store_check_files(ImageStore *store, GError **error)
 /* Threads that read a recording hold it for microseconds, which is less than a sleep costs. */
 void image_store_lock(ImageStore *store)
 {
-    enum { TRIES = 100 };
-    for (int i = 0; i < TRIES; i++, sched_yield())
+    enum { TRIES = 4000 };
+    for (int i = 0; i < TRIES; i++)
         if (pthread_mutex_trylock(&store->lock) == 0)
             return;
     pthread_mutex_lock(&store->lock);
