@@ -173,14 +173,12 @@ static GArray *sampled_functions(WayFinder *finder, Image *image)
 
 static void append_edges(GArray *edges, Image *image, const Symbol *from)
 {
-    const Function *function = start_of(image, from).function;
-    for (int are_calls = 0; function && are_calls < 2; are_calls++) {
-        uint32_t count, first = edges->len;
-        const Exit *exits = (are_calls ? function_calls : function_exits)(function, &count);
-        g_array_set_size(edges, first + count);
-        for (uint32_t i = 0; i < count; i++)
-            g_array_index(edges, CallEdge, first + i) = (CallEdge){exits[i].target, from};
-    }
+    Place place = start_of(image, from);
+    g_autoptr(GArray) transfers = g_array_new(false, false, sizeof(Transfer));
+    if (place.function)
+        append_transfers(transfers, place);
+    for (guint i = 0; i < transfers->len; i++)
+        g_array_append_val(edges, ((CallEdge){g_array_index(transfers, Transfer, i).target, from}));
 }
 
 static GArray *sampled_edges(WayFinder *finder, Image *image)

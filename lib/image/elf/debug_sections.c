@@ -19,17 +19,22 @@ typedef struct {
     GElf_Shdr header;
     uint32_t method;
     uint64_t size;
+    size_t skipped; /* the bytes before the compressed ones */
     uint8_t *plain; /* NULL unless it has been inflated */
 } PackedSection;
 
-/* Takes the header of a compressed section. */
-static void take_packing(PackedSection *packed, Cursor *bytes)
+/* Reads what a compressed section starts with. False if that is not all there. */
+static bool read_packing(PackedSection *packed)
 {
-    packed->method = cursor_u32(bytes);
-    if (packed->file->header.e_ident[EI_CLASS] == ELFCLASS64)
-        cursor_u32(bytes);
-    packed->size = elf_file_read_word(packed->file, bytes);
-    elf_file_read_word(packed->file, bytes); /* the alignment */
+    const ElfFile *file = packed->file;
+    size_t size = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
+    Cursor bytes = elf_file_read(file, packed->header.sh_offset, size);
+    packed->method = cursor_u32(&bytes);
+    if (file->header.e_ident[EI_CLASS] == ELFCLASS64)
+        cursor_u32(&bytes);
+    packed->size = elf_file_read_word(file, &bytes);
+    packed->skipped = size;
+    return !bytes.failed && size <= packed->header.sh_size;
 }
 
 static bool inflate_into(uint8_t *plain, const PackedSection *packed, Cursor bytes)
@@ -51,7 +56,7 @@ static void inflate_section(size_t index, void *sections)
     g_autofree uint8_t *copy = NULL;
     Cursor bytes =
         elf_file_read_once(packed->file, packed->header.sh_offset, packed->header.sh_size, &copy);
-    take_packing(&(PackedSection){packed->file}, &bytes);
+    cursor_skip(&bytes, packed->skipped);
     g_autofree uint8_t *plain = g_try_malloc(packed->size);
     if (plain && inflate_into(plain, packed, bytes))
         packed->plain = g_steal_pointer(&plain);
@@ -65,10 +70,7 @@ static GArray *packed_sections(const ElfFile *file)
         if (!gelf_getshdr(next.section, &next.header) || !(next.header.sh_flags & SHF_COMPRESSED) ||
             !g_str_has_prefix(elf_file_section_name(file, &next.header), ".debug_"))
             continue;
-        Cursor bytes = elf_file_read(file, next.header.sh_offset,
-                                     MIN(next.header.sh_size, sizeof(Elf64_Chdr)));
-        take_packing(&next, &bytes);
-        if (bytes.failed || next.size > room)
+        if (!read_packing(&next) || next.size > room)
             continue;
         room -= next.size;
         g_array_append_val(sections, next);
